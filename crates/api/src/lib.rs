@@ -1,0 +1,1 @@
+//! The webhook routes and the read-only API.

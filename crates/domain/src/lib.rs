@@ -1,0 +1,1 @@
+//! Typed IDs, graph events and the snapshot.

@@ -1,0 +1,1 @@
+//! Turns a repository's history into the code facts of a snapshot.

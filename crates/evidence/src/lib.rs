@@ -1,0 +1,1 @@
+//! Builds the evidence package from a snapshot.

@@ -1,0 +1,1 @@
+//! Reads revisions, blobs and hunks, and keeps mirrors.

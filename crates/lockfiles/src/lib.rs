@@ -1,0 +1,1 @@
+//! Reads package versions from lockfiles.

@@ -1,0 +1,1 @@
+//! Supervises a private Postgres cluster.

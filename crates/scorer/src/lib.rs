@@ -1,0 +1,1 @@
+//! Ranks the changes in a snapshot.

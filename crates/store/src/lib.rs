@@ -1,0 +1,1 @@
+//! All SQL, behind tenant-scoped transactions.
