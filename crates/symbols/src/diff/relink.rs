@@ -1,0 +1,327 @@
+//! References that read the same in both trees and lead somewhere else: to nothing, which breaks
+//! them, or to another symbol, which modifies their user.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::files::FileChanges;
+use super::{Diff, Pair, Sides};
+use crate::facts::{Binding, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
+use crate::project::{FileId, SymbolId};
+use crate::report::BrokenReference;
+use crate::resolve::{Resolver, Value, Values};
+
+/// The references of the earlier tree whose meaning may have changed, by file.
+type Suspects = BTreeMap<FileId, Vec<Reference>>;
+
+/// What a reference meant in the earlier tree.
+struct Meaning {
+    reference: Reference,
+    /// The successor of the symbol that it is in.
+    user: Option<SymbolId>,
+    targets: Values,
+}
+
+pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
+    let mut broken = BTreeSet::new();
+    let mut redirected = Vec::new();
+    for (old, references) in suspects(sides, files, diff) {
+        let Some(new) = diff.file_successor(sides, old) else { continue };
+        let file = FilePair { sides, diff, old, new };
+        file.compare(references, &mut broken, &mut redirected);
+    }
+    broken.extend(new_uses_of_departed(sides, files, diff));
+    diff.modified.extend(redirected);
+    diff.broken = broken.into_iter().collect();
+}
+
+fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {
+    let before = &sides.before;
+    let mut suspects = Suspects::new();
+    let mut unsettled = diff.deleted.clone();
+    unsettled.extend(diff.moved.iter().map(|pair| pair.before));
+    let reshaped = diff.modified.iter().filter(|pair| {
+        let (old, new) =
+            (before.project.symbol(pair.before), sides.after.project.symbol(pair.after));
+        (old.visibility, old.arity) != (new.visibility, new.arity) || pair.has_moved(sides)
+    });
+    unsettled.extend(reshaped.map(|pair| pair.before));
+
+    for change in &files.comparable {
+        let Some(old) = change.before else { continue };
+        let facts = before.project.facts(old);
+        let kept = change.after.map(|new| imports(sides.after.project.facts(new)));
+        if kept.as_ref() == Some(&imports(facts)) {
+            continue;
+        }
+        if diff.file_successor(sides, old).is_some() {
+            suspects.entry(old).or_default().extend(&facts.references);
+        }
+        unsettled.extend(dropped_exports(before, old, &kept.unwrap_or_default()));
+        if change.after.is_none() {
+            for importer in before.importers(old) {
+                suspects.entry(importer).or_default();
+            }
+        }
+    }
+    // What moved to another file now sees that file's imports.
+    for pair in &diff.moved {
+        let references = before.project.facts(pair.before.file).references_from(pair.before.index);
+        suspects.entry(pair.before.file).or_default().extend(references);
+    }
+
+    unsettled.sort_unstable();
+    unsettled.dedup();
+    before.prefetch_callers(&unsettled);
+    for used in unsettled.into_iter().flat_map(|id| before.direct_callers(id).uses) {
+        suspects.entry(used.file).or_default().push(used.reference);
+    }
+    before.project.prefetch(suspects.keys().copied());
+    for (&file, references) in &mut suspects {
+        let facts = before.project.facts(file);
+        let modules =
+            facts.references.iter().filter(|used| matches!(facts[used.expr], Expr::Module(_)));
+        references.extend(modules);
+    }
+    suspects
+}
+
+/// Everything but a file's symbols that decides what its names mean, as text.
+fn imports(facts: &Facts) -> BTreeSet<String> {
+    let bindings = facts.bindings.iter().map(|binding| spell_binding(facts, binding));
+    let wildcards = facts.wildcards.iter().map(|wildcard| facts.spell(wildcard.target));
+    let namespaces = facts.indices().filter(|&index| facts.symbol(index).kind == Kind::Namespace);
+    bindings.chain(wildcards).chain(namespaces.map(|index| facts.name(index).to_owned())).collect()
+}
+
+fn spell_binding(facts: &Facts, binding: &Binding) -> String {
+    format!("{} = {} {:?}", &facts[binding.name], facts.spell(binding.target), binding.reach)
+}
+
+/// The symbols that `file` passed on to its importers by an export that is not among `kept`.
+fn dropped_exports(before: &Resolver<'_>, file: FileId, kept: &BTreeSet<String>) -> Vec<SymbolId> {
+    let facts = before.project.facts(file);
+    let bindings = facts.bindings.iter().filter(|binding| {
+        binding.reach != Reach::Inside && !kept.contains(&spell_binding(facts, binding))
+    });
+    let named =
+        bindings.flat_map(|binding| before.evaluate(file.symbol(binding.scope), binding.target));
+    let mut symbols: Vec<SymbolId> = named.filter_map(|value| value.symbol()).collect();
+
+    let wildcards = facts.wildcards.iter().filter(|wildcard| {
+        wildcard.reach != Reach::Inside && !kept.contains(&facts.spell(wildcard.target))
+    });
+    for source in
+        wildcards.flat_map(|wildcard| before.evaluate(file.symbol(wildcard.scope), wildcard.target))
+    {
+        symbols.extend(before.exports_of(source));
+    }
+    symbols
+}
+
+/// One file in both trees.
+struct FilePair<'a, 't> {
+    sides: &'a Sides<'t>,
+    diff: &'a Diff,
+    old: FileId,
+    new: FileId,
+}
+
+impl FilePair<'_, '_> {
+    fn compare(
+        &self,
+        suspects: Vec<Reference>,
+        broken: &mut BTreeSet<BrokenReference>,
+        redirected: &mut Vec<Pair>,
+    ) {
+        let after = &self.sides.after;
+        let meanings = self.meanings(suspects);
+        let by_spelling: FxHashMap<&str, &Meaning> =
+            meanings.iter().map(|(spelling, meaning)| (spelling.as_str(), meaning)).collect();
+        let by_user: FxHashMap<_, &Meaning> = meanings
+            .iter()
+            .map(|(spelling, meaning)| {
+                ((meaning.user, meaning.reference.usage_key(), spelling.as_str()), meaning)
+            })
+            .collect();
+
+        // A symbol that moved to another file took its references along.
+        let mut users: Vec<SymbolId> =
+            meanings.iter().filter_map(|(_, meaning)| meaning.user).collect();
+        users.retain(|user| user.file != self.new);
+        users.extend(after.project.facts(self.new).indices().map(|index| self.new.symbol(index)));
+        users.sort_unstable();
+        users.dedup();
+        for user in users {
+            let facts = after.project.facts(user.file);
+            for reference in facts.references_from(user.index) {
+                let spelling = facts.spell(reference.expr);
+                let own = by_user.get(&(Some(user), reference.usage_key(), spelling.as_str()));
+                let Some(meaning) = own.or(by_spelling.get(spelling.as_str())) else { continue };
+                let targets = after.targets(user.file, reference);
+                if self.is_broken(meaning, user.file, reference, &targets) {
+                    broken.insert(self.broken(meaning, user.file, reference));
+                } else if own.is_some() && self.is_redirected(meaning, &targets) {
+                    let before = self.old.symbol(meaning.reference.from);
+                    let is_use = reference.usage != Usage::Import;
+                    if is_use && after.project.symbol(user).is_reported() {
+                        redirected.push(Pair { before, after: user });
+                    }
+                }
+            }
+        }
+    }
+
+    fn meanings(&self, suspects: Vec<Reference>) -> Vec<(String, Meaning)> {
+        let facts = self.sides.before.project.facts(self.old);
+        let mut seen = FxHashSet::default();
+        let distinct =
+            suspects.into_iter().filter(|used| seen.insert(Reference { line: 0, ..*used }));
+        let meanings = distinct.map(|reference| {
+            let user = self.diff.successor(self.sides, self.old.symbol(reference.from));
+            let targets = self.sides.before.targets(self.old, &reference);
+            (facts.spell(reference.expr), Meaning { reference, user, targets })
+        });
+        meanings.collect()
+    }
+
+    fn is_broken(
+        &self,
+        was: &Meaning,
+        file: FileId,
+        reference: &Reference,
+        targets: &[Value],
+    ) -> bool {
+        let (before, after) = (&self.sides.before, &self.sides.after);
+        let is_symbol = |value: &Value| {
+            value.symbol().is_none_or(|id| before.project.symbol(id).kind != Kind::Field)
+        };
+        if targets.is_empty()
+            || !was.targets.iter().any(|old| old.is_in_project() && is_symbol(old))
+        {
+            return false;
+        }
+        if after.misses_every_overload(file, reference.usage, targets) {
+            return !before.misses_every_overload(self.old, was.reference.usage, &was.targets);
+        }
+        let (old_facts, new_facts) = (before.project.facts(self.old), after.project.facts(file));
+        let import = import_of(new_facts, reference.expr);
+        let is_same_import = import.is_none() || import == import_of(old_facts, was.reference.expr);
+        targets.iter().all(|target| match target {
+            Value::Missing => true,
+            Value::Unbound(_) => !self.gained_outside_wildcard(file),
+            Value::Namespace(_) => is_same_import && !self.gained_outside_wildcard(file),
+            // An absolute import of a module that is gone looks like an import of a dependency.
+            Value::External(_) => {
+                is_same_import
+                    && matches!(
+                        after.imported_module(file, reference.expr),
+                        Some(Value::External(_))
+                    )
+                    && before
+                        .imported_module(self.old, was.reference.expr)
+                        .is_some_and(|old| old.is_in_project())
+            }
+            _ => false,
+        })
+    }
+
+    /// A new wildcard import of a dependency may supply any name.
+    fn gained_outside_wildcard(&self, file: FileId) -> bool {
+        let (old, after) = (self.sides.before.project.facts(self.old), &self.sides.after);
+        let new = after.project.facts(file);
+        new.wildcards.iter().any(|wildcard| {
+            let spelling = new.spell(wildcard.target);
+            let targets = || after.evaluate(file.symbol(wildcard.scope), wildcard.target);
+            !old.wildcards.iter().any(|earlier| old.spell(earlier.target) == spelling)
+                && targets().iter().any(|target| matches!(target, Value::External(_)))
+        })
+    }
+
+    fn is_redirected(&self, was: &Meaning, targets: &[Value]) -> bool {
+        let (before, after) = (&self.sides.before.project, &self.sides.after.project);
+        let is_named = |project: &crate::project::Project<'_>, value: &Value| match value {
+            Value::Symbol(id) => project.symbol(*id).is_reported(),
+            Value::External(name) => !name.is_empty(),
+            Value::Namespace(_) => was.reference.usage != Usage::Qualifier,
+            _ => false,
+        };
+        let is_kept = |old: &Value| match old.symbol() {
+            Some(id) => self
+                .diff
+                .successor(self.sides, id)
+                .is_some_and(|id| targets.contains(&Value::Symbol(id))),
+            None => targets.contains(old),
+        };
+        was.targets.iter().any(|old| is_named(before, old))
+            && targets.iter().any(|new| is_named(after, new))
+            && !was.targets.iter().any(is_kept)
+            && !self.is_fallback(was)
+    }
+
+    /// Falling back to an inherited member or another overload is the deletion's doing.
+    fn is_fallback(&self, was: &Meaning) -> bool {
+        let before = &self.sides.before.project;
+        was.targets.iter().filter_map(Value::symbol).any(|id| {
+            let owner = before.facts(id.file).owner(id.index);
+            owner.is_some() && self.diff.successor(self.sides, id).is_none()
+        })
+    }
+
+    fn broken(&self, was: &Meaning, file: FileId, reference: &Reference) -> BrokenReference {
+        let before = &self.sides.before.project;
+        let symbol = match was.targets.first() {
+            Some(Value::Symbol(id)) => before.facts(id.file).display_name(id.index),
+            Some(Value::File(module)) => before.path(*module).to_owned(),
+            Some(Value::Folder(path)) => path.to_string(),
+            _ => before.facts(self.old).spell(was.reference.expr),
+        };
+        let file_path = self.sides.after.project.path(file).to_owned();
+        BrokenReference { file_path, line: reference.line, symbol }
+    }
+}
+
+/// The import that supplies the first name of `expr`, as text.
+fn import_of(facts: &Facts, expr: ExprId) -> Option<String> {
+    let Expr::Name(name) = facts.head(expr) else { return None };
+    let mut bindings = facts.bindings_named(&facts[name]).iter();
+    bindings
+        .find(|binding| binding.reach != Reach::Outside)
+        .map(|binding| facts.spell(binding.target))
+}
+
+/// Imports, written in this very change, of a name that the change takes away.
+fn new_uses_of_departed(
+    sides: &Sides<'_>,
+    files: &FileChanges,
+    diff: &Diff,
+) -> Vec<BrokenReference> {
+    let (before, after) = (&sides.before.project, &sides.after);
+    let departed = diff.deleted.iter().copied().chain(diff.moved.iter().map(|pair| pair.before));
+    let top_level = departed.filter(|id| before.facts(id.file).owner(id.index).is_none());
+    let names: FxHashSet<&str> = top_level.map(|id| before.name(id)).collect();
+    let mut broken = Vec::new();
+    for file in files.comparable.iter().filter_map(|change| change.after) {
+        let facts = after.project.facts(file);
+        for reference in &facts.references {
+            let Some(name) = facts.last_name(reference.expr).filter(|name| names.contains(name))
+            else {
+                continue;
+            };
+            let is_imported = match facts[reference.expr] {
+                Expr::Member(module, _) => matches!(facts[module], Expr::Module(_)),
+                _ => after.imported_module(file, reference.expr).is_some(),
+            };
+            if is_imported && after.targets(file, reference) == [Value::Missing] {
+                let file_path = after.project.path(file).to_owned();
+                broken.push(BrokenReference {
+                    file_path,
+                    line: reference.line,
+                    symbol: name.into(),
+                });
+            }
+        }
+    }
+    broken
+}

@@ -1,0 +1,88 @@
+//! The engine's public face.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::cache::Cache;
+use crate::diff::{Diff, Sides};
+use crate::facts::Usage;
+use crate::flows;
+use crate::project::{Project, SymbolId};
+use crate::report::{self, Report};
+use crate::resolve::Resolver;
+use crate::tree::Tree;
+
+/// Compares trees. Keep one for many comparisons, from any number of threads: each blob is
+/// parsed once.
+pub struct Engine {
+    cache: Cache,
+}
+
+/// One use of a symbol.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Link {
+    pub file: String,
+    pub line: u32,
+    /// Empty for top-level code.
+    pub user: String,
+    pub target_file: String,
+    pub target: String,
+}
+
+impl Engine {
+    /// An engine that writes nothing to disk.
+    pub fn in_memory() -> Self {
+        Self { cache: Cache::default() }
+    }
+
+    /// An engine that also keeps its parses in `folder`, which it creates when it first writes.
+    /// The folder may be shared, damaged or read-only: that costs time and changes no answer.
+    pub fn with_cache_folder(folder: impl AsRef<Path>) -> Self {
+        Self { cache: Cache::in_folder(folder.as_ref()) }
+    }
+
+    /// Reports on the change from `before` to `after`. It uses all cores, and blocks.
+    pub fn compare(&self, before: &dyn Tree, after: &dyn Tree) -> Report {
+        let sides = Sides { before: self.resolver(before), after: self.resolver(after) };
+        let diff = Diff::between(&sides);
+        let impact = flows::trace(&sides, &diff);
+        let report = report::build(&sides, diff, impact);
+        self.cache.settle();
+        report
+    }
+
+    /// Every use of every symbol in a tree, found by the search that finds a change's callers.
+    /// This parses everything, and is meant for checking the engine against a compiler.
+    pub fn links(&self, tree: &dyn Tree) -> Vec<Link> {
+        let resolver = self.resolver(tree);
+        let project = &resolver.project;
+        project.prefetch(project.ids());
+        let name = |id: SymbolId| project.facts(id.file).display_name(id.index);
+        let symbols = project
+            .ids()
+            .flat_map(|file| project.facts(file).indices().map(move |at| file.symbol(at)));
+        let mut links = Vec::new();
+        for target in symbols.filter(|&id| project.symbol(id).is_reported()) {
+            let uses = resolver.direct_callers(target).uses.into_iter();
+            links.extend(uses.filter(|used| used.reference.usage != Usage::Import).map(|used| {
+                Link {
+                    file: project.path(used.file).into(),
+                    line: used.reference.line,
+                    user: name(used.user()),
+                    target_file: project.path(target.file).into(),
+                    target: name(target),
+                }
+            }));
+        }
+        links.sort();
+        links.dedup();
+        self.cache.settle();
+        links
+    }
+
+    fn resolver<'a>(&'a self, tree: &'a dyn Tree) -> Resolver<'a> {
+        Resolver::new(Project::new(tree, &self.cache))
+    }
+}

@@ -1,0 +1,55 @@
+//! One file's bytes to its [`Facts`].
+//!
+//! tree-sitter's tree is copied into a flat array (`ast`), the language outlines it (`outline`),
+//! and `assemble` turns the outline into symbols, digests and references. Nothing recurses on the
+//! depth of the source. There are no tree-sitter queries: compiling one takes longer than parsing
+//! a typical change.
+
+mod assemble;
+mod ast;
+mod digest;
+mod lower;
+mod node;
+mod outline;
+mod shape;
+mod text;
+mod vocabulary;
+
+pub(crate) use node::Node;
+pub(crate) use outline::{Definition, Outline};
+pub(crate) use shape::{Shape, Term};
+pub(crate) use text::decode;
+pub(crate) use vocabulary::Vocabulary;
+
+use crate::facts::Facts;
+use crate::languages::Dialect;
+use crate::tree::Skip;
+
+pub(crate) fn extract(source: &str, dialect: Dialect) -> Result<Facts, Skip> {
+    let ast = ast::Ast::parse(source, dialect)?;
+    let mut outline = Outline::new(ast.root());
+    for node in ast.nodes().filter(|node| node.is_named()) {
+        outline.visit(node);
+        dialect.language.declare(node, &mut outline);
+    }
+    Ok(assemble::assemble(&ast, outline, dialect.language))
+}
+
+/// A file's syntax tree as indented text, for the authors of languages.
+///
+/// # Errors
+/// The file is not one that the engine would parse.
+pub fn syntax_tree(path: &str, bytes: Vec<u8>) -> Result<String, Skip> {
+    let source = decode(bytes)?;
+    let ast = ast::Ast::parse(&source, Dialect::of(path).ok_or(Skip::Unsupported)?)?;
+    let lines = ast.nodes().map(|node| {
+        let indent = "  ".repeat(node.ancestors().count());
+        let field = node.field_name().map(|field| format!("{field}: ")).unwrap_or_default();
+        match (node.is_named(), node.is_leaf()) {
+            (true, true) => format!("{indent}{field}{} {:?}\n", node.kind(), node.text()),
+            (true, false) => format!("{indent}{field}{}\n", node.kind()),
+            (false, _) => format!("{indent}{field}{:?}\n", node.kind()),
+        }
+    });
+    Ok(lines.collect())
+}

@@ -1,0 +1,207 @@
+//! What a language tells the engine.
+
+use std::sync::OnceLock;
+
+use crate::extract::{Node, Outline, Shape, Vocabulary};
+use crate::facts::Kind;
+use crate::project::Project;
+use crate::report::ProcessType;
+
+/// One language, or several that share their syntax and their imports.
+///
+/// [`declare`](Self::declare) and [`shape`](Self::shape) see one file's syntax and not its path,
+/// because their results are cached by content. The other methods see paths and no syntax.
+pub(crate) trait Language: Sync {
+    /// Languages of one family can use each other's symbols, as Java and Kotlin do.
+    fn family(&self) -> &'static str;
+
+    fn grammars(&self) -> &'static [Grammar];
+
+    fn syntax(&self) -> &'static Syntax;
+
+    fn scoping(&self) -> &'static Scoping;
+
+    /// Records the symbols, imports and local variables that `node` declares. Called for every
+    /// named node, parents first.
+    fn declare<'t>(&self, node: Node<'t>, out: &mut Outline<'t>);
+
+    /// What `node` is as an expression or a type. Every name and member that `declare` has not
+    /// claimed becomes a reference.
+    fn shape<'t>(&self, node: Node<'t>) -> Shape<'t>;
+
+    fn is_test_file(&self, path: &str) -> bool;
+
+    /// Where the specifier of a `Term::module`, written in the file `from`, points.
+    fn locate(&self, _specifier: &str, _from: &str, _project: &Project<'_>) -> Target {
+        Target::External
+    }
+
+    /// The module called `name` below a file or a folder that declares no such name itself.
+    fn submodule(&self, _parent: &str, _name: &str, _project: &Project<'_>) -> Option<Target> {
+        None
+    }
+
+    /// What a name means that nothing declares or imports: a sibling crate, or a built-in.
+    fn ambient(&self, _name: &str, _from: &str, _project: &Project<'_>) -> Option<Target> {
+        None
+    }
+
+    /// The namespace that a file belongs to by its place alone, as in Go and Swift.
+    fn package_of(&self, _path: &str, _project: &Project<'_>) -> Option<String> {
+        None
+    }
+
+    /// How to find the files that import `path` without naming any of its symbols.
+    fn importers(&self, _path: &str, _project: &Project<'_>) -> Vec<Mention> {
+        Vec::new()
+    }
+
+    /// The entry point that a symbol is by where it lives, with a label that may be empty.
+    fn entry_by_convention(&self, _symbol: &Placed<'_>) -> Option<(ProcessType, String)> {
+        None
+    }
+}
+
+/// A tree-sitter grammar, and the files that it parses.
+pub(crate) struct Grammar {
+    pub name: &'static str,
+    pub extensions: &'static [&'static str],
+    pub load: fn() -> tree_sitter::Language,
+    pub vocabulary: OnceLock<Vocabulary>,
+}
+
+impl Grammar {
+    pub(crate) const fn new(
+        name: &'static str,
+        extensions: &'static [&'static str],
+        load: fn() -> tree_sitter::Language,
+    ) -> Self {
+        Self { name, extensions, load, vocabulary: OnceLock::new() }
+    }
+}
+
+/// Node kinds that the engine treats alike in every language. A kind whose name contains
+/// `comment` needs no listing.
+pub(crate) struct Syntax {
+    /// Functions and closures: they hold local variables, and what is declared in them is local.
+    pub functions: &'static [&'static str],
+    /// Other nodes that hold local variables.
+    pub blocks: &'static [&'static str],
+    /// Siblings that belong to the declaration after them, such as Rust's attributes.
+    pub attributes: &'static [&'static str],
+    /// Nodes that never change meaning, such as an optional `;`.
+    pub ignored: &'static [&'static str],
+    /// Nodes whose parentheses add nothing to the shape of the tree.
+    pub grouping: &'static [&'static str],
+    /// Nodes that are compared as one piece of text, spaces included.
+    pub verbatim: &'static [&'static str],
+    /// Text in which one run of white space is as good as another.
+    pub prose: &'static [&'static str],
+    /// String delimiters in which `'` and `"` mean the same.
+    pub quotes: &'static [&'static str],
+    /// Keywords that only say who may see a symbol.
+    pub visibility: &'static [&'static str],
+    /// Keywords, one of which precedes every top-level name on the line that declares it; `=`
+    /// stands for an assignment. A search of a shared namespace then parses only the files that
+    /// may declare a name, and not all that use it. Leave it empty if there is no such rule.
+    pub declarers: &'static [&'static str],
+    /// Whether a local variable hides an outer name in its whole scope, and not only from its
+    /// declaration on.
+    pub hoists_locals: bool,
+}
+
+impl Syntax {
+    pub(crate) const DEFAULT: Self = Self {
+        functions: &[],
+        blocks: &[],
+        attributes: &[],
+        ignored: &[],
+        grouping: &["parenthesized_expression"],
+        verbatim: &[],
+        prose: &[],
+        quotes: &[],
+        visibility: &[],
+        declarers: &[],
+        hoists_locals: false,
+    };
+}
+
+/// How names are looked up.
+pub(crate) struct Scoping {
+    /// Top-level symbols are seen by other files of the same package or namespace, with no import.
+    pub shared_namespaces: bool,
+    /// Code in `a.b` also sees what `a` declares.
+    pub nested_namespaces: bool,
+    /// Wildcards are searched before the shared namespace, as C's includes are.
+    pub wildcards_first: bool,
+    pub bare_members: BareMembers,
+    /// Other files can add members to a type: extensions, partial classes, reopened classes.
+    pub open_types: bool,
+    /// Functions may share a name, and the number of arguments chooses among them.
+    pub overloads: bool,
+    /// An inline module sees nothing around it unless it imports it.
+    pub sealed_modules: bool,
+    /// Members that every object has, so that deleting an override breaks no caller.
+    pub universal_members: &'static [&'static str],
+}
+
+impl Scoping {
+    /// Each file is a module, and sees only what it imports.
+    pub(crate) const FILE_MODULES: Self = Self {
+        shared_namespaces: false,
+        nested_namespaces: false,
+        wildcards_first: false,
+        bare_members: BareMembers::Nowhere,
+        open_types: false,
+        overloads: false,
+        sealed_modules: false,
+        universal_members: &[],
+    };
+}
+
+/// Where a member can be named without `this`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BareMembers {
+    Nowhere,
+    /// In the class's body, but not in its methods.
+    InClassBody,
+    Everywhere,
+}
+
+/// What an import points at.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Target {
+    File(String),
+    /// A module declared inside a file, by the names that lead to it.
+    Inside(String, Vec<String>),
+    /// A folder whose members [`Language::submodule`] finds.
+    Folder(String),
+    /// A name given by [`Language::package_of`], or a declared namespace with `.` between its parts.
+    Namespace(String),
+    /// A dependency or the standard library.
+    External,
+    /// It should be in the project, and is not.
+    Missing,
+}
+
+/// A set of files that may import some file.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Mention {
+    /// Those that hold every word of this text.
+    Text(String),
+    /// Those at any depth in this folder.
+    Under(String),
+}
+
+/// A symbol and where it lives.
+pub(crate) struct Placed<'a> {
+    pub path: &'a str,
+    /// Empty for the file's top-level code.
+    pub name: &'a str,
+    pub kind: Kind,
+    /// The type that it is a member of.
+    pub owner: Option<&'a str>,
+    pub is_public: bool,
+    /// The names that the file's export lists give it.
+    pub exported_as: Vec<&'a str>,
+}

@@ -1,0 +1,57 @@
+//! The supported languages: one folder each, declared and listed here.
+
+mod interface;
+
+use prelude::{Grammar, Language};
+
+use crate::paths;
+
+macro_rules! languages {
+    ($($folder:ident),* $(,)?) => {
+        static LANGUAGES: &[&dyn Language] = &[$($folder::LANGUAGE),*];
+
+        /// Each language's row in the table of scenarios.
+        #[cfg(test)]
+        pub(crate) fn shops() -> Vec<crate::testing::Shop> {
+            [$($folder::tests::shops()),*].into_iter().flatten().collect()
+        }
+    };
+}
+
+mod ecmascript;
+mod python;
+
+languages! {
+    ecmascript,
+    python,
+}
+
+/// Everything that a language's folder needs.
+pub(crate) mod prelude {
+    pub(crate) use super::interface::{
+        BareMembers, Grammar, Language, Mention, Placed, Scoping, Syntax, Target,
+    };
+    pub(crate) use crate::extract::{Definition, Node, Outline, Shape, Term};
+    pub(crate) use crate::facts::{Kind, Reach, Visibility};
+    pub(crate) use crate::paths;
+    pub(crate) use crate::project::Project;
+    pub(crate) use crate::report::ProcessType;
+}
+
+/// A language, and which of its grammars a file needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    pub language: &'static dyn Language,
+    pub grammar: &'static Grammar,
+}
+
+impl Dialect {
+    pub(crate) fn of(path: &str) -> Option<Self> {
+        let extension = paths::extension(path);
+        LANGUAGES.iter().find_map(|&language| {
+            let mut grammars = language.grammars().iter();
+            let grammar = grammars.find(|grammar| grammar.extensions.contains(&extension))?;
+            Some(Self { language, grammar })
+        })
+    }
+}

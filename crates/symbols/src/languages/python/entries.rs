@@ -1,0 +1,94 @@
+//! The routes, tasks and commands of Flask, FastAPI, Django, aiohttp, Celery, Click and their like.
+
+use crate::languages::prelude::*;
+
+const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
+const VIEW_SET_ACTIONS: [&str; 6] =
+    ["list", "create", "retrieve", "update", "partial_update", "destroy"];
+
+/// `decorator` is the expression after the `@`.
+pub(super) fn by_decorator(decorator: Node<'_>) -> Option<(ProcessType, String)> {
+    let callee = decorator.field("function").unwrap_or(decorator);
+    let name = callee.field("attribute").unwrap_or(callee).text();
+    let title = title(decorator);
+    let is_path = title.is_some_and(|title| title.is_empty() || title.starts_with('/'));
+    let title = title.unwrap_or_default();
+    match name {
+        _ if HTTP_METHODS.contains(&name) && is_path => {
+            Some((ProcessType::Route, format!("{} {title}", name.to_uppercase()).trim_end().into()))
+        }
+        "route" | "api_route" | "websocket" | "api_view" | "view_config" => {
+            Some((ProcessType::Route, title.into()))
+        }
+        "task" | "shared_task" | "periodic_task" | "actor" | "job" | "scheduled_job" | "dag" => {
+            Some((ProcessType::Job, String::new()))
+        }
+        "command" | "group" => Some((ProcessType::Command, title.into())),
+        _ => None,
+    }
+}
+
+/// The methods that a framework calls on a view or a management command.
+pub(super) fn by_base_class(class: Node<'_>, method: &str) -> Option<(ProcessType, String)> {
+    let extends = |suffixes: &[&str]| {
+        let mut bases = class.field("superclasses").into_iter().flat_map(Node::children);
+        bases.any(|base| suffixes.iter().any(|suffix| base.text().ends_with(suffix)))
+    };
+    let is_route = HTTP_METHODS.contains(&method)
+        && extends(&["View", "Resource", "Handler", "Endpoint"])
+        || VIEW_SET_ACTIONS.contains(&method) && extends(&["ViewSet"]);
+    let is_command = method == "handle" && extends(&["Command"]);
+    let kind = if is_route { ProcessType::Route } else { ProcessType::Command };
+    (is_route || is_command).then(|| (kind, String::new()))
+}
+
+/// `path("orders/", views.orders)` and the like.
+pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
+    let callee = call.field("function")?;
+    let registers = matches!(
+        callee.field("attribute").unwrap_or(callee).text(),
+        "path"
+            | "re_path"
+            | "url"
+            | "Route"
+            | "add_url_rule"
+            | "add_route"
+            | "add_api_route"
+            | "add_get"
+            | "add_post"
+    );
+    let path = title(call).filter(|_| registers)?;
+    let mut arguments = call.field("arguments")?.children().skip(1).filter_map(|argument| {
+        match argument.field("name") {
+            Some(keyword) => argument
+                .field("value")
+                .filter(|_| matches!(keyword.text(), "view" | "view_func" | "endpoint")),
+            None => Some(argument),
+        }
+    });
+    let view = arguments.find(|argument| argument.is(&["identifier", "attribute", "call"]))?;
+    let view = match view.field("function") {
+        Some(wrapper) if wrapper.text().ends_with(".as_view") => wrapper.field("object")?,
+        Some(wrapper) if wrapper.text() == "include" => return None,
+        Some(_) => view.field("arguments")?.first_child()?,
+        None => view,
+    };
+    out.handler(view, ProcessType::Route, format!("/{}", path.trim_start_matches(['^', '/'])));
+    Some(())
+}
+
+pub(super) fn by_convention(symbol: &Placed<'_>) -> Option<(ProcessType, String)> {
+    match symbol.name {
+        "" if paths::stem(symbol.path) == "__main__" => Some((ProcessType::Main, String::new())),
+        "lambda_handler" => Some((ProcessType::Route, String::new())),
+        _ => None,
+    }
+}
+
+/// A call's first argument, if it is a string.
+fn title(call: Node<'_>) -> Option<&str> {
+    call.field("arguments")?
+        .first_child()
+        .filter(|first| first.kind() == "string")
+        .map(Node::unquoted)
+}

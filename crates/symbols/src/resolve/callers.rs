@@ -1,0 +1,298 @@
+//! Finds a symbol's uses by resolving only the references that end in its name, or in a name that
+//! an export gives it, and only in the files that hold that word.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Resolver, Value};
+use crate::facts::{
+    Binding, CONSTRUCTOR_CHAIN, DEFAULT_EXPORT, Expr, ExprId, FILE_SYMBOL, Facts, Kind, Reach,
+    Reference, Usage, Visibility, WHOLE_EXPORT, equal_range,
+};
+use crate::languages::prelude::Mention;
+use crate::project::{FileId, SymbolId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Use {
+    pub file: FileId,
+    pub reference: Reference,
+}
+
+#[derive(Default)]
+pub(crate) struct Callers {
+    /// With imports, and with the symbol's uses of itself.
+    pub uses: Vec<Use>,
+    /// Uses of a member with this name whose receiver could not be pinned down.
+    pub uncertain: Vec<Use>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Search {
+    among: Among,
+    name: Rc<str>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Among {
+    File(FileId),
+    Family(&'static str, Mention),
+}
+
+/// Where the references that a [`Search`] looked at lead.
+#[derive(Default)]
+pub(super) struct Findings {
+    uses: FxHashMap<SymbolId, Vec<Use>>,
+    exports: FxHashMap<SymbolId, Vec<(FileId, Binding)>>,
+    uncertain: Vec<Use>,
+}
+
+/// A file's references and exports, by the hashes of the names that they may end in.
+#[derive(Default)]
+pub(super) struct NameIndex {
+    references: Vec<(u64, u32)>,
+    exports: Vec<(u64, u32)>,
+}
+
+impl Use {
+    pub(crate) fn user(&self) -> SymbolId {
+        self.file.symbol(self.reference.from)
+    }
+}
+
+impl Resolver<'_> {
+    /// Everything that can run or read `id`: its direct uses, calls of the members that it
+    /// overrides, and uses of its object as a whole.
+    pub(crate) fn callers(&self, id: SymbolId) -> Callers {
+        let mut callers = self.direct_callers(id);
+        let (symbol, facts) = (self.project.symbol(id), self.project.facts(id.file));
+        let Some(owner) = facts.owner(id.index).map(|owner| id.file.symbol(owner)) else {
+            return callers;
+        };
+        if self.project.symbol(owner).kind == Kind::Object {
+            let whole = self.direct_callers(owner).uses.into_iter();
+            callers.uses.extend(whole.filter(|used| used.reference.usage == Usage::Read));
+        }
+        if symbol.kind != Kind::Constructor && symbol.visibility != Visibility::File {
+            callers.uses.extend(self.dispatched_to(id));
+        }
+        callers
+    }
+
+    pub(crate) fn direct_callers(&self, id: SymbolId) -> Callers {
+        let mut searches = self.first_searches(id);
+        let mut callers = Callers::default();
+        let mut is_member = self.is_member(id);
+        let classes = self.constructed_by(id);
+        let mut next = 0;
+        while let Some(search) = searches.get(next).cloned() {
+            next += 1;
+            let findings = self.findings(search);
+            callers.uses.extend(findings.uses.get(&id).into_iter().flatten());
+            let mut further = Vec::new();
+            for named in classes.iter().chain([&id]) {
+                for (file, export) in findings.exports.get(named).into_iter().flatten() {
+                    is_member |= export.scope != FILE_SYMBOL;
+                    further.extend(self.searches_for_export(*file, export));
+                }
+            }
+            // A subclass without a constructor runs this one.
+            let class_uses = classes.iter().filter_map(|class| findings.uses.get(class)).flatten();
+            let subclasses = class_uses.map(Use::user).filter(|&user| {
+                self.project.symbol(user).kind.has_members()
+                    && self.constructors(user).contains(&id)
+            });
+            further.extend(subclasses.map(|subclass| self.search_by_name(subclass, subclass)));
+            for search in further {
+                if !searches.contains(&search) {
+                    searches.push(search);
+                }
+            }
+            if is_member && classes.is_empty() {
+                callers.uncertain.extend(&findings.uncertain);
+            }
+        }
+        callers
+    }
+
+    /// Parses, on all cores, the files that may use these symbols.
+    pub(crate) fn prefetch_callers(&self, ids: &[SymbolId]) {
+        let searches = ids.iter().flat_map(|&id| self.first_searches(id));
+        let distinct: rustc_hash::FxHashSet<Search> = searches.collect();
+        let new = distinct.iter().filter(|search| !self.findings.0.borrow().contains_key(search));
+        self.project.prefetch(new.flat_map(|search| self.files(&search.among)));
+    }
+
+    /// The files that may import `file` without naming any of its symbols.
+    pub(crate) fn importers(&self, file: FileId) -> Vec<FileId> {
+        self.among_importers(file).iter().flat_map(|among| self.files(among)).collect()
+    }
+
+    fn among_importers(&self, file: FileId) -> Vec<Among> {
+        let Some(language) = self.project.language(file) else { return Vec::new() };
+        let mentions = language.importers(self.project.path(file), &self.project);
+        mentions.into_iter().map(|mention| Among::Family(language.family(), mention)).collect()
+    }
+
+    /// Calls of an inherited or an interface's member, on a receiver that may be `id`'s class.
+    fn dispatched_to(&self, id: SymbolId) -> Vec<Use> {
+        let (name, arity) = (self.project.name(id), self.project.symbol(id).arity);
+        let classes = self.this(id).into_iter().filter_map(|class| class.symbol());
+        let ancestors: Vec<Value> = classes.flat_map(|class| self.ancestors(class)).collect();
+        let inherited = ancestors.iter().filter_map(Value::symbol);
+        let overridden = inherited.flat_map(|ancestor| self.own_members(id.file, ancestor, name));
+        let overridden = overridden.filter_map(|member| member.symbol()).filter(|&member| {
+            !self.scoping(id.file).overloads || self.project.symbol(member).arity == arity
+        });
+        let mut uses: Vec<Use> =
+            overridden.flat_map(|member| self.direct_callers(member).uses).collect();
+        uses.retain(|used| {
+            let facts = self.project.facts(used.file);
+            let receivers = match facts[used.reference.expr] {
+                Expr::Member(object, _) if facts[object] == Expr::Super => return false,
+                Expr::Member(object, _) => self.evaluate(used.user(), object),
+                _ => self.this(used.user()),
+            };
+            receivers.iter().any(|receiver| {
+                let is_type =
+                    receiver.symbol().is_some_and(|id| self.project.symbol(id).kind.has_members());
+                !is_type || ancestors.contains(receiver)
+            })
+        });
+        uses
+    }
+
+    fn is_member(&self, id: SymbolId) -> bool {
+        let owner = self.project.symbol(self.project.parent(id)).kind;
+        owner.has_members() && !self.project.symbol(id).kind.has_members()
+    }
+
+    /// The classes whose constructor `id` is.
+    fn constructed_by(&self, id: SymbolId) -> Vec<SymbolId> {
+        let is_constructor = self.project.symbol(id).kind == Kind::Constructor;
+        let classes = if is_constructor { self.this(id) } else { Vec::new() };
+        classes.iter().filter_map(Value::symbol).collect()
+    }
+
+    fn first_searches(&self, id: SymbolId) -> Vec<Search> {
+        if matches!(self.project.symbol(id).kind, Kind::File | Kind::Block | Kind::Namespace) {
+            return Vec::new();
+        }
+        let classes = self.constructed_by(id);
+        // Every class has a constructor of this name, so only files that name the class are searched.
+        let Some(&class) = classes.first() else { return vec![self.search_by_name(id, id)] };
+        let by_class = self.search_by_name(class, class);
+        let chained = Search { name: CONSTRUCTOR_CHAIN.into(), ..by_class.clone() };
+        let mut searches = vec![by_class, chained, self.search_by_name(id, class)];
+        searches.dedup();
+        if searches.first() == searches.last() {
+            searches.pop();
+        }
+        searches
+    }
+
+    /// A search for `id`'s name, in the files that can see and name `anchor`.
+    fn search_by_name(&self, id: SymbolId, anchor: SymbolId) -> Search {
+        let among = match self.project.symbol(anchor).visibility {
+            Visibility::File | Visibility::Aliased => Among::File(anchor.file),
+            _ => {
+                Among::Family(self.family(id.file), Mention::Text(self.project.name(anchor).into()))
+            }
+        };
+        Search { among, name: self.project.name(id).into() }
+    }
+
+    fn searches_for_export(&self, file: FileId, export: &Binding) -> Vec<Search> {
+        let name = &self.project.facts(file)[export.name];
+        if name == DEFAULT_EXPORT || name == WHOLE_EXPORT {
+            let importers = self.among_importers(file).into_iter();
+            return importers.map(|among| Search { among, name: DEFAULT_EXPORT.into() }).collect();
+        }
+        let among = Among::Family(self.family(file), Mention::Text(name.into()));
+        vec![Search { among, name: name.into() }]
+    }
+
+    fn files(&self, among: &Among) -> Vec<FileId> {
+        match among {
+            Among::File(file) => vec![*file],
+            Among::Family(family, mention) => self.project.mentioning(family, mention),
+        }
+    }
+
+    fn findings(&self, search: Search) -> Rc<Findings> {
+        self.findings.get(search.clone(), Rc::default(), || {
+            let files = self.files(&search.among);
+            self.project.prefetch(files.iter().copied());
+            let mut findings = Findings::default();
+            files.into_iter().for_each(|file| self.search_file(file, &search.name, &mut findings));
+            Rc::new(findings)
+        })
+    }
+
+    fn search_file(&self, file: FileId, name: &str, findings: &mut Findings) {
+        let facts = self.project.facts(file);
+        let index = self.name_indexes.get(file, Rc::default(), || Rc::new(NameIndex::new(facts)));
+        let hash = xxh3_64(name.as_bytes());
+        for &(_, position) in equal_range(&index.references, |(key, _)| key.cmp(&hash)) {
+            let used = Use { file, reference: facts.references[position as usize] };
+            let targets = self.targets(file, &used.reference);
+            for target in targets.iter().filter_map(Value::symbol) {
+                findings.uses.entry(target).or_default().push(used);
+            }
+            let is_member = matches!(facts[used.reference.expr], Expr::Member(..));
+            if is_member && used.reference.usage != Usage::Import && self.is_uncertain(&targets) {
+                findings.uncertain.push(used);
+            }
+        }
+        for &(_, position) in equal_range(&index.exports, |(key, _)| key.cmp(&hash)) {
+            let export = facts.bindings[position as usize];
+            let reference =
+                Reference { from: export.scope, line: 0, expr: export.target, usage: Usage::Read };
+            for target in self.targets(file, &reference).iter().filter_map(Value::symbol) {
+                findings.exports.entry(target).or_default().push((file, export));
+            }
+        }
+    }
+
+    /// Any type with the right members may stand behind an interface, declared or not.
+    fn is_uncertain(&self, targets: &[Value]) -> bool {
+        targets.iter().all(|target| match target {
+            Value::Unknown | Value::Missing => true,
+            Value::Symbol(id) => {
+                let owner = self.project.symbol(self.project.parent(*id)).kind;
+                matches!(owner, Kind::Interface | Kind::Trait)
+            }
+            _ => false,
+        })
+    }
+}
+
+impl NameIndex {
+    fn new(facts: &Facts) -> Self {
+        let references = (0..).zip(facts.references.iter().map(|reference| reference.expr));
+        let exports =
+            (0..).zip(&facts.bindings).filter(|(_, binding)| binding.reach != Reach::Inside);
+        Self {
+            references: by_name(facts, references),
+            exports: by_name(facts, exports.map(|(position, binding)| (position, binding.target))),
+        }
+    }
+}
+
+/// An imported name is filed under the name that it was exported by, too.
+fn by_name(facts: &Facts, exprs: impl Iterator<Item = (u32, ExprId)>) -> Vec<(u64, u32)> {
+    let mut index = Vec::new();
+    for (position, expr) in exprs {
+        let imports = match facts[expr] {
+            Expr::Name(name) => facts.bindings_named(&facts[name]),
+            _ => &[],
+        };
+        let meanings = imports.iter().map(|import| import.target).chain([expr]);
+        let names = meanings.filter_map(|expr| facts.last_name(expr));
+        index.extend(names.map(|name| (xxh3_64(name.as_bytes()), position)));
+    }
+    index.sort_unstable();
+    index.dedup();
+    index
+}

@@ -1,0 +1,223 @@
+//! Members of types: their own, those added elsewhere, and those inherited.
+
+use super::{Resolver, Value, Values, as_values, each, is_found};
+use crate::facts::{Kind, Reach};
+use crate::languages::prelude::Mention;
+use crate::project::{FileId, SymbolId};
+
+/// Bounds the walk of an inheritance graph, which generated code can make very large.
+const MAX_ANCESTORS: usize = 128;
+
+impl Resolver<'_> {
+    pub(super) fn member(&self, from: FileId, object: &Value, name: &str) -> Values {
+        match object {
+            Value::Symbol(id) => self.symbol_member(from, *id, name),
+            Value::File(file) => self.file_member(from, *file, name),
+            Value::Folder(path) => vec![self.submodule(from, path, name).unwrap_or(Value::Missing)],
+            Value::Namespace(namespace) => self.namespace_member(from, namespace, name),
+            Value::Unbound(head) if self.scoping(from).shared_namespaces => {
+                self.namespace_member(from, head, name)
+            }
+            Value::Unbound(head) => vec![Value::Unbound(format!("{head}.{name}").into())],
+            // What an outside object holds may well be the project's.
+            Value::External(module) if module.is_empty() => vec![Value::Unknown],
+            Value::External(module) => vec![Value::External(format!("{module}.{name}").into())],
+            Value::Foreign(_) => match self.added_members(from, object, name) {
+                added if added.is_empty() => vec![Value::External("".into())],
+                added => as_values(added),
+            },
+            Value::Missing | Value::Unknown => vec![object.clone()],
+        }
+    }
+
+    fn symbol_member(&self, from: FileId, id: SymbolId, name: &str) -> Values {
+        let kind = self.project.symbol(id).kind;
+        if kind.has_members() {
+            return self.type_member(from, id, name);
+        }
+        let added = self.added_members(from, &Value::Symbol(id), name);
+        if !added.is_empty() {
+            return as_values(added);
+        }
+        self.deeper(|| each(self.value_of(id), |value| self.member(from, &value, name)))
+    }
+
+    fn type_member(&self, from: FileId, owner: SymbolId, name: &str) -> Values {
+        let scoping = self.scoping(owner.file);
+        let mut found = self.own_members(from, owner, name);
+        let is_function = |value: &Value| {
+            value.symbol().is_some_and(|id| self.project.symbol(id).kind.is_callable())
+        };
+        let is_complete = |found: &Values| {
+            !found.is_empty() && !(scoping.overloads && found.iter().any(is_function))
+        };
+        if is_complete(&found) {
+            return found;
+        }
+        let mut has_outside_base = scoping.universal_members.contains(&name);
+        for ancestor in self.ancestors(owner) {
+            let Some(ancestor) = ancestor.symbol() else {
+                has_outside_base = true;
+                continue;
+            };
+            let mut inherited = self.own_members(from, ancestor, name);
+            inherited.retain(|member| !found.iter().any(|nearer| self.overrides(nearer, member)));
+            found.extend(inherited);
+            if is_complete(&found) {
+                break;
+            }
+        }
+        match found.is_empty() {
+            false => found,
+            true if has_outside_base => vec![Value::builtin()],
+            true if self.project.facts(owner.file).may_have_lost(name) => vec![Value::Unknown],
+            true => vec![Value::Missing],
+        }
+    }
+
+    fn overrides(&self, nearer: &Value, farther: &Value) -> bool {
+        let signature = |value: &Value| {
+            value.symbol().map(|id| &self.project.facts(id.file)[self.project.symbol(id).signature])
+        };
+        signature(nearer) == signature(farther)
+    }
+
+    /// The members that `owner` does not inherit.
+    pub(super) fn own_members(&self, from: FileId, owner: SymbolId, name: &str) -> Values {
+        let mut own = self.exported_by(owner, name);
+        if own.is_empty() || self.scoping(owner.file).overloads {
+            own.extend(as_values(self.added_members(from, &Value::Symbol(owner), name)));
+        }
+        if own.is_empty() {
+            own = self.through_wildcards(from, self.wildcards_of(owner, Reach::Inside), name);
+            own.retain(Value::is_in_project);
+        }
+        own
+    }
+
+    /// The members called `name` that extensions and other parts add to a type.
+    pub(super) fn added_members(&self, from: FileId, owner: &Value, name: &str) -> Vec<SymbolId> {
+        let (home, owner_name) = match owner {
+            Value::Symbol(id) => (id.file, self.project.name(*id)),
+            Value::Foreign(name) if !name.is_empty() && self.scoping(from).open_types => {
+                (from, &**name)
+            }
+            _ => return Vec::new(),
+        };
+        let search = |files: &[FileId]| {
+            let members = self.symbols_named(files, name).filter(|&member| {
+                let part = self.project.parent(member);
+                self.project.name(part) == owner_name
+                    && self.is_part_of(part, owner)
+                    && self.declared_in(part, name).contains(&member)
+            });
+            members.collect()
+        };
+        if !self.scoping(home).open_types {
+            return search(&[home]);
+        }
+        self.added_members.get((owner.clone(), name.into()), Vec::new(), || {
+            let words = Mention::Text(format!("{owner_name} {name}"));
+            search(&self.project.mentioning(self.family(home), &words))
+        })
+    }
+
+    /// Whether `part` extends or reopens `whole`.
+    fn is_part_of(&self, part: SymbolId, whole: &Value) -> bool {
+        let is_same_type = |a: SymbolId, b: SymbolId| {
+            a == b
+                || self.scoping(a.file).shared_namespaces
+                    && self.scoping(a.file).open_types
+                    && self.qualified_name(a) == self.qualified_name(b)
+        };
+        match (self.project.symbol(part).kind, whole) {
+            (Kind::Extension, Value::Symbol(whole)) => {
+                self.this(part).iter().filter_map(Value::symbol).any(|id| is_same_type(id, *whole))
+            }
+            (Kind::Extension, _) => !is_found(&self.this(part)),
+            (kind, Value::Symbol(whole)) => {
+                kind.has_members() && part != *whole && is_same_type(part, *whole)
+            }
+            _ => false,
+        }
+    }
+
+    /// A type, then its extensions and other parts.
+    pub(super) fn parts(&self, whole: SymbolId) -> Vec<SymbolId> {
+        self.parts.get(whole, vec![whole], || {
+            let name = self.project.name(whole);
+            let mut files = vec![whole.file];
+            if self.scoping(whole.file).open_types {
+                files =
+                    self.project.mentioning(self.family(whole.file), &Mention::Text(name.into()));
+                files.retain(|&file| self.project.may_declare(file, name));
+            }
+            let others = self.symbols_named(&files, name);
+            let others = others.filter(|&part| self.is_part_of(part, &Value::Symbol(whole)));
+            std::iter::once(whole).chain(others).collect()
+        })
+    }
+
+    /// What `this` means inside `at`.
+    pub(super) fn this(&self, at: SymbolId) -> Values {
+        let facts = self.project.facts(at.file);
+        let owner = facts.outward(at.index).find(|&index| facts.symbol(index).kind.has_members());
+        match owner.map(|index| at.file.symbol(index)) {
+            Some(id) if self.project.symbol(id).kind == Kind::Extension => {
+                each(self.value_of(id), |extended| self.instance_of(extended))
+            }
+            Some(id) => vec![Value::Symbol(id)],
+            None => vec![Value::Unknown],
+        }
+    }
+
+    /// The direct supertypes of a type.
+    pub(super) fn bases_of(&self, class: &Value) -> Values {
+        let Some(class) = class.symbol() else { return vec![Value::Unknown] };
+        let mut bases = Values::new();
+        for part in self.parts(class) {
+            let symbol = self.project.symbol(part);
+            for &base in &symbol.supertypes {
+                let named = self.evaluate(self.project.parent(part), base);
+                bases.extend(each(named, |base| self.instance_of(base)));
+            }
+            if !symbol.kind.has_members() {
+                bases.extend(each(self.value_of(part), |aliased| self.instance_of(aliased)));
+            }
+        }
+        bases
+    }
+
+    /// Every supertype, depth first.
+    pub(super) fn ancestors(&self, class: SymbolId) -> Values {
+        let mut seen = Values::new();
+        let mut pending = vec![Value::Symbol(class)];
+        while let Some(next) = pending.pop().filter(|_| seen.len() < MAX_ANCESTORS) {
+            if seen.contains(&next) {
+                continue;
+            }
+            if next.symbol().is_some() {
+                pending.extend(self.bases_of(&next).into_iter().rev());
+            }
+            seen.push(next);
+        }
+        seen.split_off(1)
+    }
+
+    /// A class's constructors, or else those of its nearest ancestor that has any.
+    pub(super) fn constructors(&self, class: SymbolId) -> Vec<SymbolId> {
+        let own = |class: SymbolId| {
+            let members = self.parts(class).into_iter().flat_map(|part| {
+                self.project
+                    .facts(part.file)
+                    .children(part.index)
+                    .map(move |at| part.file.symbol(at))
+            });
+            let found: Vec<SymbolId> =
+                members.filter(|&id| self.project.symbol(id).kind == Kind::Constructor).collect();
+            Some(found).filter(|found| !found.is_empty())
+        };
+        let inherited = || self.ancestors(class).iter().filter_map(Value::symbol).find_map(own);
+        own(class).or_else(inherited).unwrap_or_default()
+    }
+}

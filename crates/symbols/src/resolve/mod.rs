@@ -1,0 +1,220 @@
+//! Binds references to symbols, on demand and by each language's own rules.
+//!
+//! A type and its instances are one value here: `Cart.total` and `new Cart().total` are looked up
+//! alike. Nothing is ever linked by name alone: an unknown receiver gives [`Value::Unknown`].
+
+mod callers;
+mod members;
+mod modules;
+mod names;
+mod namespaces;
+mod targets;
+
+use std::cell::{Cell, RefCell};
+use std::hash::Hash;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::callers::Use;
+use self::callers::{Findings, NameIndex, Search};
+use crate::facts::{Expr, ExprId, Kind, Text};
+use crate::languages::prelude::Scoping;
+use crate::project::{FileId, Project, SymbolId};
+
+/// How many definitions may be followed, one through another, before the answer is "unknown".
+const MAX_DEPTH: usize = 96;
+
+/// What an expression stands for.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Value {
+    Symbol(SymbolId),
+    File(FileId),
+    Folder(Rc<str>),
+    /// A qualified name that is no symbol: a namespace, or something outside the project.
+    Namespace(Rc<str>),
+    /// A bare name that nothing declares.
+    Unbound(Rc<str>),
+    /// Something imported from outside the project, as it is spelled.
+    External(Rc<str>),
+    /// An instance of an outside type, by that type's last name if it is known.
+    Foreign(Rc<str>),
+    /// The project's module or type has no such member.
+    Missing,
+    Unknown,
+}
+
+/// Several values stand for overloads, conditional definitions, or the parts of an open type.
+pub(crate) type Values = Vec<Value>;
+
+pub(crate) struct Resolver<'a> {
+    pub project: Project<'a>,
+    depth: Cell<usize>,
+    evaluated: Memo<(SymbolId, ExprId), Values>,
+    located: Memo<(FileId, Text), Value>,
+    packages: Memo<FileId, Option<Rc<str>>>,
+    namespace_members: Memo<(&'static str, Rc<str>, Rc<str>), Vec<SymbolId>>,
+    added_members: Memo<(Value, Rc<str>), Vec<SymbolId>>,
+    parts: Memo<SymbolId, Vec<SymbolId>>,
+    name_indexes: Memo<FileId, Rc<NameIndex>>,
+    findings: Memo<Search, Rc<Findings>>,
+}
+
+/// Remembers a function's results. A call that needs its own result gets `on_cycle`.
+struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, on_cycle: V, compute: impl FnOnce() -> V) -> V {
+        if let Some(known) = self.0.borrow().get(&key) {
+            return known.clone();
+        }
+        self.0.borrow_mut().insert(key.clone(), on_cycle);
+        let value = compute();
+        self.0.borrow_mut().insert(key, value.clone());
+        value
+    }
+}
+
+impl Value {
+    pub(crate) fn symbol(&self) -> Option<SymbolId> {
+        if let Self::Symbol(id) = self { Some(*id) } else { None }
+    }
+
+    pub(crate) fn is_in_project(&self) -> bool {
+        matches!(self, Self::Symbol(_) | Self::File(_) | Self::Folder(_))
+    }
+
+    fn builtin() -> Self {
+        Self::Foreign("".into())
+    }
+}
+
+impl<'a> Resolver<'a> {
+    pub(crate) fn new(project: Project<'a>) -> Self {
+        Self {
+            project,
+            depth: Cell::new(0),
+            evaluated: Memo::default(),
+            located: Memo::default(),
+            packages: Memo::default(),
+            namespace_members: Memo::default(),
+            added_members: Memo::default(),
+            parts: Memo::default(),
+            name_indexes: Memo::default(),
+            findings: Memo::default(),
+        }
+    }
+
+    /// What `expr` means inside the symbol `at`. Empty if the answer depends on itself.
+    pub(crate) fn evaluate(&self, at: SymbolId, expr: ExprId) -> Values {
+        self.deeper(|| {
+            self.evaluated.get((at, expr), Values::new(), || self.evaluate_anew(at, expr))
+        })
+    }
+
+    fn evaluate_anew(&self, at: SymbolId, expr: ExprId) -> Values {
+        let facts = self.project.facts(at.file);
+        match facts[expr] {
+            Expr::Name(name) => self.nearest(at.file, self.lookup(at, &facts[name], false)),
+            Expr::Member(object, name) => {
+                let member = |object| self.member(at.file, &object, &facts[name]);
+                self.nearest(at.file, each(self.evaluate(at, object), member))
+            }
+            Expr::Call(callee) => each(self.evaluate(at, callee), |callee| self.result_of(callee)),
+            Expr::Instance(class) => {
+                let classes = match facts[class] {
+                    Expr::Name(name) => self.nearest(at.file, self.lookup(at, &facts[name], true)),
+                    _ => self.evaluate(at, class),
+                };
+                each(classes, |class| self.instance_of(class))
+            }
+            Expr::Module(specifier) => vec![self.locate(at.file, specifier)],
+            Expr::Root => vec![Value::Namespace("".into())],
+            Expr::This => self.this(at),
+            Expr::Super => each(self.this(at), |this| self.bases_of(&this)),
+            Expr::Builtin => vec![Value::builtin()],
+            Expr::Unknown => vec![Value::Unknown],
+        }
+    }
+
+    fn deeper(&self, compute: impl FnOnce() -> Values) -> Values {
+        if self.depth.get() >= MAX_DEPTH {
+            return vec![Value::Unknown];
+        }
+        self.depth.update(|depth| depth + 1);
+        let values = compute();
+        self.depth.update(|depth| depth - 1);
+        values
+    }
+
+    /// A variable's value, a function's result, or what an alias or an extension stands for.
+    fn value_of(&self, id: SymbolId) -> Values {
+        let symbol = self.project.symbol(id);
+        let scope = if symbol.kind == Kind::Extension { self.project.parent(id) } else { id };
+        let values = symbol.value.map(|value| self.evaluate(scope, value)).unwrap_or_default();
+        if values.is_empty() { vec![Value::Unknown] } else { values }
+    }
+
+    fn result_of(&self, callee: Value) -> Values {
+        match callee {
+            Value::Symbol(id) => match self.project.symbol(id).kind {
+                kind if kind.has_members() => vec![callee],
+                Kind::Constructor => self.this(id),
+                kind if kind.is_callable() => self.value_of(id),
+                _ => self.deeper(|| each(self.value_of(id), |value| self.result_of(value))),
+            },
+            Value::File(file) => {
+                self.deeper(|| each(self.whole_export(file), |value| self.result_of(value)))
+            }
+            Value::Unbound(name) => vec![Value::Foreign(name)],
+            // Outside code, such as a container, can hand back one of the project's objects.
+            _ => vec![Value::Unknown],
+        }
+    }
+
+    fn instance_of(&self, class: Value) -> Values {
+        match class {
+            Value::File(file) => self.whole_export(file),
+            Value::Namespace(name) | Value::Unbound(name) | Value::External(name) => {
+                vec![Value::Foreign(name.rsplit('.').next().unwrap_or_default().into())]
+            }
+            Value::Missing | Value::Folder(_) => vec![Value::Unknown],
+            Value::Symbol(_) | Value::Foreign(_) | Value::Unknown => vec![class],
+        }
+    }
+
+    fn scoping(&self, file: FileId) -> &'static Scoping {
+        self.project.language(file).map_or(&Scoping::FILE_MODULES, |language| language.scoping())
+    }
+
+    fn family(&self, file: FileId) -> &'static str {
+        self.project.language(file).map_or("", |language| language.family())
+    }
+}
+
+/// Applies `step` to each value. If any result is in the project, only such results are kept.
+fn each<T>(inputs: impl IntoIterator<Item = T>, step: impl FnMut(T) -> Values) -> Values {
+    let mut values: Values = inputs.into_iter().flat_map(step).collect();
+    if values.len() > 1 {
+        if is_found(&values) {
+            values.retain(Value::is_in_project);
+        }
+        values.sort_unstable();
+        values.dedup();
+    }
+    values
+}
+
+fn is_found(values: &[Value]) -> bool {
+    values.iter().any(Value::is_in_project)
+}
+
+fn as_values(symbols: impl IntoIterator<Item = SymbolId>) -> Values {
+    symbols.into_iter().map(Value::Symbol).collect()
+}

@@ -1,0 +1,176 @@
+//! What a file offers to those that import it.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::{Resolver, Value, Values, as_values, each, is_found};
+use crate::facts::{
+    DEFAULT_EXPORT, Expr, ExprId, FILE_SYMBOL, Kind, Reach, Text, Visibility, WHOLE_EXPORT,
+};
+use crate::languages::prelude::Target;
+use crate::project::{FileId, SymbolId};
+
+impl Resolver<'_> {
+    pub(super) fn locate(&self, from: FileId, specifier: Text) -> Value {
+        self.located.get((from, specifier), Value::Unknown, || {
+            let specifier = &self.project.facts(from)[specifier];
+            let Some(language) = self.project.language(from) else { return Value::Unknown };
+            let target = language.locate(specifier, self.project.path(from), &self.project);
+            self.value_at(from, target, specifier)
+        })
+    }
+
+    pub(super) fn value_at(&self, from: FileId, target: Target, spelling: &str) -> Value {
+        let file = |path: &str| self.project.find(path).map_or(Value::Missing, Value::File);
+        match target {
+            Target::File(path) => file(&path),
+            Target::Inside(path, names) => names.iter().fold(file(&path), |outer, name| {
+                self.member(from, &outer, name).into_iter().next().unwrap_or(Value::Unknown)
+            }),
+            Target::Folder(path) => Value::Folder(path.into()),
+            Target::Namespace(name) => Value::Namespace(name.into()),
+            Target::External => Value::External(spelling.into()),
+            Target::Missing => Value::Missing,
+        }
+    }
+
+    /// The module that `expr` is reached through, if it starts with an imported name.
+    pub(crate) fn imported_module(&self, file: FileId, expr: ExprId) -> Option<Value> {
+        let facts = self.project.facts(file);
+        let head = match facts.head(expr) {
+            Expr::Name(name) => {
+                let mut bindings = facts.bindings_named(&facts[name]).iter();
+                facts.head(bindings.find(|binding| binding.reach != Reach::Outside)?.target)
+            }
+            head => head,
+        };
+        if let Expr::Module(specifier) = head { Some(self.locate(file, specifier)) } else { None }
+    }
+
+    pub(super) fn file_member(&self, from: FileId, file: FileId, name: &str) -> Values {
+        let Ok(facts) = self.project.parsed(file) else { return vec![Value::Unknown] };
+        let own = self.exported_by(file.top_level(), name);
+        if !own.is_empty() {
+            return own;
+        }
+        let whole = self.bound_in(file.top_level(), WHOLE_EXPORT, Reach::Inside);
+        if name == DEFAULT_EXPORT {
+            // Without a default export, a default import is the module itself.
+            let is_commonjs = !whole.is_empty();
+            return if is_commonjs { whole } else { vec![Value::File(file)] };
+        }
+        let sources = self.wildcards_of(file.top_level(), Reach::Inside);
+        let passed_on = self.through_wildcards(from, sources, name);
+        if is_found(&passed_on) {
+            return passed_on;
+        }
+        if let Some(submodule) = self.submodule(from, self.project.path(file), name) {
+            return vec![submodule];
+        }
+        if !whole.is_empty() {
+            return self.deeper(|| each(whole, |value| self.member(from, &value, name)));
+        }
+        if facts.may_have_lost(name) { vec![Value::Unknown] } else { passed_on }
+    }
+
+    pub(super) fn submodule(&self, from: FileId, parent: &str, name: &str) -> Option<Value> {
+        let target = self.project.language(from)?.submodule(parent, name, &self.project)?;
+        Some(self.value_at(from, target, name))
+    }
+
+    /// What a module is when it is called or constructed.
+    pub(super) fn whole_export(&self, file: FileId) -> Values {
+        let values = self.bound_in(file.top_level(), WHOLE_EXPORT, Reach::Inside);
+        if values.is_empty() { vec![Value::Unknown] } else { values }
+    }
+
+    /// What a file or an inline module declares or re-exports by name.
+    pub(super) fn exported_by(&self, scope: SymbolId, name: &str) -> Values {
+        let is_file = self.project.symbol(scope).kind == Kind::File;
+        let mut declared = self.declared_in(scope, name);
+        declared.retain(|&id| {
+            let visibility = self.project.symbol(id).visibility;
+            !is_file || !matches!(visibility, Visibility::File | Visibility::Aliased)
+        });
+        each([as_values(declared), self.bound_in(scope, name, Reach::Inside)], |values| values)
+    }
+
+    /// Every symbol that a wildcard import of `source` brings in from files.
+    pub(crate) fn exports_of(&self, source: Value) -> Vec<SymbolId> {
+        let (mut pending, mut seen, mut symbols) = (vec![source], FxHashSet::default(), Vec::new());
+        while let Some(source) = pending.pop() {
+            let Value::File(file) = source else { continue };
+            let Some(facts) = self.project.parsed(file).ok().filter(|_| seen.insert(file)) else {
+                continue;
+            };
+            let declared = facts.children(FILE_SYMBOL).map(|index| facts.name(index));
+            for name in declared.chain(facts.bindings.iter().map(|binding| &facts[binding.name])) {
+                symbols.extend(
+                    self.exported_by(file.top_level(), name).iter().filter_map(Value::symbol),
+                );
+            }
+            pending.extend(self.wildcards_of(file.top_level(), Reach::Inside));
+        }
+        let defined = |id: SymbolId| match self.project.symbol(id).is_prototype {
+            true => self.definitions_of(id),
+            false => vec![id],
+        };
+        symbols.into_iter().flat_map(defined).collect()
+    }
+
+    /// The targets of `scope`'s wildcards, less those whose reach is `hidden`.
+    pub(super) fn wildcards_of(&self, scope: SymbolId, hidden: Reach) -> Values {
+        let wildcards = self.project.facts(scope.file).wildcards.iter();
+        let visible =
+            wildcards.filter(|wildcard| wildcard.scope == scope.index && wildcard.reach != hidden);
+        visible.flat_map(|wildcard| self.evaluate(scope, wildcard.target)).collect()
+    }
+
+    /// Searches `sources`, and all that they re-export, for `name`. A file that lacks the word is
+    /// parsed only once the others have failed, since it can only pass the name on.
+    pub(super) fn through_wildcards(&self, from: FileId, sources: Values, name: &str) -> Values {
+        let mut queue = VecDeque::from(sources);
+        let mut deferred: Vec<FileId> = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut failure = Value::Missing;
+        loop {
+            let mut found = Values::new();
+            while let Some(source) = queue.pop_front() {
+                if !seen.insert(source.clone()) {
+                    continue;
+                }
+                let values = match source {
+                    Value::File(file) if self.project.language(file).is_none() => {
+                        vec![Value::Unknown]
+                    }
+                    Value::File(file) => {
+                        deferred.push(file);
+                        match self.project.may_mention(file, name)
+                            && self.project.parsed(file).is_ok()
+                        {
+                            true => self.exported_by(file.top_level(), name),
+                            false => continue,
+                        }
+                    }
+                    _ => self.deeper(|| self.member(from, &source, name)),
+                };
+                if is_found(&values) {
+                    found.extend(values);
+                } else if values.iter().any(|value| *value != Value::Missing) {
+                    failure = Value::Unknown;
+                }
+            }
+            if !found.is_empty() {
+                return each([found], |values| values);
+            }
+            if deferred.is_empty() {
+                return vec![failure];
+            }
+            self.project.prefetch(deferred.iter().copied());
+            for file in deferred.drain(..) {
+                queue.extend(self.wildcards_of(file.top_level(), Reach::Inside));
+            }
+        }
+    }
+}

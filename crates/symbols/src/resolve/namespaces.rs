@@ -1,0 +1,120 @@
+//! Packages and namespaces that span files.
+
+use std::rc::Rc;
+
+use super::{Resolver, Value, Values, as_values};
+use crate::facts::{Kind, Visibility};
+use crate::languages::prelude::Mention;
+use crate::paths;
+use crate::project::{FileId, SymbolId};
+
+impl Resolver<'_> {
+    /// The qualified name of the namespace that `scope` is, or lies in.
+    pub(super) fn namespace(&self, scope: SymbolId) -> String {
+        let declared =
+            self.project.facts(scope.file).path_to(scope.index, |kind| kind == Kind::Namespace);
+        qualify(self.package(scope.file).as_deref().unwrap_or_default(), &declared)
+    }
+
+    /// Equal for the parts of one open type, and for copies of one symbol in a monorepo.
+    pub(super) fn qualified_name(&self, id: SymbolId) -> String {
+        let declared = self.project.facts(id.file).path_to(id.index, |_| true);
+        qualify(self.package(id.file).as_deref().unwrap_or_default(), &declared)
+    }
+
+    fn package(&self, file: FileId) -> Option<Rc<str>> {
+        self.packages.get(file, None, || {
+            let language = self.project.language(file)?;
+            language.package_of(self.project.path(file), &self.project).map(Rc::from)
+        })
+    }
+
+    pub(super) fn namespace_member(&self, from: FileId, namespace: &str, name: &str) -> Values {
+        let members = self.in_namespace(from, namespace, name);
+        if members.is_empty() {
+            return vec![Value::Namespace(qualify(namespace, name).into())];
+        }
+        as_values(members)
+    }
+
+    /// The symbols called `name` that any file of `from`'s family declares in `namespace`.
+    pub(super) fn in_namespace(&self, from: FileId, namespace: &str, name: &str) -> Vec<SymbolId> {
+        let family = self.family(from);
+        self.namespace_members.get((family, namespace.into(), name.into()), Vec::new(), || {
+            let is_by_place = self.package(from).is_some();
+            let words = if is_by_place { name.to_owned() } else { qualify(namespace, name) };
+            let mut files = self.project.mentioning(family, &Mention::Text(words));
+            files.retain(|&file| {
+                self.package(file).is_none_or(|package| namespace.starts_with(&*package))
+                    && self.project.may_declare(file, name)
+            });
+            let is_member = |&id: &SymbolId| {
+                let (symbol, parent) = (self.project.symbol(id), self.project.parent(id));
+                matches!(self.project.symbol(parent).kind, Kind::File | Kind::Namespace)
+                    && !matches!(symbol.kind, Kind::Namespace | Kind::Extension | Kind::Block)
+                    && !matches!(symbol.visibility, Visibility::File | Visibility::Importers)
+                    && self.namespace(parent) == namespace
+            };
+            self.symbols_named(&files, name).filter(is_member).collect()
+        })
+    }
+
+    pub(super) fn symbols_named(
+        &self,
+        files: &[FileId],
+        name: &str,
+    ) -> impl Iterator<Item = SymbolId> {
+        self.project.prefetch(files.iter().copied());
+        files.iter().flat_map(move |&file| {
+            self.project.facts(file).named(name).iter().map(move |&index| file.symbol(index))
+        })
+    }
+
+    /// Where several programs in one tree declare the same name, keeps the one nearest to `from`.
+    pub(super) fn nearest(&self, from: FileId, mut values: Values) -> Values {
+        if values.len() < 2 || !self.scoping(from).shared_namespaces {
+            return values;
+        }
+        let rank = |value: &Value| {
+            let id = value.symbol()?;
+            let (facts, symbol) = (self.project.facts(id.file), self.project.symbol(id));
+            let identity = (self.qualified_name(id), &facts[symbol.signature], symbol.is_prototype);
+            let depth = paths::shared_depth(self.project.path(from), self.project.path(id.file));
+            Some((identity, (id.file == from, depth)))
+        };
+        let ranks: Vec<_> = values.iter().map(rank).collect();
+        let mut best = rustc_hash::FxHashMap::default();
+        for (identity, closeness) in ranks.iter().flatten() {
+            let best = best.entry(identity).or_insert(closeness);
+            *best = closeness.max(best);
+        }
+        let mut is_best = ranks.iter().map(|rank| {
+            rank.as_ref().is_none_or(|(identity, closeness)| best[identity] == closeness)
+        });
+        values.retain(|_| is_best.next().unwrap_or(true));
+        values
+    }
+
+    /// The definitions of a prototype. Among several, those that belong with its header win.
+    pub(super) fn definitions_of(&self, prototype: SymbolId) -> Vec<SymbolId> {
+        let (name, parent) = (self.project.name(prototype), self.project.parent(prototype));
+        let mut found = self.declared_in(parent, name);
+        found.retain(|&id| !self.project.symbol(id).is_prototype);
+        if self.project.symbol(parent).kind.has_members() {
+            found.extend(self.added_members(prototype.file, &Value::Symbol(parent), name));
+        } else if found.is_empty() || self.scoping(prototype.file).overloads {
+            found.extend(self.in_namespace(prototype.file, &self.namespace(parent), name));
+        }
+        found.retain(|&id| !self.project.symbol(id).is_prototype);
+        let stem = |id: SymbolId| paths::stem(self.project.path(id.file));
+        if found.iter().any(|&id| stem(id) == stem(prototype)) {
+            found.retain(|&id| stem(id) == stem(prototype));
+        }
+        self.nearest(prototype.file, as_values(found)).iter().filter_map(Value::symbol).collect()
+    }
+}
+
+fn qualify(namespace: &str, name: &str) -> String {
+    let separator = if namespace.is_empty() || name.is_empty() { "" } else { "." };
+    [namespace, separator, name].concat()
+}

@@ -1,0 +1,115 @@
+//! Narrows what a reference could mean by how it is used.
+
+use super::{Resolver, Value, Values, as_values, each, is_found};
+use crate::facts::{Expr, Kind, Reference, Usage};
+use crate::project::{FileId, SymbolId};
+
+impl Resolver<'_> {
+    /// What a reference in `file` points at.
+    pub(crate) fn targets(&self, file: FileId, reference: &Reference) -> Values {
+        let values = self.evaluate(file.symbol(reference.from), reference.expr);
+        let mut values = each(values, |value| self.definition(value, reference.usage));
+        if let Usage::Call(arguments) = reference.usage {
+            let is_chained =
+                matches!(self.project.facts(file)[reference.expr], Expr::This | Expr::Super);
+            values = self.called(file, values, arguments);
+            if is_chained {
+                values.retain(|value| self.kind_of(value) == Some(Kind::Constructor));
+            }
+        } else if reference.usage != Usage::Import && self.scoping(file).overloads {
+            self.prefer(&mut values, |kind| !kind.is_callable());
+        }
+        values
+    }
+
+    /// The symbols that `id` calls or reads, in order.
+    pub(crate) fn callees(&self, id: SymbolId) -> Vec<SymbolId> {
+        let references = self.project.facts(id.file).references_from(id.index).iter();
+        let uses =
+            references.filter(|used| !matches!(used.usage, Usage::Import | Usage::Handler(_)));
+        let targets = uses.flat_map(|reference| self.targets(id.file, reference));
+        let mut callees: Vec<SymbolId> = targets.filter_map(|target| target.symbol()).collect();
+        callees.retain(|&callee| callee != id && self.project.symbol(callee).is_reported());
+        callees.sort_unstable();
+        callees.dedup();
+        callees
+    }
+
+    /// Parses, on all cores, the modules that these symbols' references lead through.
+    pub(crate) fn prefetch_callees(&self, ids: &[SymbolId]) {
+        let modules = ids.iter().flat_map(|id| {
+            let references = self.project.facts(id.file).references_from(id.index);
+            references.iter().filter_map(|reference| self.imported_module(id.file, reference.expr))
+        });
+        let files = modules.filter_map(|module| match module {
+            Value::File(file) => Some(file),
+            _ => None,
+        });
+        self.project.prefetch(files);
+    }
+
+    /// Leads from a prototype to its definitions, and from a module to what it exports as a whole.
+    fn definition(&self, value: Value, usage: Usage) -> Values {
+        match value {
+            Value::Symbol(id) if self.project.symbol(id).is_prototype => {
+                match self.definitions_of(id) {
+                    found if found.is_empty() => vec![Value::Missing],
+                    found => as_values(found),
+                }
+            }
+            Value::File(file) if usage != Usage::Import => {
+                Some(self.whole_export(file)).filter(|whole| is_found(whole)).unwrap_or(vec![value])
+            }
+            _ => vec![value],
+        }
+    }
+
+    fn called(&self, file: FileId, mut values: Values, arguments: Option<u8>) -> Values {
+        let has_overloads = self.scoping(file).overloads;
+        self.prefer(&mut values, |kind| !kind.is_data() || !has_overloads);
+        let is_class = |&id: &SymbolId| self.project.symbol(id).kind.has_members();
+        let classes = values.iter().filter_map(Value::symbol).filter(is_class);
+        let constructors = as_values(classes.flat_map(|class| self.constructors(class)));
+        values.extend(each(constructors, |value| self.definition(value, Usage::Read)));
+        let Some(count) = arguments.filter(|_| has_overloads) else { return values };
+        let fits = |value: &Value| {
+            value.symbol().is_none_or(|id| {
+                let (fewest, most) = self.project.symbol(id).arity;
+                (fewest..=most).contains(&count)
+            })
+        };
+        // A lone function is meant whatever the count: its defaults may be declared elsewhere.
+        if values.iter().any(fits) {
+            values.retain(fits);
+        }
+        values
+    }
+
+    /// Whether a call's arguments are too few or too many for every function that it could mean.
+    pub(crate) fn misses_every_overload(
+        &self,
+        file: FileId,
+        usage: Usage,
+        targets: &[Value],
+    ) -> bool {
+        let Usage::Call(Some(count)) = usage else { return false };
+        let misses = |id: SymbolId| {
+            let (fewest, most) = self.project.symbol(id).arity;
+            !(fewest..=most).contains(&count)
+        };
+        self.scoping(file).overloads
+            && !targets.is_empty()
+            && targets.iter().all(|target| target.symbol().is_some_and(misses))
+    }
+
+    fn prefer(&self, values: &mut Values, is_preferred: impl Fn(Kind) -> bool) {
+        let is_preferred = |value: &Value| self.kind_of(value).is_some_and(&is_preferred);
+        if values.iter().any(is_preferred) {
+            values.retain(is_preferred);
+        }
+    }
+
+    fn kind_of(&self, value: &Value) -> Option<Kind> {
+        value.symbol().map(|id| self.project.symbol(id).kind)
+    }
+}

@@ -1,0 +1,72 @@
+//! The set of words in a file: a test of "could this file mention that name?" that costs about
+//! a hundredth of parsing it.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A word's hash. A collision costs one needless parse and nothing else.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Word(#[serde(with = "postcard::fixint::le")] u32);
+
+impl Word {
+    /// The words that a file must hold to spell `text`. An operator has none.
+    pub(crate) fn all_in(text: &str) -> impl Iterator<Item = Self> {
+        let words = text.as_bytes().split(|&byte| !is_word_byte(byte));
+        words.filter(|word| !word.is_empty()).map(|word| Self(xxh3_64(word) as u32))
+    }
+
+    /// Stands for this word where it may be a declared name.
+    pub(crate) fn declared(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// Sorted and distinct.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Words(Box<[Word]>);
+
+impl Words {
+    /// `declarers` are the language's `Syntax::declarers`.
+    pub(crate) fn of(text: &str, declarers: &[&str]) -> Self {
+        let mut distinct: FxHashSet<Word> = Word::all_in(text).collect();
+        if !declarers.is_empty() {
+            distinct.extend(declared_words(text, declarers).into_iter().map(Word::declared));
+        }
+        let mut words: Box<[Word]> = distinct.into_iter().collect();
+        words.sort_unstable();
+        Self(words)
+    }
+
+    pub(crate) fn contains(&self, word: Word) -> bool {
+        self.0.binary_search(&word).is_ok()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Word> {
+        self.0.iter().copied()
+    }
+}
+
+/// The words after a declaring keyword on its line, or on the next line if it is the last word.
+fn declared_words(text: &str, declarers: &[&str]) -> Vec<Word> {
+    let keywords: Vec<Word> = declarers.iter().flat_map(|keyword| Word::all_in(keyword)).collect();
+    let assignment_declares = declarers.contains(&"=");
+    let mut declared = Vec::new();
+    let mut awaits_name = false;
+    for line in text.lines() {
+        let mut is_declaring = awaits_name;
+        for word in Word::all_in(line) {
+            declared.extend(is_declaring.then_some(word));
+            awaits_name = keywords.contains(&word);
+            is_declaring |= awaits_name;
+        }
+        if assignment_declares && let Some((targets, _)) = line.split_once('=') {
+            declared.extend(Word::all_in(targets));
+        }
+    }
+    declared
+}
