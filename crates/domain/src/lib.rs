@@ -1,1 +1,52 @@
-//! Typed IDs, graph events and the snapshot.
+//! The vocabulary that every other crate shares. Nothing here does I/O.
+//!
+//! Adapters turn deliveries into [`event::GraphEvent`]s, and the scorer reads a
+//! [`snapshot::Snapshot`].
+
+mod environment;
+pub mod episode;
+pub mod event;
+mod failure;
+mod id;
+mod repo;
+mod sha;
+pub mod snapshot;
+mod verdict;
+
+pub use environment::Environment;
+pub use failure::{Exception, Failure, Frame};
+pub use id::{ConnectionId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid};
+pub use repo::{RepoId, RepoName};
+pub use sha::CommitSha;
+pub use verdict::Verdict;
+
+use serde::{Deserialize, Serialize};
+
+/// An instant, always in UTC.
+pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// Text that does not have the form that its type demands.
+#[derive(Debug, thiserror::Error)]
+#[error("{text:?} is not {expected}")]
+pub struct ParseError {
+    text: String,
+    expected: &'static str,
+}
+
+impl ParseError {
+    fn new(text: &str, expected: &'static str) -> Self {
+        Self { text: text.to_owned(), expected }
+    }
+}
+
+/// A source of webhooks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumString, strum::AsRefStr, strum::VariantNames)]
+#[derive(utoipa::ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Provider {
+    GitHub,
+    Sentry,
+    Vercel,
+}

@@ -1,0 +1,37 @@
+//! What went wrong, as a monitor reported it.
+
+use serde::{Deserialize, Serialize};
+
+/// A chain of exceptions, oldest first: the first is the root cause, the last was reported.
+/// A plain message is one exception with no type.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub exceptions: Vec<Exception>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exception {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub message: Option<String>,
+    /// Oldest first: the last frame is the one that threw.
+    pub frames: Vec<Frame>,
+}
+
+/// A frame as the runtime named it. Its paths are not yet paths in a repository.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub filename: Option<String>,
+    pub abs_path: Option<String>,
+    /// Dotted module or class name, from which the JVM's folders can be rebuilt.
+    pub module: Option<String>,
+    pub function: Option<String>,
+    pub line: Option<u32>,
+    pub in_app: Option<bool>,
+}
+
+impl Failure {
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame> {
+        self.exceptions.iter().flat_map(|exception| &exception.frames)
+    }
+}

@@ -1,0 +1,63 @@
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::ParseError;
+
+/// A full commit ID in lower case: 40 hex digits, or 64 in a SHA-256 repository.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(try_from = "String")]
+pub struct CommitSha(String);
+
+impl CommitSha {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The abbreviation used in sentences.
+    pub fn short(&self) -> &str {
+        &self.0[..7]
+    }
+}
+
+impl FromStr for CommitSha {
+    type Err = ParseError;
+
+    /// Refuses all zeros, which is how git and GitHub say "no commit".
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let is_hex = matches!(text.len(), 40 | 64) && text.bytes().all(|b| b.is_ascii_hexdigit());
+        if is_hex && text.bytes().any(|b| b != b'0') {
+            Ok(Self(text.to_ascii_lowercase()))
+        } else {
+            Err(ParseError::new(text, "a full commit SHA"))
+        }
+    }
+}
+
+impl TryFrom<String> for CommitSha {
+    type Error = ParseError;
+
+    fn try_from(text: String) -> Result<Self, ParseError> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for CommitSha {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_full_nonzero_hex_is_a_sha() {
+        assert_eq!("AB".repeat(20).parse::<CommitSha>().unwrap().as_str(), "ab".repeat(20));
+        for text in ["3f2a9c1", &"0".repeat(40), &"g".repeat(40), "--output=x"] {
+            assert!(text.parse::<CommitSha>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The part of a snapshot that describes the repository.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::num::ParseIntError;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CommitSha, RepoName, Time};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    pub repo: RepoName,
+    pub source: CodeSource,
+    /// The commit that lines are counted in: the failing commit if history has it, else the
+    /// default branch as it stood when the failing code went live.
+    pub tip: Option<CommitSha>,
+    /// The deployed commits whose place in history is known.
+    pub traced: BTreeSet<CommitSha>,
+    /// The merge base of the tip with the last known good, and with what was live at onset.
+    pub merge_bases: BTreeMap<CommitSha, CommitSha>,
+    /// Nearest to the crash first, without repeats.
+    pub frames: Vec<LocatedFrame>,
+    /// Ancestors before descendants.
+    pub changes: Vec<CodeChange>,
+    /// Set to the limit when there were more commits than that, and the oldest were left out.
+    pub cut_at: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", tag = "kind")]
+pub enum CodeSource {
+    /// Git: ancestry and lines. `fetch_error` says why it may be out of date.
+    Mirror { fetch_error: Option<String> },
+    /// Push payloads: order and file lists. `mirror_error` is `None` when no mirror was added.
+    Payloads { mirror_error: Option<String> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LocatedFrame {
+    /// Which exception of the failure it belongs to.
+    pub exception: usize,
+    pub function: Option<String>,
+    pub line: Option<u32>,
+    pub location: Location,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", tag = "kind")]
+pub enum Location {
+    /// A file of the repository. With no mirror, a path that no change has is kept as reported.
+    Repo { path: String },
+    /// Several files fit equally well.
+    Ambiguous { reported: String, paths: Vec<String> },
+    /// An installed package.
+    Library { package: String },
+    /// Bundler output, which only a source map could place.
+    Bundle { reported: String },
+    /// The language's runtime, or a file that the repository does not have.
+    Elsewhere { reported: String },
+}
+
+/// A pull request, or a commit that has none.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CodeChange {
+    /// The commit that landed: the merge, the squash, or the last rebased commit.
+    pub sha: CommitSha,
+    pub number: Option<u32>,
+    pub title: String,
+    pub author: Option<String>,
+    pub url: Option<String>,
+    /// Oldest first.
+    pub commits: Vec<ChangeCommit>,
+    pub landed_at: Time,
+    pub in_tip: bool,
+    /// The traced activations that contain it, as runs of indices into the snapshot's list.
+    pub shipped_in: Vec<Range<usize>>,
+    /// The last known good has the same patch under another SHA.
+    pub copied_from_good: bool,
+    /// Sorted. `None` when nothing told us.
+    pub files: Option<Vec<String>>,
+    pub stack_files: Vec<StackFileChange>,
+    /// The packages on the stack whose locked version it changed.
+    pub bumps: Vec<PackageBump>,
+    /// Taken only where another change has the same files, and so could be its revert.
+    pub fingerprint: Option<Fingerprint>,
+    /// Earlier reverts and fixes in its files, newest first.
+    pub repairs: Vec<Repair>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangeCommit {
+    pub sha: CommitSha,
+    pub title: String,
+}
+
+/// What one change did to one file on the stack.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StackFileChange {
+    /// The file's path at the tip, whatever it was called then.
+    pub path: String,
+    /// The edits nearest to the frames. Empty with no mirror, and for a move or a re-indent.
+    pub edits: Vec<LineEdit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineEdit {
+    pub commit: CommitSha,
+    pub kind: EditKind,
+    /// Lines at the tip, counted from 1, both included.
+    pub first: u32,
+    pub last: u32,
+    /// Short excerpts of the commit's diff.
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EditKind {
+    /// The lines stand at the tip as the commit wrote them.
+    Written,
+    /// The commit removed lines just above `first`.
+    Deleted,
+    /// The commit wrote here, and a later one wrote over it.
+    Overwritten,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct PackageBump {
+    /// The package as the stack names it, which for Python is its import name.
+    pub on_stack: String,
+    pub package: String,
+    pub lockfile: String,
+    pub from: Vec<String>,
+    pub to: Vec<String>,
+}
+
+/// A sum over the lines that a change adds, less those that it removes. A revert's is the negative.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+// As text, since many JSON tools round integers of this size.
+#[serde(into = "String", try_from = "String")]
+pub struct Fingerprint(pub u64);
+
+impl Fingerprint {
+    pub fn cancels(self, other: Self) -> bool {
+        self.0.wrapping_add(other.0) == 0
+    }
+}
+
+impl From<Fingerprint> for String {
+    fn from(fingerprint: Fingerprint) -> Self {
+        format!("{:016x}", fingerprint.0)
+    }
+}
+
+impl TryFrom<String> for Fingerprint {
+    type Error = ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, ParseIntError> {
+        u64::from_str_radix(&text, 16).map(Self)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repair {
+    pub sha: CommitSha,
+    pub kind: RepairKind,
+    pub path: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RepairKind {
+    Revert,
+    Fix,
+}
+
+impl CodeChange {
+    pub fn is_shipped_in(&self, activation: usize) -> bool {
+        self.shipped_in.iter().any(|run| run.contains(&activation))
+    }
+}
+
+/// `#412`, or the short SHA of a commit with no pull request.
+impl fmt::Display for CodeChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.number {
+            Some(number) => write!(f, "#{number}"),
+            None => f.write_str(self.sha.short()),
+        }
+    }
+}

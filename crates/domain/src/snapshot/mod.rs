@@ -1,0 +1,144 @@
+//! The scorer's whole input.
+//!
+//! Snapshots are stored, and replayed by later releases: add a field only with a default, and
+//! rename or remove none. A snapshot holds no ID of ours and no time of arrival, so the same
+//! deliveries give the same bytes in any tenant and in any order.
+
+mod code;
+
+pub use code::{
+    ChangeCommit, Code, CodeChange, CodeSource, EditKind, Fingerprint, LineEdit, LocatedFrame,
+    Location, PackageBump, Repair, RepairKind, StackFileChange,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::episode::OnsetKind;
+use crate::event::{ActivationKind, OtherChangeKind};
+use crate::{CommitSha, Environment, Failure, Time};
+
+/// The version of the snapshot format that this release writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub format: u32,
+    pub incident: Incident,
+    pub service: Option<Service>,
+    pub release: Option<Release>,
+    pub deploys: Deploys,
+    /// `None` when the service's repository is not known.
+    pub code: Option<Code>,
+    pub other_changes: Vec<OtherChange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Incident {
+    pub title: String,
+    pub external_id: Option<String>,
+    pub url: Option<String>,
+    /// The monitor's project, to name when no service matches it.
+    pub project: Option<String>,
+    pub environment: Option<Environment>,
+    pub onset: Time,
+    pub onset_kind: OnsetKind,
+    /// When the same issue was failing before.
+    pub earlier_episodes: Vec<Period>,
+    pub failure: Failure,
+    pub failure_source: FailureSource,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Period {
+    pub from: Time,
+    pub to: Time,
+}
+
+/// Where an incident's stack came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureSource {
+    /// The incident's own first occurrence.
+    Occurrence,
+    /// An occurrence in an earlier episode: the files hold, the line numbers may not.
+    EarlierEpisode,
+    /// The issue's summary, which has one frame at most.
+    Summary,
+    /// A metric alert, which has no stack.
+    Alert,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Service {
+    pub name: String,
+    pub basis: ServiceBasis,
+    /// Its folder in the repository, or `None` for the whole of it.
+    pub root: Option<String>,
+    /// The folders of the repository's other services.
+    pub other_roots: Vec<String>,
+}
+
+/// How an incident was tied to its service.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ServiceBasis {
+    Mapping,
+    /// The service deployed, or its repository holds, the commit that the release names.
+    Release,
+    /// It has the name of the monitor's project.
+    Name,
+    /// There is no other service that it could be.
+    OnlyService,
+}
+
+/// The release that the failure named, and every commit that the name was found to mean.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Release {
+    pub name: String,
+    /// The most trustworthy first.
+    pub matches: Vec<ReleaseMatch>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReleaseMatch {
+    pub sha: CommitSha,
+    pub via: ReleaseVia,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReleaseVia {
+    Sha,
+    ShortSha,
+    Tag(String),
+    Deployment(String),
+}
+
+/// What went live in the incident's service and environment around the onset.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deploys {
+    /// How long a release must serve without the issue to count as good.
+    pub soak_minutes: u32,
+    /// Oldest first.
+    pub activations: Vec<Activation>,
+    /// Builds that succeeded since the last activation before onset, but were not seen to serve.
+    pub unserved: Vec<Activation>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Activation {
+    pub deployment: String,
+    pub sha: Option<CommitSha>,
+    pub url: Option<String>,
+    pub kind: ActivationKind,
+    /// When the deployment was first heard of, which is about when its build began.
+    pub built_at: Time,
+    pub at: Time,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OtherChange {
+    pub id: String,
+    pub kind: OtherChangeKind,
+    pub title: String,
+    pub at: Time,
+}
