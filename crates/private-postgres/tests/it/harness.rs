@@ -37,7 +37,8 @@ impl DataDir {
     }
 
     pub(crate) fn named(name: &str) -> Outcome<Self> {
-        let parent = tempfile::tempdir()?;
+        // `TMPDIR` may be closed to the other user that one test runs as.
+        let parent = tempfile::tempdir_in("/tmp")?;
         Ok(Self { path: parent.path().join(name), parent })
     }
 
@@ -49,12 +50,14 @@ impl DataDir {
         self.path.join("postgres/data").join(name)
     }
 
-    /// Asks through `psql`, from the folder where the crate found the server.
-    pub(crate) fn query(&self, url: &str, sql: &str) -> Outcome<String> {
+    /// Where the crate found the server that last ran here.
+    pub(crate) fn bin_dir(&self) -> Outcome<PathBuf> {
         let command_line = fs::read_to_string(self.cluster_file("postmaster.opts"))?;
-        let (postgres, _) = command_line.split_once(" \"").ok_or("no arguments were recorded")?;
-        let psql = Path::new(postgres).with_file_name("psql");
-        output_of(Command::new(psql).args(["-XAtq", "-d", url, "-c", sql]))
+        Ok(command_line.split_once("/postgres \"").ok_or("no program was recorded")?.0.into())
+    }
+
+    pub(crate) fn query(&self, url: &str, sql: &str) -> Outcome<String> {
+        output_of(Command::new(self.bin_dir()?.join("psql")).args(["-XAtq", "-d", url, "-c", sql]))
     }
 
     pub(crate) fn processes(&self) -> Outcome<Processes> {

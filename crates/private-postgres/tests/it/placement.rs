@@ -69,7 +69,10 @@ pub(crate) fn works_as_an_ordinary_user() -> Outcome {
         uid = user.uid.as_raw();
         chown(dir.parent.path(), Some(uid), None)?;
         chown(&test_binary, Some(uid), None)?;
-        as_user.uid(uid).gid(user.gid.as_raw());
+        // If root's server was downloaded, that user would not find it.
+        let roots = DataDir::new()?;
+        drop(roots.start()?);
+        as_user.uid(uid).gid(user.gid.as_raw()).env("PATH", roots.bin_dir()?);
     }
 
     let holder = Holder::spawn(as_user, &dir)?;
