@@ -1,0 +1,146 @@
+//! Values without quotes, which must be told from code and prose.
+
+use std::ops::Range;
+
+use super::{Assignment, Operator, preview};
+use crate::marker::MASK;
+use crate::rules::shape::{is_opaque, is_placeholder, is_reference, is_words};
+
+/// Types, keywords and states that follow a secret's name without being its value.
+const NOT_VALUES: &[&str] = &[
+    "any",
+    "await",
+    "bool",
+    "boolean",
+    "bytes",
+    "empty",
+    "expired",
+    "false",
+    "function",
+    "incorrect",
+    "inherit",
+    "int",
+    "invalid",
+    "missing",
+    "new",
+    "nil",
+    "no",
+    "none",
+    "null",
+    "number",
+    "optional",
+    "read",
+    "redacted",
+    "required",
+    "str",
+    "string",
+    "text",
+    "true",
+    "undefined",
+    "unknown",
+    "write",
+    "yes",
+];
+
+pub(super) fn secret(assignment: &Assignment) -> Option<Range<usize>> {
+    let Assignment { name, operator, after, .. } = assignment;
+    if *operator == Operator::Comma {
+        return None;
+    }
+    let seen = preview(after);
+    let value = unquoted(seen);
+    if *operator == Operator::Colon && ["|", "|-", ">", ">-"].contains(&value) {
+        return block_scalar(assignment);
+    }
+    let is_harmless = value.len() < 4
+        || is_placeholder(value)
+        || is_reference(value)
+        || is_expression(value)
+        || name.is_spelled_by(value)
+        || NOT_VALUES.iter().any(|word| value.eq_ignore_ascii_case(word));
+    let is_secret = if is_harmless {
+        false
+    } else if is_words(value) {
+        name.is_certain && is_setting(assignment, value, &seen[value.len()..])
+    } else {
+        name.is_certain || is_opaque(value, if *operator == Operator::TightEquals { 6 } else { 8 })
+    };
+    is_secret.then(|| 0..unquoted(after).len())
+}
+
+/// Up to a space, a quote or the next `;name=`, less the punctuation of the text around it.
+fn unquoted(text: &str) -> &str {
+    let starts_pair = |rest: &str| {
+        let after_name = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
+        after_name.len() < rest.len() && after_name.starts_with(['=', ':', ' '])
+    };
+    let ends = |&(at, c): &(usize, char)| match c {
+        '"' | '\'' | '`' => true,
+        ';' | '&' | ',' => at > 0 && starts_pair(&text[at + 1..]),
+        '\\' => text[at + 1..].starts_with(['n', 'r', '"']),
+        _ => c.is_whitespace(),
+    };
+    let end = text.char_indices().find(ends).map_or(text.len(), |(at, _)| at);
+    text[..end].trim_end_matches([',', ';', '.', ':', ')', ']', '}', '…'])
+}
+
+/// `getToken(user)`, `this.#secret`, `Option<String>`, `!!token`, `{token}`.
+fn is_expression(value: &str) -> bool {
+    let operand = value
+        .trim_start_matches(['!', '&', '*', '$', '@', ':', '+', '-', '(', '[', '{', '<', '/', '^']);
+    let in_path = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    let (path, rest) = operand.split_at(operand.find(|c| !in_path(c)).unwrap_or(operand.len()));
+    let continues = ["(", "[", "<", "::", "->", "?.", "!.", "!(", "|", ")", "}", "#", "$"]
+        .iter()
+        .any(|operator| rest.starts_with(operator));
+    // A password can begin like a call too, but goes on with digits where code has words.
+    let goes_on_in_words = rest
+        .split(|c: char| !c.is_alphanumeric() && c != MASK)
+        .all(|part| is_words(part) || part.parse::<u8>().is_ok() && !rest.starts_with(['#', '$']));
+    let is_member = path.contains('.') && path.split('.').next().is_some_and(is_words);
+    let is_operand = operand.len() < value.len() || path.contains('.');
+    (is_words(path) || is_member && path.split('.').all(|part| part.len() < 16))
+        && if rest.is_empty() || rest == "!" && is_member {
+            is_operand
+        } else {
+            continues && goes_on_in_words
+        }
+}
+
+/// Whether a plain word is the value itself, as in a settings file, rather than a variable or prose.
+fn is_setting(assignment: &Assignment, value: &str, following: &str) -> bool {
+    let Assignment { name, operator, before, .. } = assignment;
+    let ends_line = following.lines().next().is_none_or(|rest| rest.trim().is_empty());
+    let is_lower_case = !value.contains(|c: char| c.is_uppercase() || c == '_');
+    match operator {
+        Operator::TightEquals => {
+            let is_argument = following.starts_with([',', ')']) && !name.is_upper_case();
+            !is_argument
+        }
+        Operator::Colon => {
+            let starts_entry = before.chars().all(|c| " \t+-\"'".contains(c));
+            ends_line && starts_entry && (is_lower_case || name.is_upper_case())
+        }
+        Operator::Space => ends_line && before.contains(" -") || following.starts_with(" -"),
+        Operator::Code | Operator::Comma => false,
+    }
+}
+
+/// YAML's `password: |`, whose value is the deeper-indented lines below.
+fn block_scalar(assignment: &Assignment) -> Option<Range<usize>> {
+    let Assignment { name, before, after, .. } = assignment;
+    if !before.chars().all(|c| " -".contains(c)) {
+        return None;
+    }
+    let first_line = preview(after).find('\n')? + 1;
+    let first = preview(&after[first_line..]).trim_start();
+    if !name.is_certain && !is_opaque(unquoted(first), 16) {
+        return None;
+    }
+    let is_inside = |line: &&str| line.len() - line.trim_start_matches(' ').len() > before.len();
+    let len: usize =
+        after[first_line..].split_inclusive('\n').take_while(is_inside).map(str::len).sum();
+    let block = &after[first_line..first_line + len];
+    let start = first_line + len - block.trim_start().len();
+    Some(start..start + block.trim().len())
+}

@@ -1,0 +1,91 @@
+//! Proof, in the type, that every string in a value has been scrubbed.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::marker::markers;
+use crate::text::scrub;
+
+/// The most characters in any string of a [`Scrubbed`] value, counting the ellipsis.
+pub const MAX_TEXT_CHARS: usize = 2_000;
+
+/// A value whose serialized strings hold no secret and no more than [`MAX_TEXT_CHARS`] each.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct Scrubbed<T>(T);
+
+impl<T: Serialize + DeserializeOwned> Scrubbed<T> {
+    /// Scrubs, then bounds, every string and map key. Keys that become equal share one entry.
+    ///
+    /// # Errors
+    /// If `T` has no JSON form, or refuses one of its strings once that is scrubbed.
+    pub fn new(value: T) -> Result<Self, serde_json::Error> {
+        let mut json = serde_json::to_value(&value)?;
+        if clean_value(&mut json) {
+            serde_json::from_value(json).map(Self)
+        } else {
+            Ok(Self(value))
+        }
+    }
+}
+
+impl<T> Scrubbed<T> {
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl<T> Deref for Scrubbed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Returns whether anything changed.
+fn clean_value(value: &mut Value) -> bool {
+    let mut changed = false;
+    match value {
+        Value::String(text) => changed = clean_string(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| changed |= clean_value(item)),
+        Value::Object(entries) => {
+            for (mut key, mut value) in std::mem::take(entries) {
+                changed |= clean_string(&mut key) | clean_value(&mut value);
+                entries.entry(key).or_insert(value);
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+    changed
+}
+
+fn clean_string(text: &mut String) -> bool {
+    let scrubbed = scrub(text);
+    *text = match scrubbed {
+        _ if scrubbed.chars().nth(MAX_TEXT_CHARS).is_some() => shorten(&scrubbed),
+        Cow::Owned(redacted) => redacted,
+        Cow::Borrowed(_) => return false,
+    };
+    true
+}
+
+/// Harmless text can look like a secret once cut, so this backs off until it does not.
+fn shorten(text: &str) -> String {
+    let mut dropped = 1;
+    loop {
+        let kept = MAX_TEXT_CHARS.saturating_sub(dropped);
+        let end = text.char_indices().nth(kept).map_or(text.len(), |(at, _)| at);
+        let split_marker = markers(text).find(|marker| marker.end > end);
+        let end = split_marker.map_or(end, |marker| marker.start.min(end));
+        let shortened = format!("{}…", &text[..end]);
+        if end == 0 || scrub(&shortened) == shortened {
+            return shortened;
+        }
+        dropped *= 2;
+    }
+}
