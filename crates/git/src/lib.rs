@@ -1,1 +1,36 @@
-//! Reads revisions, blobs and hunks, and keeps mirrors.
+//! Reads revisions, blobs and hunks through the `git` program, and keeps mirrors.
+//!
+//! Only plumbing commands are used, with argument arrays, so that no alias, diff driver or hook
+//! can run or change an answer. All calls block.
+
+mod blobs;
+mod command;
+mod history;
+pub mod lines;
+mod mirror;
+mod repository;
+
+use std::io;
+
+pub use blobs::{BlobId, Blobs};
+pub use history::{Commit, FileChange};
+pub use mirror::Mirror;
+pub use repository::Repository;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not run git, which must be installed and on PATH")]
+    Spawn(#[source] io::Error),
+    #[error("git {command} failed: {stderr}")]
+    Failed { command: String, stderr: String },
+    #[error("git {0} gave an answer that could not be read")]
+    Unreadable(&'static str),
+    #[error("the repository lacks object {0}")]
+    MissingObject(String),
+    #[error("git fetch was stopped before it finished")]
+    Stopped,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,63 @@
+//! Reads file contents through one long-lived `git cat-file --batch`.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use crate::{Error, Result};
+
+/// Git's ID of a file's contents.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlobId(String);
+
+impl BlobId {
+    pub(crate) fn of_regular_file(mode: &str, id: &str) -> Option<Self> {
+        mode.starts_with("100").then(|| Self(id.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+pub struct Blobs {
+    child: Child,
+    requests: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Blobs {
+    pub(crate) fn start(mut git: Command) -> Result<Self> {
+        git.args(["cat-file", "--batch=%(objectsize)"]);
+        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = git.spawn().map_err(Error::Spawn)?;
+        let (Some(requests), Some(answers)) = (child.stdin.take(), child.stdout.take()) else {
+            return Err(Error::Unreadable("cat-file"));
+        };
+        Ok(Self { child, requests, answers: BufReader::new(answers) })
+    }
+
+    /// `None` when the blob is larger than `max_bytes`.
+    pub fn read(&mut self, id: &BlobId, max_bytes: u64) -> Result<Option<Vec<u8>>> {
+        self.requests.write_all(format!("{}\n", id.0).as_bytes())?;
+        let mut header = String::new();
+        self.answers.read_line(&mut header)?;
+        let size: u64 = header.trim().parse().map_err(|_| Error::MissingObject(id.0.clone()))?;
+        // Git ends the contents with a newline of its own.
+        if size > max_bytes {
+            io::copy(&mut self.answers.by_ref().take(size + 1), &mut io::sink())?;
+            return Ok(None);
+        }
+        let mut contents = vec![0; size as usize + 1];
+        self.answers.read_exact(&mut contents)?;
+        contents.pop();
+        Ok(Some(contents))
+    }
+}
+
+impl Drop for Blobs {
+    fn drop(&mut self) {
+        // It only reads, so there is nothing to finish.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

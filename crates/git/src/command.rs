@@ -1,0 +1,62 @@
+//! Starts git so that its surroundings cannot redirect it.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::thread;
+
+use crate::{Error, Result};
+
+/// Set inside git's own hooks, where they would point us at another repository.
+const REDIRECTING_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+];
+
+/// Keeps the operator's git configuration, which a fetch needs for proxies and credentials.
+pub(crate) fn configured(dir: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(dir).args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+    for name in REDIRECTING_VARIABLES {
+        git.env_remove(name);
+    }
+    git.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C").stdin(Stdio::null());
+    git
+}
+
+/// For reading: no system or user configuration, no writes, and no fetching of missing objects.
+pub(crate) fn isolated(dir: &Path) -> Command {
+    let mut git = configured(dir);
+    // Ownership checks guard against running a stranger's configuration, and we run none of it.
+    git.args(["-c", "safe.directory=*", "-c", "protocol.allow=never"])
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+        .env("GIT_OPTIONAL_LOCKS", "0");
+    git
+}
+
+/// Runs `git` to its end, whatever its exit status.
+pub(crate) fn output(mut git: Command, input: &[u8]) -> Result<Output> {
+    git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = git.spawn().map_err(Error::Spawn)?;
+    let stdin = child.stdin.take();
+    thread::scope(|scope| {
+        // Git answers while it reads, so a long input would deadlock on one thread. If git stops
+        // reading early, its exit status says why.
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        Ok(child.wait_with_output()?)
+    })
+}
+
+pub(crate) fn failure(command: &str, stderr: &[u8]) -> Error {
+    let stderr = String::from_utf8_lossy(stderr);
+    let lines: Vec<_> = stderr.lines().map(str::trim).filter(|l| !l.is_empty()).take(2).collect();
+    Error::Failed { command: command.to_owned(), stderr: lines.join(" ") }
+}

@@ -1,0 +1,80 @@
+//! A repository on disk, bare or not, and its revisions and trees.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use changegraph_domain::CommitSha;
+
+use crate::{BlobId, Blobs, Error, Result, command};
+
+#[derive(Debug, Clone)]
+pub struct Repository {
+    dir: PathBuf,
+}
+
+impl Repository {
+    /// Opens the repository that `dir` is, or lies in.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let repository = Self { dir: dir.to_owned() };
+        repository.run(&["rev-parse", "--git-dir"], b"")?;
+        Ok(repository)
+    }
+
+    /// The commit that each revision names, if it names exactly one.
+    pub fn resolve_all(&self, revisions: &[&str]) -> Result<Vec<Option<CommitSha>>> {
+        let input: String = revisions
+            .iter()
+            .map(|revision| format!("{}^{{commit}}\n", revision.replace(char::is_control, " ")))
+            .collect();
+        let output = self.run(&["cat-file", "--batch-check=%(objectname)"], input.as_bytes())?;
+        let shas: Vec<_> =
+            String::from_utf8_lossy(&output).lines().map(|line| line.parse().ok()).collect();
+        if shas.len() == revisions.len() { Ok(shas) } else { Err(Error::Unreadable("cat-file")) }
+    }
+
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitSha>> {
+        Ok(self.resolve_all(&[revision])?.pop().flatten())
+    }
+
+    /// `None` when the two share no history.
+    pub fn merge_base(&self, a: &CommitSha, b: &CommitSha) -> Result<Option<CommitSha>> {
+        let mut git = command::isolated(&self.dir);
+        git.args(["merge-base", a.as_str(), b.as_str()]);
+        let output = command::output(git, b"")?;
+        match output.status.code() {
+            Some(0 | 1) => Ok(String::from_utf8_lossy(&output.stdout).trim().parse().ok()),
+            _ => Err(command::failure("merge-base", &output.stderr)),
+        }
+    }
+
+    /// Every regular file of a commit. Symlinks and submodules are left out.
+    pub fn files(&self, commit: &CommitSha) -> Result<BTreeMap<String, BlobId>> {
+        let output = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit.as_str()], b"")?;
+        let mut files = BTreeMap::new();
+        for entry in String::from_utf8_lossy(&output).split_terminator('\0') {
+            let (meta, path) = entry.split_once('\t').ok_or(Error::Unreadable("ls-tree"))?;
+            if let [mode, _, id] = meta.split(' ').collect::<Vec<_>>()[..]
+                && let Some(blob) = BlobId::of_regular_file(mode, id)
+            {
+                files.insert(path.to_owned(), blob);
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn blobs(&self) -> Result<Blobs> {
+        Blobs::start(command::isolated(&self.dir))
+    }
+
+    /// The standard output of a command that must succeed.
+    pub(crate) fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut git = command::isolated(&self.dir);
+        git.args(args);
+        let output = command::output(git, input)?;
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(command::failure(args.first().unwrap_or(&""), &output.stderr))
+        }
+    }
+}
