@@ -1,1 +1,40 @@
-//! Verifies and normalizes vendors' webhooks.
+//! Verifies and normalizes vendors' webhooks. Nothing here knows SQL, the clock or an HTTP library.
+//!
+//! A request passes [`Signature::from_headers`] and [`Signature::verify`], and is stored with its
+//! [`Envelope`]. Later, [`normalize`] says what its body means.
+//!
+//! Text is passed on whole: it is scrubbed afterwards, and a secret cut in half would not be found.
+
+mod envelope;
+mod field;
+mod github;
+mod headers;
+mod json;
+mod sentry;
+mod signature;
+mod vercel;
+
+use changegraph_domain::Provider;
+use changegraph_domain::event::GraphEvent;
+
+pub use envelope::Envelope;
+pub use headers::Headers;
+pub use json::MalformedPayload;
+pub use sentry::sentry_failure;
+pub use signature::{BadSignature, Signature, sign};
+
+/// What a delivery says. `event` and `origin` are those of its [`Envelope`].
+///
+/// An event or an action that we have no use for says nothing, and is no error.
+pub fn normalize(
+    provider: Provider,
+    event: &str,
+    origin: Option<&str>,
+    body: &[u8],
+) -> Result<Vec<GraphEvent>, MalformedPayload> {
+    match provider {
+        Provider::GitHub => github::normalize(event, origin, body),
+        Provider::Sentry => sentry::normalize(event, body),
+        Provider::Vercel => vercel::normalize(body),
+    }
+}

@@ -1,0 +1,244 @@
+//! The exceptions and frames of an event, as a webhook, the REST API or an SDK writes them.
+//!
+//! Requests, users, breadcrumbs, source context and local variables have no field here, so they
+//! are never read.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use changegraph_domain::{Exception, Failure, Frame};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{occurrence, resource_of};
+use crate::field::{Loose, Text, or_default};
+use crate::json::{self, MalformedPayload};
+
+const MAX_EXCEPTIONS: usize = 20;
+const MAX_FRAMES: usize = 250;
+
+/// Reads a Sentry event in the shape of a webhook, the REST API or an SDK, old or new. The event
+/// may be bare, or still inside its webhook's body.
+pub fn sentry_failure(event_json: &[u8]) -> Result<Failure, MalformedPayload> {
+    let stacks: Stacks = match resource_of(event_json) {
+        Some("event_alert" | "error") => occurrence::read_event(event_json, "data.event")?,
+        _ => json::parse(event_json)?,
+    };
+    stacks.into_failure()
+}
+
+/// For an issue or an event that came without a title.
+pub(super) fn title(failure: &Failure, issue_id: &str) -> String {
+    let reported = failure.exceptions.last().map(|last| (&last.kind, &last.message));
+    match reported {
+        Some((Some(kind), Some(message))) => format!("{kind}: {message}"),
+        Some((Some(text), None) | (None, Some(text))) => text.clone(),
+        _ => format!("Issue {issue_id}"),
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Stacks {
+    #[serde(alias = "sentry.interfaces.Exception")]
+    exception: Option<Values<Thrown>>,
+    #[serde(alias = "sentry.interfaces.Threads")]
+    threads: Option<Values<Thread>>,
+    #[serde(alias = "sentry.interfaces.Stacktrace")]
+    stacktrace: Option<Stacktrace>,
+    #[serde(default, alias = "sentry.interfaces.Message")]
+    logentry: Value,
+    #[serde(default)]
+    message: Value,
+    /// The REST API's home for all of the above.
+    #[serde(default, deserialize_with = "or_default")]
+    entries: Vec<Option<Entry>>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    #[serde(rename = "type")]
+    kind: Text,
+    data: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Thrown {
+    #[serde(rename = "type")]
+    kind: Text,
+    value: Text,
+    #[serde(alias = "threadId")]
+    thread_id: Text,
+    stacktrace: Option<Stacktrace>,
+}
+
+#[derive(Deserialize)]
+struct Thread {
+    id: Text,
+    crashed: Loose<bool>,
+    current: Loose<bool>,
+    stacktrace: Option<Stacktrace>,
+}
+
+#[derive(Deserialize)]
+struct Stacktrace {
+    #[serde(default, deserialize_with = "or_default")]
+    frames: Vec<Option<RawFrame>>,
+}
+
+#[derive(Deserialize)]
+struct RawFrame {
+    filename: Text,
+    #[serde(alias = "absPath")]
+    abs_path: Text,
+    module: Text,
+    function: Text,
+    #[serde(alias = "lineNo")]
+    lineno: Loose<u32>,
+    #[serde(alias = "inApp")]
+    in_app: Loose<bool>,
+}
+
+impl Stacks {
+    pub(super) fn into_failure(mut self) -> Result<Failure, MalformedPayload> {
+        self.unpack_entries()?;
+        let threads = self.threads.map_or_else(Vec::new, |threads| threads.0);
+        let thrown = self.exception.map_or_else(Vec::new, |thrown| thrown.0);
+        let mut exceptions: Vec<_> = without_the_middle(thrown)
+            .into_iter()
+            .map(|thrown| thrown.into_exception(&threads))
+            .filter(|exception| *exception != Exception::default())
+            .collect();
+
+        if exceptions.is_empty() {
+            let message = message_text(&self.logentry).or_else(|| message_text(&self.message));
+            exceptions.push(Exception { message, ..Exception::default() });
+        }
+        if exceptions.iter().all(|exception| exception.frames.is_empty())
+            && let Some(reported) = exceptions.last_mut()
+        {
+            reported.frames = unattached_frames(self.stacktrace.as_ref(), &threads);
+        }
+        exceptions.retain(|exception| *exception != Exception::default());
+        Ok(Failure { exceptions })
+    }
+
+    fn unpack_entries(&mut self) -> Result<(), MalformedPayload> {
+        for Entry { kind, data } in self.entries.drain(..).flatten() {
+            let (Some(kind), Some(data)) = (kind.as_deref(), data) else { continue };
+            match kind {
+                "exception" => self.exception = Some(entry_data(kind, &data)?),
+                "threads" => self.threads = Some(entry_data(kind, &data)?),
+                "stacktrace" => self.stacktrace = Some(entry_data(kind, &data)?),
+                "message" => self.logentry = entry_data(kind, &data)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Thrown {
+    fn into_exception(self, threads: &[Thread]) -> Exception {
+        let mut frames = frames_of(self.stacktrace.as_ref());
+        if frames.is_empty()
+            && let Some(id) = self.thread_id.as_deref()
+            && let Some(thread) = threads.iter().find(|thread| thread.id.as_deref() == Some(id))
+        {
+            frames = frames_of(thread.stacktrace.as_ref());
+        }
+        Exception { kind: self.kind.0, message: self.value.0, frames }
+    }
+}
+
+fn entry_data<T: DeserializeOwned>(kind: &str, data: &RawValue) -> Result<T, MalformedPayload> {
+    json::parse(data.get().as_bytes()).map_err(|error| {
+        MalformedPayload::new(&format!("entries[{kind}].data"), &error.to_string())
+    })
+}
+
+/// The ends of a long chain matter most: the root cause, and what was reported.
+fn without_the_middle(mut chain: Vec<Thrown>) -> Vec<Thrown> {
+    if chain.len() > MAX_EXCEPTIONS {
+        chain.drain(MAX_EXCEPTIONS / 2..chain.len() - MAX_EXCEPTIONS / 2);
+    }
+    chain
+}
+
+/// The stack of an event whose exceptions have none. SDKs mark the thread that logged a message
+/// as current, not as crashed.
+fn unattached_frames(bare: Option<&Stacktrace>, threads: &[Thread]) -> Vec<Frame> {
+    let crashed = threads.iter().find(|thread| thread.crashed.0 == Some(true));
+    let current = threads.iter().find(|thread| thread.current.0 == Some(true));
+    let only = threads.first().filter(|_| threads.len() == 1);
+    let [crashed, current, only] =
+        [crashed, current, only].map(|thread| thread?.stacktrace.as_ref());
+    [crashed, bare, current, only]
+        .into_iter()
+        .map(frames_of)
+        .find(|frames| !frames.is_empty())
+        .unwrap_or_default()
+}
+
+fn frames_of(stacktrace: Option<&Stacktrace>) -> Vec<Frame> {
+    let all = stacktrace.into_iter().flat_map(|stacktrace| &stacktrace.frames).flatten();
+    let mut nearest: Vec<_> = all
+        .rev()
+        .take(MAX_FRAMES)
+        .map(|frame| Frame {
+            filename: frame.filename.0.clone(),
+            abs_path: frame.abs_path.0.clone(),
+            module: frame.module.0.clone(),
+            function: frame.function.0.clone(),
+            // Some SDKs write 0 for a line that they do not know.
+            line: frame.lineno.0.filter(|&line| line > 0),
+            in_app: frame.in_app.0,
+        })
+        .collect();
+    nearest.reverse();
+    nearest
+}
+
+/// A message is a string, or an object with its template and the formatted text.
+fn message_text(message: &Value) -> Option<String> {
+    [message, &message["formatted"], &message["message"]]
+        .into_iter()
+        .find_map(|text| Text::deserialize(text).ok()?.0)
+}
+
+/// `{"values": [..]}`, or as SDKs may shorten it: the list alone, or its only item.
+struct Values<T>(Vec<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Values<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let items = deserializer.deserialize_any(ValuesVisitor(PhantomData))?;
+        Ok(Self(items.into_iter().flatten().collect()))
+    }
+}
+
+struct ValuesVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ValuesVisitor<T> {
+    type Value = Vec<Option<T>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list or an object")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(list))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<Self::Value, A::Error> {
+        #[derive(Deserialize)]
+        struct Object<T> {
+            values: Option<Vec<Option<T>>>,
+            #[serde(flatten)]
+            only: T,
+        }
+        let Object { values, only } = Object::deserialize(MapAccessDeserializer::new(object))?;
+        Ok(values.unwrap_or_else(|| vec![Some(only)]))
+    }
+}
