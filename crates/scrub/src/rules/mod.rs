@@ -2,6 +2,7 @@
 
 mod assignment;
 mod header;
+mod mention;
 mod private_key;
 mod shape;
 mod url;
@@ -34,16 +35,33 @@ macro_rules! word {
     };
 }
 
-/// A rule whose pattern's first group is the secret.
+/// A rule whose pattern's first group is a secret that a machine made.
 const fn token(name: &'static str, hints: &'static [&'static str], pattern: &'static str) -> Rule {
-    Rule { name, hints, pattern, locate: first_group }
+    // `sk-learn-pipeline-cleanup` has a key's prefix and length, but is a branch name.
+    Rule {
+        name,
+        hints,
+        pattern,
+        locate: |_, captures| first_group_unless(shape::is_phrase, captures),
+    }
 }
 
-/// `sk-learn-pipeline-cleanup` has a key's prefix and length, but is a branch name.
-fn first_group(_: &str, captures: &Captures) -> Option<Range<usize>> {
-    let token = captures.get(1)?;
-    let harmless = shape::is_phrase(token.as_str()) || shape::is_placeholder(token.as_str());
-    (!harmless).then(|| token.range())
+/// A rule whose pattern's first group is a secret that a person may have chosen.
+const fn password(
+    name: &'static str,
+    hints: &'static [&'static str],
+    pattern: &'static str,
+) -> Rule {
+    Rule {
+        name,
+        hints,
+        pattern,
+        locate: |_, captures| first_group_unless(shape::is_placeholder, captures),
+    }
+}
+
+fn first_group_unless(is_harmless: fn(&str) -> bool, captures: &Captures) -> Option<Range<usize>> {
+    captures.get(1).filter(|group| !is_harmless(group.as_str())).map(|group| group.range())
 }
 
 /// Specific rules come first: they name a secret that a general rule finds too. Lengths are
@@ -82,7 +100,7 @@ pub(crate) static RULES: &[Rule] = &[
     token("google-key", &["AIza"], word!(r"AIza[A-Za-z0-9_-]{30,}")),
     token("google-oauth", &["ya29.", "GOCSPX-", "1//0"], word!(r"(?:ya29\.(?:[a-z]\.)?|GOCSPX-|1//0)[A-Za-z0-9_-]{20,}")),
     token("azure-key", &["accountkey=", "sharedaccesskey="], r"(?i-u:AccountKey|SharedAccessKey)=([A-Za-z0-9+/]{16,}=*)"),
-    token("azure-client-secret", &["Q~"], word!(r"[A-Za-z0-9_.~-]{3}[78]Q~[A-Za-z0-9_.~-]{30,}")),
+    token("azure-client-secret", &["Q~"], word!(r"[A-Za-z0-9_.~-]{3}[78]Q~[A-Za-z0-9_.~-]{30,}[A-Za-z0-9_~-]")),
     token("digitalocean-token", &["_v1_"], word!(r"do[opr]_v1_[0-9a-f]{32,}")),
     token("supabase-key", &["sbp_", "sb_secret_"], word!(r"(?:sbp|sb_secret)_[A-Za-z0-9_-]{20,}")),
     token("planetscale-token", &["pscale_"], word!(r"pscale_(?:tkn|pw|oauth)_[A-Za-z0-9_-]{20,}")),
@@ -116,13 +134,14 @@ pub(crate) static RULES: &[Rule] = &[
 
     token("jwt", &["eyJ"], r"(eyJ[A-Za-z0-9_-]{8,}={0,2}\.\.?[A-Za-z0-9_-]{2,}(?:={0,2}\.[A-Za-z0-9_-]+)*)"),
     Rule { name: "url-credentials", hints: &["://", r":\/\/"], pattern: url::AFTER_SCHEME, locate: url::credentials },
-    token("url-credentials", &["@tcp(", "@unix("], r#"[A-Za-z0-9_]:([^ \t\r\n"'/:][^ \t\r\n"']*?)@(?:tcp|unix)\("#),
-    token("url-credentials", &["curl "], r#" (?:-u|--user)[ =]?["']?[A-Za-z0-9_.@-]+:([^ \t\r\n"']+)"#),
+    password("url-credentials", &["@tcp(", "@unix("], r#"[A-Za-z0-9_]:([^ \t\r\n"'/:][^ \t\r\n"']*?)@(?:tcp|unix)\("#),
+    password("url-credentials", &["curl "], r#" (?:-u|--user)[ =]?["']?[A-Za-z0-9_.@-]+:([^ \t\r\n"']+)"#),
     Rule { name: "query-parameter", hints: &["="], pattern: url::PARAMETER, locate: url::parameter },
     Rule { name: "authorization", hints: &["authorization"], pattern: header::AUTHORIZATION, locate: header::authorization },
     Rule { name: "authorization", hints: &["bearer"], pattern: header::BEARER, locate: header::bearer },
     Rule { name: "authorization", hints: &["basic "], pattern: header::BASIC, locate: header::basic },
     Rule { name: "cookie", hints: &["cookie"], pattern: header::COOKIE, locate: header::cookie },
     Rule { name: "assignment", hints: assignment::HINTS, pattern: assignment::NAME_AND_OPERATOR, locate: assignment::value },
-    token("assignment", &["password>", "secret>", "token>", "key>"], r"<[A-Za-z_:-]*(?i-u:password|secret|token|api_?key)>([^<> \t\r\n]{4,})</"),
+    Rule { name: "assignment", hints: mention::HINTS, pattern: mention::NAME_THEN_VALUE, locate: mention::value },
+    password("assignment", &["password>", "secret>", "token>", "key>"], r"<[A-Za-z_:-]*(?i-u:password|secret|token|api_?key)>([^<> \t\r\n]{4,})</"),
 ];

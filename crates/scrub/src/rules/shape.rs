@@ -34,13 +34,14 @@ fn is_word(word: &str) -> bool {
         let is_tag = word.len() <= 3 && word.starts_with(char::is_alphabetic);
         return is_tag || rest.chars().all(char::is_alphabetic);
     }
-    // Random letters change case every other letter; camel case does so once a word.
+    // Half of all random letters are capitals; camel case has one a word.
     let pairs = word.as_bytes().windows(2);
     let humps = pairs.filter(|p| p[0].is_ascii_lowercase() && p[1].is_ascii_uppercase()).count();
+    let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
     let letters = word.chars().count();
     word.chars().all(char::is_alphabetic)
         && letters < 20 * (humps + 1)
-        && (humps < 3 || letters >= 4 * (humps + 1))
+        && (humps < 3 || capitals * 3 <= letters)
 }
 
 /// Three or more lower-case words, perhaps with a ticket number: a branch or a function.

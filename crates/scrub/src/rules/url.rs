@@ -13,7 +13,7 @@ pub(super) fn credentials(text: &str, captures: &Captures) -> Option<Range<usize
     let url = up_to_next_url(&text[start..]);
     let (user, rest) = url.split_at(url.find([':', '/', '\\', '?', '#', '[']).unwrap_or(url.len()));
     let password_len =
-        rest.strip_prefix(':').filter(|rest| !is_port_or_path(rest)).and_then(password_len);
+        rest.strip_prefix(':').filter(|rest| !is_port_or_path(user, rest)).and_then(password_len);
     let Some(password_len) = password_len else {
         let (token, host) = user.rsplit_once('@')?;
         let is_digest = host == "sha256";
@@ -37,9 +37,14 @@ fn up_to_next_url(text: &str) -> &str {
 }
 
 /// `localhost:3000/@vite/client` and `C:/app/react@18` have a colon and an `@`, but no password.
-fn is_port_or_path(after_colon: &str) -> bool {
+fn is_port_or_path(before_colon: &str, after_colon: &str) -> bool {
     let first = after_colon.split(['/', '\\', '?', '\'', ',']).next().unwrap_or_default();
-    !first.contains('@') && (first.parse::<u16>().is_ok() || is_placeholder(first))
+    if first.is_empty() {
+        return before_colon.len() == 1;
+    }
+    !first.contains('@')
+        && first.len() > 1
+        && (first.parse::<u16>().is_ok() || is_placeholder(first))
 }
 
 /// People leave `@`, `/` and `#` in passwords unescaped, so the password ends at the first `@`

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Assignment, Operator, preview};
+use super::{Assignment, Name, Operator, preview};
 use crate::marker::MASK;
 use crate::rules::shape::{is_opaque, is_placeholder, is_reference, is_words};
 
@@ -56,7 +56,10 @@ pub(super) fn secret(assignment: &Assignment) -> Option<Range<usize>> {
         || is_placeholder(value)
         || is_reference(value)
         || is_expression(value)
+        || *operator == Operator::Code && is_operand(name, value)
         || name.is_spelled_by(value)
+        || name.is_topic() && *operator == Operator::Colon
+        || is_position(value)
         || NOT_VALUES.iter().any(|word| value.eq_ignore_ascii_case(word));
     let is_secret = if is_harmless {
         false
@@ -72,7 +75,7 @@ pub(super) fn secret(assignment: &Assignment) -> Option<Range<usize>> {
 fn unquoted(text: &str) -> &str {
     let starts_pair = |rest: &str| {
         let after_name = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
-        after_name.len() < rest.len() && after_name.starts_with(['=', ':', ' '])
+        after_name.len() < rest.len() && after_name.starts_with(['=', ':'])
     };
     let ends = |&(at, c): &(usize, char)| match c {
         '"' | '\'' | '`' => true,
@@ -84,27 +87,44 @@ fn unquoted(text: &str) -> &str {
     text[..end].trim_end_matches([',', ';', '.', ':', ')', ']', '}', '…'])
 }
 
+/// The `12:5` of `bin/secret:12:5`.
+fn is_position(value: &str) -> bool {
+    value.contains(':') && value.split(':').all(|number| number.parse::<u32>().is_ok())
+}
+
+/// After an operator of code: any call, a regular expression, or a sibling such as `password2`.
+fn is_operand(name: &Name, value: &str) -> bool {
+    let stem = value.strip_suffix(|c: char| c.is_ascii_digit());
+    value.split_once('(').is_some_and(|(callee, _)| callee.split(['.', '?']).any(is_words))
+        || value.starts_with('/') && value.contains(['^', '[', '\\'])
+        || stem.is_some_and(|stem| is_words(stem) && name.is_mentioned_in(stem))
+}
+
 /// `getToken(user)`, `this.#secret`, `Option<String>`, `!!token`, `{token}`.
 fn is_expression(value: &str) -> bool {
     let operand = value
         .trim_start_matches(['!', '&', '*', '$', '@', ':', '+', '-', '(', '[', '{', '<', '/', '^']);
     let in_path = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    let operand = operand.replace(".#", ".").replace(".$", ".");
     let (path, rest) = operand.split_at(operand.find(|c| !in_path(c)).unwrap_or(operand.len()));
-    let continues = ["(", "[", "<", "::", "->", "?.", "!.", "!(", "|", ")", "}", "#", "$"]
+    let continues = ["(", "[", "<", "::", "->", "?.", "!.", "!(", "|", ")", "}"]
         .iter()
         .any(|operator| rest.starts_with(operator));
     // A password can begin like a call too, but goes on with digits where code has words.
     let goes_on_in_words = rest
         .split(|c: char| !c.is_alphanumeric() && c != MASK)
-        .all(|part| is_words(part) || part.parse::<u8>().is_ok() && !rest.starts_with(['#', '$']));
-    let is_member = path.contains('.') && path.split('.').next().is_some_and(is_words);
-    let is_operand = operand.len() < value.len() || path.contains('.');
-    (is_words(path) || is_member && path.split('.').all(|part| part.len() < 16))
-        && if rest.is_empty() || rest == "!" && is_member {
-            is_operand
-        } else {
-            continues && goes_on_in_words
-        }
+        .all(|part| is_words(part) || part.parse::<u8>().is_ok());
+    let is_member = path.contains('.');
+    let is_field = |part: &str| is_words(part.strip_suffix(char::is_numeric).unwrap_or(part));
+    let is_path = is_words(path) || is_member && path.split('.').all(is_field);
+    if !is_path {
+        return false;
+    }
+    match rest {
+        "" => is_member || operand != value,
+        "!" => is_member,
+        _ => continues && goes_on_in_words,
+    }
 }
 
 /// Whether a plain word is the value itself, as in a settings file, rather than a variable or prose.

@@ -46,9 +46,9 @@ impl<'a> Literal<'a> {
             return None;
         }
         let is_secret = if self.on_next_line || *operator == Operator::Comma {
-            is_opaque(value, 12)
+            value.split('_').any(|part| is_opaque(part, 12)) && !value.contains(' ')
         } else {
-            name.is_certain || is_opaque(value, 6)
+            name.is_certain || is_opaque(value, 6) && !value.contains("${")
         };
         is_secret.then(|| self.start..self.start + self.content(rest).len())
     }

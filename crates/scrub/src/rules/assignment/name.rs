@@ -63,6 +63,11 @@ impl<'a> Name<'a> {
         self.text.starts_with("--")
     }
 
+    /// `auth:` opens many a commit subject, which may go on with a SHA.
+    pub(super) fn is_topic(&self) -> bool {
+        self.text.eq_ignore_ascii_case("auth")
+    }
+
     pub(super) fn is_upper_case(&self) -> bool {
         is_upper_case(self.text)
     }

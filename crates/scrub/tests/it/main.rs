@@ -1,0 +1,6 @@
+mod fakes;
+mod harmless;
+mod lines;
+mod properties;
+mod scrubbed;
+mod secrets;
