@@ -1,0 +1,2 @@
+mod bumps;
+mod installed;
