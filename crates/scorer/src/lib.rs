@@ -1,1 +1,129 @@
 //! Ranks the changes in a snapshot.
+//!
+//! [`rank`] is a pure function: it reads no clock, counts in integers and breaks ties by a stable
+//! key. It returns reasons as data, and leaves the wording to the evidence crate.
+
+mod baseline;
+mod ladder;
+mod overlap;
+mod paths;
+mod placement;
+mod points;
+mod score;
+mod tuning;
+mod verdict;
+
+use std::cmp::Reverse;
+
+pub use baseline::{Baseline, Failing, Good, PassedOver};
+use changegraph_domain::snapshot::{CodeChange, Snapshot};
+use changegraph_domain::{Time, Verdict};
+pub use ladder::Window;
+pub use overlap::{Grade, Hit, Overlap};
+pub use paths::Reach;
+pub use placement::{Arrival, Certainty, Subject};
+use placement::{Placed, Standing};
+pub use points::Points;
+pub use score::{Candidate, Components, Penalty};
+pub use tuning::LONGEST_WINDOW;
+pub use verdict::{Grounds, upstream_sign};
+
+/// Goes up when the same snapshot is scored on other principles.
+pub const VERSION: u32 = 2;
+
+#[derive(Debug)]
+pub struct Ranking<'a> {
+    pub baseline: Baseline<'a>,
+    pub window: Window,
+    /// Best first.
+    pub candidates: Vec<Candidate<'a>>,
+    /// Changes at the crash site that the last known good already had. Nearest first.
+    pub latent: Vec<Latent<'a>>,
+    /// Newest first.
+    pub set_aside: Vec<SetAside<'a>>,
+    pub grounds: Grounds,
+}
+
+#[derive(Debug)]
+pub struct Latent<'a> {
+    pub change: &'a CodeChange,
+    pub arrival: Arrival,
+    pub hit: Hit<'a>,
+}
+
+/// A change that was considered and is no candidate.
+#[derive(Debug)]
+pub struct SetAside<'a> {
+    pub subject: Subject<'a>,
+    pub reason: Exclusion<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Exclusion<'a> {
+    /// It is not in the failing commit. `served` is when it last went live in another release.
+    NotDeployed {
+        served: Option<Time>,
+    },
+    AfterOnset,
+    BeforeLastKnownGood,
+    OutsideWindow(Arrival),
+    RevertedBy(&'a CodeChange),
+    Reverts(&'a CodeChange),
+    OtherService,
+}
+
+impl Ranking<'_> {
+    pub fn verdict(&self) -> Verdict {
+        self.grounds.verdict()
+    }
+}
+
+pub fn rank(snapshot: &Snapshot) -> Ranking<'_> {
+    let onset = snapshot.incident.onset;
+    let baseline = Baseline::find(&snapshot.incident, snapshot.release.as_ref(), &snapshot.deploys);
+    let stack = overlap::Stack::new(snapshot);
+    let (mut scored, mut latent, mut set_aside) = (Vec::new(), Vec::new(), Vec::new());
+
+    for Placed { subject, standing } in placement::place(snapshot, &baseline) {
+        let reason = match standing {
+            Standing::New(arrival) => match score::score(snapshot, &stack, subject, arrival) {
+                Some(candidate) => {
+                    scored.push(candidate);
+                    continue;
+                }
+                None => Exclusion::OtherService,
+            },
+            Standing::InGood(arrival) => {
+                if let Subject::Code(change) = subject
+                    && onset - arrival.at <= LONGEST_WINDOW
+                    && let Some(hit) = stack.latent_hit(change, arrival)
+                {
+                    latent.push(Latent { change, arrival, hit });
+                }
+                Exclusion::BeforeLastKnownGood
+            }
+            Standing::Excluded(reason) => reason,
+        };
+        set_aside.push(SetAside { subject, reason });
+    }
+
+    let window = ladder::climb(onset, baseline.good.map(|good| good.activation.at), &scored);
+    let (mut candidates, too_old): (Vec<_>, Vec<_>) =
+        scored.into_iter().partition(|candidate| candidate.arrival.at >= window.from);
+    set_aside.extend(too_old.into_iter().map(|candidate| SetAside {
+        subject: candidate.subject,
+        reason: Exclusion::OutsideWindow(candidate.arrival),
+    }));
+    if candidates.iter().any(|candidate| candidate.overlap.is_near()) {
+        latent.clear();
+    }
+
+    // The sorts are stable and the snapshot is ordered, which settles what these keys leave tied.
+    candidates.reverse();
+    candidates.sort_by_key(|c| Reverse((c.score(), c.components.overlap, c.subject.made_at())));
+    latent.sort_by_key(|latent| Reverse((latent.hit.points, latent.arrival.at)));
+    set_aside.sort_by_key(|aside| Reverse(aside.subject.made_at()));
+
+    let grounds = verdict::judge(snapshot, &baseline, &candidates, &latent);
+    Ranking { baseline, window, candidates, latent, set_aside, grounds }
+}

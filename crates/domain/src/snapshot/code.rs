@@ -193,3 +193,13 @@ impl fmt::Display for CodeChange {
         }
     }
 }
+
+impl LineEdit {
+    /// 0 when the edit wrote `line`. A deletion is 1 from the lines on either side of it.
+    pub fn distance_to(&self, line: u32) -> u32 {
+        match self.kind {
+            EditKind::Deleted if line >= self.first => (line - self.first).saturating_add(1),
+            _ => self.first.saturating_sub(line).max(line.saturating_sub(self.last)),
+        }
+    }
+}

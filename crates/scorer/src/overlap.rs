@@ -1,0 +1,205 @@
+//! Measures how near a change comes to the failure.
+
+use std::cmp::Reverse;
+
+use changegraph_domain::snapshot::{
+    CodeChange, CodeSource, EditKind, FailureSource, LineEdit, LocatedFrame, Location, PackageBump,
+    Snapshot,
+};
+use changegraph_lockfiles::is_lockfile;
+
+use crate::{Arrival, Points, tuning};
+
+#[derive(Debug, Clone)]
+pub enum Overlap<'a> {
+    /// The stack or the change's files are not known well enough to say.
+    Unknown,
+    None,
+    /// The best hit per frame, best first.
+    Hits(Vec<Hit<'a>>),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Hit<'a> {
+    pub frame: &'a LocatedFrame,
+    /// How many frames of its own sort, application or library, are nearer to the crash.
+    pub depth: usize,
+    pub grade: Grade<'a>,
+    pub points: Points,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Grade<'a> {
+    /// `distance` is 0 when the edit includes the frame's line.
+    Lines {
+        path: &'a str,
+        edit: &'a LineEdit,
+        distance: u32,
+    },
+    File {
+        path: &'a str,
+    },
+    /// `failing` is false when the package merely called the application.
+    Package {
+        bump: &'a PackageBump,
+        failing: bool,
+    },
+    /// With no mirror, all that is known is that a lockfile changed.
+    Lockfile {
+        path: &'a str,
+        package: &'a str,
+        named_in_title: bool,
+    },
+}
+
+impl<'a> Overlap<'a> {
+    pub fn hits(&self) -> &[Hit<'a>] {
+        match self {
+            Self::Hits(hits) => hits,
+            Self::Unknown | Self::None => &[],
+        }
+    }
+
+    pub(crate) fn points(&self) -> Points {
+        self.hits().first().map_or(Points::ZERO, |best| best.points)
+    }
+
+    /// Whether it is as near to the failure as a frame's function.
+    pub(crate) fn is_near(&self) -> bool {
+        self.hits().iter().any(Hit::is_near)
+    }
+}
+
+impl Hit<'_> {
+    pub fn is_near(&self) -> bool {
+        match self.grade {
+            Grade::Lines { distance, .. } => distance <= tuning::NEAR_LINES,
+            Grade::Package { failing, .. } => failing,
+            Grade::Lockfile { named_in_title, .. } => named_in_title,
+            Grade::File { .. } => false,
+        }
+    }
+}
+
+/// The failure's frames, prepared once for all changes.
+pub(crate) struct Stack<'a> {
+    sites: Vec<Site<'a>>,
+    /// Whether a change that touches none of the frames' files is known to be far from them.
+    conclusive: bool,
+    has_mirror: bool,
+}
+
+struct Site<'a> {
+    frame: &'a LocatedFrame,
+    depth: usize,
+    /// No application frame lies between it and the crash.
+    innermost: bool,
+}
+
+impl<'a> Stack<'a> {
+    pub(crate) fn new(snapshot: &'a Snapshot) -> Self {
+        let frames = snapshot.code.as_ref().map_or(&[][..], |code| &code.frames);
+        let mut sites = Vec::new();
+        for exception in frames.chunk_by(|a, b| a.exception == b.exception) {
+            let (mut own, mut libraries) = (0, 0);
+            for frame in exception {
+                let innermost = own == 0;
+                let seen = match frame.location {
+                    Location::Library { .. } => &mut libraries,
+                    Location::Elsewhere { .. } => continue,
+                    _ => &mut own,
+                };
+                sites.push(Site { frame, depth: *seen, innermost });
+                *seen += 1;
+            }
+        }
+        let located = frames.iter().any(|frame| matches!(frame.location, Location::Repo { .. }));
+        Self {
+            sites,
+            conclusive: located && snapshot.incident.failure_source != FailureSource::Summary,
+            has_mirror: (snapshot.code.as_ref())
+                .is_some_and(|code| matches!(code.source, CodeSource::Mirror { .. })),
+        }
+    }
+
+    pub(crate) fn overlap(&self, change: &'a CodeChange) -> Overlap<'a> {
+        let Some(files) = &change.files else { return Overlap::Unknown };
+        let mut hits: Vec<_> =
+            self.sites.iter().filter_map(|site| self.hit(site, change)).collect();
+        hits.sort_by_key(|hit| Reverse(hit.points));
+        let may_touch = |site: &Site<'_>| match &site.frame.location {
+            Location::Ambiguous { paths, .. } => paths.iter().any(|path| files.contains(path)),
+            _ => false,
+        };
+        if !hits.is_empty() {
+            Overlap::Hits(hits)
+        } else if self.conclusive && !self.sites.iter().any(may_touch) {
+            Overlap::None
+        } else {
+            Overlap::Unknown
+        }
+    }
+
+    /// The hit that keeps a change suspect although the last known good already had it.
+    pub(crate) fn latent_hit(&self, change: &'a CodeChange, arrival: Arrival) -> Option<Hit<'a>> {
+        self.overlap(change).hits().iter().copied().find(|hit| match hit.grade {
+            // Code that merely existed when our records begin is old history, not a change.
+            Grade::Lines { edit, .. }
+                if arrival.activation.is_none() && edit.removed.is_empty() =>
+            {
+                false
+            }
+            Grade::Lines { distance, .. } => hit.depth == 0 && distance <= tuning::LATENT_LINES,
+            Grade::Package { failing, .. } => hit.depth == 0 && failing && !self.conclusive,
+            Grade::File { .. } | Grade::Lockfile { .. } => false,
+        })
+    }
+
+    fn hit(&self, site: &Site<'a>, change: &'a CodeChange) -> Option<Hit<'a>> {
+        let (grade, points) = match &site.frame.location {
+            Location::Repo { path } => file_grade(path, site.frame.line, change)?,
+            Location::Library { package } if self.has_mirror => {
+                let bump = change.bumps.iter().find(|bump| bump.on_stack == *package)?;
+                let points = match site.innermost {
+                    true => tuning::OVERLAP_FAILING_PACKAGE,
+                    false => tuning::OVERLAP_CALLING_PACKAGE,
+                };
+                (Grade::Package { bump, failing: site.innermost }, points)
+            }
+            Location::Library { package } if site.innermost => lockfile_grade(package, change)?,
+            _ => return None,
+        };
+        let weight = tuning::DEPTH_PERCENT[site.depth.min(tuning::DEPTH_PERCENT.len() - 1)];
+        Some(Hit { frame: site.frame, depth: site.depth, grade, points: points.percent(weight) })
+    }
+}
+
+fn file_grade<'a>(
+    path: &'a str,
+    line: Option<u32>,
+    change: &'a CodeChange,
+) -> Option<(Grade<'a>, Points)> {
+    let file = change.stack_files.iter().find(|file| file.path == path)?;
+    let graded = file.edits.iter().filter_map(|edit| {
+        let distance = edit.distance_to(line?);
+        let mut points = Points::on_curve(tuning::OVERLAP_BY_DISTANCE, distance.into());
+        if edit.kind == EditKind::Overwritten {
+            points = points.percent(tuning::OVERWRITTEN_PERCENT).max(tuning::OVERLAP_FILE);
+        }
+        Some((points, Reverse(distance), edit))
+    });
+    Some(match graded.max_by_key(|&(points, nearness, _)| (points, nearness)) {
+        Some((points, Reverse(distance), edit)) => (Grade::Lines { path, edit, distance }, points),
+        None => (Grade::File { path }, tuning::OVERLAP_FILE),
+    })
+}
+
+fn lockfile_grade<'a>(package: &'a str, change: &'a CodeChange) -> Option<(Grade<'a>, Points)> {
+    let path = change.files.iter().flatten().find(|path| is_lockfile(path))?;
+    let named_in_title = change.title.split_whitespace().any(|w| w.eq_ignore_ascii_case(package));
+    let points = match named_in_title {
+        true => tuning::OVERLAP_LOCKFILE_NAMING_PACKAGE,
+        false => tuning::OVERLAP_LOCKFILE,
+    };
+    Some((Grade::Lockfile { path, package, named_in_title }, points))
+}

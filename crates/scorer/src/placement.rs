@@ -1,0 +1,212 @@
+//! Decides whether each change was running when the failure began, and since when.
+
+use changegraph_domain::Time;
+use changegraph_domain::event::{ActivationKind, OtherChangeKind};
+use changegraph_domain::snapshot::{
+    Activation, Code, CodeChange, CodeSource, OtherChange, Snapshot,
+};
+
+use crate::{Baseline, Exclusion};
+
+/// Something that may have caused an incident.
+#[derive(Debug, Clone, Copy)]
+pub enum Subject<'a> {
+    Code(&'a CodeChange),
+    Other(&'a OtherChange),
+    /// The commit that was already live was built and deployed again.
+    Redeploy(&'a Activation),
+    Rollback(&'a Activation),
+    /// A deploy whose contents are not known.
+    Deploy(&'a Activation),
+}
+
+/// When a change went live, and how we know.
+#[derive(Debug, Clone, Copy)]
+pub struct Arrival {
+    pub at: Time,
+    /// The activation that brought it. `None` when the time that it was made stands in.
+    pub activation: Option<usize>,
+    pub certainty: Certainty,
+}
+
+/// How surely a change is new in the failing release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Certainty {
+    /// By ancestry, or for a change with no commit by its own record.
+    Proven,
+    /// By the order of pushes, for want of a mirror.
+    PushOrder,
+    /// It is in the failing commit, but nothing shows that it was absent before.
+    Present,
+    /// By time alone.
+    Inferred,
+}
+
+pub(crate) struct Placed<'a> {
+    pub(crate) subject: Subject<'a>,
+    pub(crate) standing: Standing<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Standing<'a> {
+    New(Arrival),
+    InGood(Arrival),
+    Excluded(Exclusion<'a>),
+}
+
+impl Subject<'_> {
+    /// When it was merged, edited or activated.
+    pub fn made_at(&self) -> Time {
+        match self {
+            Self::Code(change) => change.landed_at,
+            Self::Other(change) => change.at,
+            Self::Redeploy(it) | Self::Rollback(it) | Self::Deploy(it) => it.at,
+        }
+    }
+}
+
+pub(crate) fn place<'a>(snapshot: &'a Snapshot, baseline: &Baseline<'a>) -> Vec<Placed<'a>> {
+    let onset = snapshot.incident.onset;
+    let timeline = Timeline { activations: &snapshot.deploys.activations, baseline, onset };
+    let mut placed = Vec::new();
+    if let Some(code) = &snapshot.code {
+        placed.extend(code.changes.iter().map(|change| Placed {
+            subject: Subject::Code(change),
+            standing: timeline.code_standing(code, change),
+        }));
+        cancel_reverts(&mut placed);
+    }
+    placed.extend(timeline.deploy_subjects(snapshot.code.as_ref()));
+    placed.extend(snapshot.other_changes.iter().map(|change| Placed {
+        subject: Subject::Other(change),
+        standing: timeline.other_standing(change),
+    }));
+    placed
+}
+
+struct Timeline<'a, 'b> {
+    activations: &'a [Activation],
+    baseline: &'b Baseline<'a>,
+    onset: Time,
+}
+
+impl<'a> Timeline<'a, '_> {
+    fn code_standing(&self, code: &Code, change: &CodeChange) -> Standing<'a> {
+        let traced = |index: usize| {
+            self.activations[index].sha.as_ref().is_some_and(|sha| code.traced.contains(sha))
+        };
+        let contains = |index: usize| {
+            if traced(index) {
+                change.is_shipped_in(index)
+            } else {
+                change.landed_at <= self.activations[index].built_at
+            }
+        };
+        if !change.in_tip {
+            let served = (self.activations.iter().enumerate())
+                .rfind(|(index, it)| it.at <= self.onset && change.is_shipped_in(*index));
+            return Standing::Excluded(match served {
+                None if change.landed_at > self.onset => Exclusion::AfterOnset,
+                served => Exclusion::NotDeployed { served: served.map(|(_, it)| it.at) },
+            });
+        }
+
+        let good = self.baseline.good;
+        let in_good = good.map(|good| good.index).filter(|&good| contains(good));
+        let newest = in_good.or(self.baseline.failing.activation).or(self.baseline.live);
+        // What was rolled back and shipped again went live the second time.
+        let lacking = newest.and_then(|newest| (0..=newest).rev().find(|&index| !contains(index)));
+        let activation = lacking.filter(|&lacking| Some(lacking) != newest).map(|index| index + 1);
+
+        let in_failing_commit =
+            code.tip.is_some() && code.tip.as_ref() == self.baseline.failing.sha;
+        let certainty = match (lacking, &code.source) {
+            _ if !in_failing_commit => Certainty::Inferred,
+            (None, _) => Certainty::Present,
+            (Some(lacking), _) if !traced(lacking) => Certainty::Inferred,
+            (_, CodeSource::Mirror { .. }) => Certainty::Proven,
+            (_, CodeSource::Payloads { .. }) => Certainty::PushOrder,
+        };
+        let at = match (activation, lacking) {
+            (Some(index), _) => self.activations[index].at,
+            (None, Some(lacking)) => change.landed_at.max(self.activations[lacking].at),
+            (None, None) => {
+                let first_seen_live = newest.map(|_| self.activations[0].at);
+                first_seen_live.map_or(change.landed_at, |live| live.min(change.landed_at))
+            }
+        };
+        let arrival = Arrival { at: at.min(self.onset), activation, certainty };
+        if in_good.is_some() { Standing::InGood(arrival) } else { Standing::New(arrival) }
+    }
+
+    /// The activations since the last known good that are a change in their own right.
+    fn deploy_subjects(&self, code: Option<&Code>) -> Vec<Placed<'a>> {
+        let Some(failing) = self.baseline.failing.activation else { return Vec::new() };
+        let since = self.baseline.good.map_or(0, |good| good.index + 1);
+        let subject = |index: usize| {
+            let activation = &self.activations[index];
+            let previous = self.activations[..index].last();
+            if previous.is_some_and(|previous| previous.deployment == activation.deployment) {
+                None
+            } else if activation.kind == ActivationKind::Rollback {
+                (index == failing).then_some(Subject::Rollback(activation))
+            } else if activation.sha.is_some() && previous.is_some_and(|p| p.sha == activation.sha)
+            {
+                Some(Subject::Redeploy(activation))
+            } else {
+                (code.is_none() || activation.sha.is_none()).then_some(Subject::Deploy(activation))
+            }
+        };
+        (since..=failing)
+            .filter_map(|index| {
+                let at = self.activations[index].at.min(self.onset);
+                let arrival = Arrival { at, activation: Some(index), certainty: Certainty::Proven };
+                Some(Placed { subject: subject(index)?, standing: Standing::New(arrival) })
+            })
+            .collect()
+    }
+
+    fn other_standing(&self, change: &OtherChange) -> Standing<'a> {
+        if change.at > self.onset {
+            return Standing::Excluded(Exclusion::AfterOnset);
+        }
+        let mut arrival = Arrival { at: change.at, activation: None, certainty: Certainty::Proven };
+        if change.kind == OtherChangeKind::Env {
+            let next_build = self.activations.iter().position(|activation| {
+                activation.built_at >= change.at && activation.at <= self.onset
+            });
+            match next_build {
+                Some(index) => {
+                    (arrival.at, arrival.activation) = (self.activations[index].at, Some(index));
+                }
+                None => arrival.certainty = Certainty::Inferred,
+            }
+        }
+        match self.baseline.good {
+            Some(good) if arrival.at <= good.activation.at => Standing::InGood(arrival),
+            _ => Standing::New(arrival),
+        }
+    }
+}
+
+/// Sets aside each new change that a later new change undoes, together with that later one.
+fn cancel_reverts(placed: &mut [Placed<'_>]) {
+    let mut standing: Vec<(usize, &CodeChange)> = Vec::new();
+    for index in 0..placed.len() {
+        let Placed { subject: Subject::Code(change), standing: Standing::New(_) } = placed[index]
+        else {
+            continue;
+        };
+        let Some(fingerprint) = change.fingerprint else { continue };
+        let undone = standing.iter().rposition(|(_, earlier)| {
+            earlier.fingerprint.is_some_and(|earlier| earlier.cancels(fingerprint))
+        });
+        match undone.map(|position| standing.remove(position)) {
+            Some((earlier, original)) => {
+                placed[earlier].standing = Standing::Excluded(Exclusion::RevertedBy(change));
+                placed[index].standing = Standing::Excluded(Exclusion::Reverts(original));
+            }
+            None => standing.push((index, change)),
+        }
+    }
+}

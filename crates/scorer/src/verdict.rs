@@ -1,0 +1,136 @@
+//! Decides how much a ranking can be trusted.
+
+use changegraph_domain::snapshot::Snapshot;
+use changegraph_domain::{Failure, Verdict};
+
+use crate::{Baseline, Candidate, Latent, Overlap, Penalty, Subject, tuning};
+
+/// Phrases, in lower case, with which runtimes and clients report that a peer did not answer.
+const UPSTREAM_SIGNS: &[&str] = &[
+    "econnrefused",
+    "econnreset",
+    "etimedout",
+    "enotfound",
+    "eai_again",
+    "ehostunreach",
+    "connection refused",
+    "connection reset",
+    "connect timeout",
+    "connecttimeout",
+    "readtimeout",
+    "timed out",
+    "socket hang up",
+    "service unavailable",
+    "bad gateway",
+    "gateway timeout",
+    "status code 502",
+    "status code 503",
+    "status code 504",
+];
+
+/// Why the verdict is what it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grounds {
+    StandsOut,
+    /// Some candidates touch the stack, and none stands out.
+    Touches,
+    Latent,
+    /// Something went live shortly before onset, and cannot be compared with the stack.
+    Timing,
+    NothingWentLive,
+    NothingNear,
+    /// The failure reads like an outage elsewhere, and no candidate is near it.
+    Upstream,
+    NoRepository,
+    NoBaseline,
+    /// The failing commit, or the files of a candidate, or the stack, is not known.
+    NotComparable,
+}
+
+impl Grounds {
+    pub(crate) fn verdict(self) -> Verdict {
+        match self {
+            Self::StandsOut => Verdict::Likely,
+            Self::Touches | Self::Latent | Self::Timing => Verdict::Plausible,
+            Self::NothingWentLive | Self::NothingNear | Self::Upstream => Verdict::NoChangeExplains,
+            Self::NoRepository | Self::NoBaseline | Self::NotComparable => {
+                Verdict::InsufficientData
+            }
+        }
+    }
+}
+
+/// The phrase by which the failure reads like another system being down.
+pub fn upstream_sign(title: &str, failure: &Failure) -> Option<&'static str> {
+    let texts = failure.exceptions.iter().flat_map(|e| [e.kind.as_deref(), e.message.as_deref()]);
+    let text = texts.flatten().chain([title]).collect::<Vec<_>>().join("\n").to_lowercase();
+    UPSTREAM_SIGNS.iter().copied().find(|sign| text.contains(sign))
+}
+
+pub(crate) fn judge(
+    snapshot: &Snapshot,
+    baseline: &Baseline<'_>,
+    candidates: &[Candidate<'_>],
+    latent: &[Latent<'_>],
+) -> Grounds {
+    let incident = &snapshot.incident;
+    let upstream = upstream_sign(&incident.title, &incident.failure).is_some();
+    let is_recent = |it: &Candidate<'_>| incident.onset - it.arrival.at <= tuning::RECENT;
+    let any = |test: &dyn Fn(&Candidate<'_>) -> bool| candidates.iter().any(test);
+
+    if let [first, others @ ..] = candidates
+        && stands_out(first, others)
+        // Where merge time stands in for go-live, an older change may have run quietly for days.
+        && (first.arrival.activation.is_some() || is_recent(first))
+    {
+        return Grounds::StandsOut;
+    }
+    if !latent.is_empty() {
+        return Grounds::Latent;
+    }
+    if any(&|it| it.overlap.is_near() || (!upstream && !it.overlap.hits().is_empty())) {
+        return Grounds::Touches;
+    }
+    if any(&|it| is_recent(it) && !matches!(it.subject, Subject::Code(_) | Subject::Deploy(_))) {
+        return Grounds::Timing;
+    }
+
+    let Some(code) = &snapshot.code else { return Grounds::NoRepository };
+    let unchanged_for_long = (baseline.failing.activation).is_some_and(|index| {
+        incident.onset - snapshot.deploys.activations[index].at > tuning::LONGEST_WINDOW
+    });
+    if unchanged_for_long && candidates.is_empty() {
+        return Grounds::NothingWentLive;
+    }
+    if baseline.good.is_none() {
+        return Grounds::NoBaseline;
+    }
+    let cannot_be_cleared = |it: &Candidate<'_>| match it.subject {
+        Subject::Code(_) => {
+            matches!(it.overlap, Overlap::Unknown)
+                && !upstream
+                && !it.penalties.contains(&Penalty::DocsOrTestsOnly)
+        }
+        subject => matches!(subject, Subject::Deploy(_)),
+    };
+    if any(&|it| cannot_be_cleared(it) && is_recent(it)) {
+        Grounds::Timing
+    } else if any(&cannot_be_cleared) || code.tip.as_ref() != baseline.failing.sha {
+        Grounds::NotComparable
+    } else if candidates.is_empty() {
+        Grounds::NothingWentLive
+    } else if upstream {
+        Grounds::Upstream
+    } else {
+        Grounds::NothingNear
+    }
+}
+
+fn stands_out(first: &Candidate<'_>, others: &[Candidate<'_>]) -> bool {
+    let overlap = first.components.overlap;
+    overlap >= tuning::LIKELY_OVERLAP
+        && others.iter().all(|other| {
+            overlap - other.components.overlap >= tuning::LIKELY_LEAD
+                && first.score() - other.score() >= tuning::LIKELY_LEAD
+        })
+}
