@@ -1,0 +1,86 @@
+//! Whatever is done to a payload, it gets an envelope, and either events that Postgres can store
+//! or a short error.
+
+use changegraph_adapters::{Signature, normalize, sentry_failure, sign};
+use changegraph_domain::Provider::{self, GitHub, Sentry, Vercel};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::{github, sentry, vercel};
+
+fn payloads() -> Vec<(Provider, &'static str, Value)> {
+    vec![
+        (GitHub, "push", github::push()),
+        (GitHub, "pull_request", github::pull_request()),
+        (GitHub, "release", github::release()),
+        (Sentry, "issue", sentry::issue("created", None)),
+        (Sentry, "event_alert", sentry::event_alert()),
+        (Sentry, "", sentry::metric_alert("resolved")),
+        (Vercel, "", vercel::body("deployment.succeeded", Some("production"))),
+        (Vercel, "", vercel::body("project.rolling-release.aborted", None)),
+    ]
+}
+
+fn odd_values() -> Vec<Value> {
+    let values =
+        json!([null, true, -1, 1e308, u64::MAX, "", "a\0b", "é".repeat(600), [], [[]], {}]);
+    values.as_array().cloned().unwrap_or_default()
+}
+
+fn odd_bytes() -> Vec<&'static [u8]> {
+    vec![b"\\", b"\\u", b"\\ud800", b"\\u0000", b"\\u00\xc3\xa9", b"\"", b"\xff", b"\0", b"}"]
+}
+
+fn pointers(value: &Value, here: &str) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), field)).collect(),
+        Value::Array(items) => (0..).map(|at: u32| at.to_string()).zip(items).collect(),
+        _ => Vec::new(),
+    };
+    let below = children.iter().flat_map(|(key, child)| pointers(child, &format!("{here}/{key}")));
+    below.chain([here.to_owned()]).collect()
+}
+
+fn has_nul(value: &Value) -> bool {
+    value.to_string().replace(r"\\", "").contains(r"\u0000")
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn mutated_payloads_never_panic(
+        (provider, event, mut payload) in select(payloads()),
+        swaps in prop::collection::vec((any::<Index>(), select(odd_values())), 0..3),
+        splice in prop::option::weighted(0.3, (any::<Index>(), select(odd_bytes()))),
+    ) {
+        for (place, value) in swaps {
+            let pointer = place.get(&pointers(&payload, "")).clone();
+            *payload.pointer_mut(&pointer).unwrap() = value;
+        }
+        let mut body = payload.to_string().into_bytes();
+        if let Some((place, bytes)) = splice {
+            let at = place.index(body.len());
+            body.splice(at..at, bytes.iter().copied());
+        }
+
+        let secret = "secret".into();
+        let headers = sign(provider, &secret, event, "1", &body);
+        let signature = Signature::from_headers(provider, &headers)?;
+        let envelope = signature.verify(&secret, &headers, &body)?;
+        let stored = normalize(provider, &envelope.event, None, &body).map(|events| json!(events));
+        for result in [stored, sentry_failure(&body).map(|failure| json!(failure))] {
+            match result {
+                Ok(stored) => prop_assert!(!has_nul(&stored), "{stored}"),
+                Err(error) => prop_assert!(error.to_string().len() < 200, "{error}"),
+            }
+        }
+    }
+}
