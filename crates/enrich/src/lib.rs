@@ -1,1 +1,57 @@
 //! Turns a repository's history into the code facts of a snapshot.
+//!
+//! [`from_mirror`] reads ancestry and lines from git. [`from_payloads`] makes do with what the
+//! webhooks said. Neither knows a database or a vendor.
+
+mod changes;
+mod contents;
+mod delivered;
+mod edits;
+mod frames;
+mod grouping;
+mod history;
+mod mirror;
+mod payloads;
+mod release;
+mod repairs;
+
+use changegraph_domain::snapshot::{Deploys, Incident, Service};
+use changegraph_domain::{RepoName, Time};
+use changegraph_scorer::{Baseline, LONGEST_WINDOW};
+use chrono::TimeDelta;
+pub use delivered::Delivered;
+pub use mirror::from_mirror;
+pub use payloads::from_payloads;
+pub use release::ReleaseReadings;
+
+/// What to gather facts about.
+pub struct Request<'a> {
+    pub repo: &'a RepoName,
+    pub incident: &'a Incident,
+    pub service: Option<&'a Service>,
+    pub deploys: &'a Deploys,
+    pub baseline: &'a Baseline<'a>,
+    pub delivered: &'a Delivered,
+}
+
+/// Changes that landed before this need no explanation, unless they are new in the failing release.
+pub fn considered_since(onset: Time, deploys: &Deploys) -> Time {
+    let oldest_activation = deploys.activations.first().map_or(onset, |activation| activation.at);
+    oldest_activation.min(onset - LONGEST_WINDOW) - TimeDelta::days(1)
+}
+
+impl Request<'_> {
+    fn since(&self) -> Time {
+        considered_since(self.incident.onset, self.deploys)
+    }
+
+    /// When the failing code was taken from the default branch, for want of its commit.
+    fn built_at(&self) -> Time {
+        let activation = self.baseline.failing.activation;
+        activation.map_or(self.incident.onset, |index| self.deploys.activations[index].built_at)
+    }
+
+    fn root(&self) -> Option<&str> {
+        self.service?.root.as_deref()
+    }
+}

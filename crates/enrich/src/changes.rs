@@ -1,0 +1,120 @@
+//! The facts about changes that follow from the commit graph alone.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use changegraph_domain::snapshot::{
+    ChangeCommit, CodeChange, LocatedFrame, Location, StackFileChange,
+};
+use changegraph_domain::{CommitSha, Time};
+
+use crate::Request;
+use crate::grouping::group;
+use crate::history::History;
+
+/// GitHub's own limit for a pull request.
+const MAX_FILES: usize = 3000;
+
+/// A change whose files are still to be filled in.
+pub(crate) struct Outline {
+    pub(crate) change: CodeChange,
+    /// Its commits in the history, oldest first.
+    pub(crate) commits: Vec<usize>,
+}
+
+pub(crate) fn outline(
+    request: &Request<'_>,
+    history: &History,
+    tip: Option<&CommitSha>,
+) -> Vec<Outline> {
+    let ancestors_of =
+        |sha: Option<&CommitSha>| history.ancestors(sha.and_then(|it| history.find(it)));
+    let in_tip = ancestors_of(tip);
+    let shipped: Vec<_> = (request.deploys.activations.iter())
+        .map(|activation| ancestors_of(activation.sha.as_ref()))
+        .collect();
+    let tip = tip.and_then(|tip| history.find(tip));
+    let landing_times = history.landing_times(tip, request.delivered);
+
+    group(history, tip, request.delivered)
+        .into_iter()
+        .filter(|group| in_tip[group.head] || landing_times[group.head] >= request.since())
+        .map(|group| {
+            let head = &history.commits[group.head];
+            let pull_request = group.pull_request;
+            let commits = group.commits.iter().map(|&index| &history.commits[index]);
+            let change = CodeChange {
+                number: group.number,
+                author: (pull_request.and_then(|it| it.author.clone()))
+                    .or_else(|| request.delivered.commit(&head.sha)?.author.clone())
+                    .or_else(|| Some(head.author.clone()).filter(|name| !name.is_empty())),
+                url: pull_request.and_then(|it| it.url.clone()),
+                commits: commits
+                    .map(|it| ChangeCommit { sha: it.sha.clone(), title: it.title.clone() })
+                    .collect(),
+                in_tip: in_tip[group.head],
+                shipped_in: runs(shipped.iter().map(|ancestors| ancestors[group.head])),
+                ..unplaced(
+                    &head.sha,
+                    pull_request.map_or(&head.title, |it| &it.title),
+                    landing_times[group.head],
+                )
+            };
+            Outline { change, commits: group.commits }
+        })
+        .collect()
+}
+
+/// A change that is in no known release, and of which nothing more is known.
+pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeChange {
+    CodeChange {
+        sha: sha.clone(),
+        number: None,
+        title: title.to_owned(),
+        author: None,
+        url: None,
+        commits: vec![ChangeCommit { sha: sha.clone(), title: title.to_owned() }],
+        landed_at,
+        in_tip: false,
+        shipped_in: Vec::new(),
+        copied_from_good: false,
+        files: None,
+        stack_files: Vec::new(),
+        bumps: Vec::new(),
+        fingerprint: None,
+        repairs: Vec::new(),
+    }
+}
+
+pub(crate) fn stack_paths(frames: &[LocatedFrame]) -> BTreeSet<&str> {
+    frames
+        .iter()
+        .filter_map(|frame| match &frame.location {
+            Location::Repo { path } => Some(path.as_str()),
+            _ => None,
+        })
+        .collect()
+}
+
+/// Records a change's files, and those on the stack that no edit has been recorded for yet.
+pub(crate) fn set_files(change: &mut CodeChange, files: BTreeSet<&str>, stack: &BTreeSet<&str>) {
+    for &path in files.intersection(stack) {
+        if change.stack_files.iter().all(|file| file.path != path) {
+            change.stack_files.push(StackFileChange { path: path.to_owned(), edits: Vec::new() });
+        }
+    }
+    // Cutting evenly keeps every large folder represented.
+    let step = files.len().div_ceil(MAX_FILES).max(1);
+    change.files = Some(files.into_iter().step_by(step).map(str::to_owned).collect());
+}
+
+fn runs(flags: impl Iterator<Item = bool>) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (index, _) in flags.enumerate().filter(|&(_, flag)| flag) {
+        match runs.last_mut() {
+            Some(run) if run.end == index => run.end += 1,
+            _ => runs.push(index..index + 1),
+        }
+    }
+    runs
+}

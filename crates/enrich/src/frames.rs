@@ -1,0 +1,327 @@
+//! Finds the file or the package behind each stack frame.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use changegraph_domain::Frame;
+use changegraph_domain::snapshot::{LocatedFrame, Location, Service};
+use changegraph_lockfiles::Installed;
+use percent_encoding::percent_decode_str;
+use regex::Regex;
+
+use crate::Request;
+
+/// Per exception, from the crash outward and after repeats are dropped.
+const MAX_FRAMES: usize = 60;
+const MAX_AMBIGUOUS_PATHS: usize = 50;
+
+/// Names that many projects have, so that the name alone identifies no file.
+const COMMON_STEMS: &[&str] =
+    &["__init__", "app", "base", "index", "lib", "main", "mod", "page", "route", "utils"];
+
+static RUNTIME: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(node:|<|\[|native$|internal/.*\.js$)|/lib/(python[0-9.]+|ruby/[0-9.]+)/|/go/src/(runtime|net|reflect|sync|testing)/|^/rustc/|^/var/runtime/";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+static BUNDLE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(^|/)(_next|\.next|\.nuxt|_nuxt|\.output|dist|build|out|assets|chunks|static/js)/.*\.[cm]?js$|[.-](min|bundle|chunk|[0-9a-f]{8,})\.[cm]?js$|(^|/)bundle\.js$";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// The paths of a repository, by file name.
+pub(crate) struct Listing<'a> {
+    by_name: HashMap<&'a str, BTreeSet<&'a str>>,
+    is_complete: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub(crate) fn complete(paths: impl Iterator<Item = &'a str>) -> Self {
+        let mut by_name: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for path in paths {
+            by_name.entry(file_name(path)).or_default().insert(path);
+        }
+        Self { by_name, is_complete: true }
+    }
+
+    /// Only the files that some change touched are known.
+    pub(crate) fn partial(paths: impl Iterator<Item = &'a str>) -> Self {
+        Self { is_complete: false, ..Self::complete(paths) }
+    }
+}
+
+/// The failure's frames, and the installed packages among them.
+pub(crate) fn locate(
+    request: &Request<'_>,
+    listing: &Listing<'_>,
+) -> (Vec<LocatedFrame>, Vec<Installed>) {
+    let failure = &request.incident.failure;
+    let mut locator = Locator {
+        listing,
+        service: request.service,
+        project: file_name(request.repo.as_str()),
+        // Some SDKs mark no frame at all as the application's.
+        trusts_in_app: failure.frames().any(|frame| frame.in_app == Some(true)),
+        packages: Vec::new(),
+    };
+    let mut located: Vec<LocatedFrame> = Vec::new();
+    for (exception, frames) in failure.exceptions.iter().map(|it| &it.frames).enumerate() {
+        let start = located.len();
+        for frame in frames.iter().rev() {
+            let Some(location) = locator.locate(frame) else { continue };
+            let is_library = matches!(location, Location::Library { .. });
+            let repeats = |it: &LocatedFrame| {
+                it.location == location && (is_library || it.line == frame.line)
+            };
+            if !located[start..].iter().any(repeats) {
+                located.push(LocatedFrame {
+                    exception,
+                    function: frame.function.clone(),
+                    line: frame.line,
+                    location,
+                });
+            }
+            if located.len() - start == MAX_FRAMES {
+                break;
+            }
+        }
+    }
+    (located, locator.packages)
+}
+
+struct Locator<'a> {
+    listing: &'a Listing<'a>,
+    service: Option<&'a Service>,
+    /// The repository's own name, under which it may be installed as a package.
+    project: &'a str,
+    trusts_in_app: bool,
+    packages: Vec<Installed>,
+}
+
+/// How well a file fits a frame. Fields are compared in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    outside_other_services: bool,
+    /// How many path segments agree, from the end.
+    segments: usize,
+    in_service: bool,
+    /// The frame's path ends with the file's whole path, from the repository's or service's root.
+    whole_file: bool,
+    /// The file's path ends with the frame's whole path.
+    whole_frame: bool,
+}
+
+impl<'a> Locator<'a> {
+    fn locate(&mut self, frame: &Frame) -> Option<Location> {
+        let spellings = spellings(frame);
+        let reported = spellings.last()?.clone();
+        let is_foreign = self.trusts_in_app && frame.in_app == Some(false);
+        let (fit, paths) = self.best_fit(&spellings).unzip();
+        let paths = paths.unwrap_or_default();
+
+        if let Some(package) = spellings.iter().find_map(|path| Installed::from_frame_path(path)) {
+            let is_ours = frame.in_app != Some(false) && self.is_built_here(&package, fit, &paths);
+            if !is_ours {
+                return Some(self.library(package));
+            }
+        } else if spellings.iter().any(|path| RUNTIME.is_match(path)) {
+            return Some(Location::Elsewhere { reported });
+        }
+
+        let is_bundle = BUNDLE.is_match(&reported);
+        let stem = file_name(&reported).split('.').next().unwrap_or_default();
+        let has_root = self.service.is_some_and(|service| service.root.is_some());
+        let fits = fit.is_some_and(|fit| match (is_bundle, is_foreign) {
+            (true, _) | (_, true) => fit.whole_file && (fit.segments > 1 || fit.whole_frame),
+            _ if fit.whole_file => true,
+            _ if self.listing.is_complete => {
+                fit.whole_frame || fit.segments > 1 || !COMMON_STEMS.contains(&stem)
+            }
+            // In a partial listing, a likeness may be to a file that is merely the only one known.
+            _ => fit.whole_frame && (fit.in_service || !has_root),
+        });
+        Some(match &paths[..] {
+            [path] if fits => Location::Repo { path: (*path).to_owned() },
+            _ if fits => {
+                let paths = paths.iter().take(MAX_AMBIGUOUS_PATHS).map(|&path| path.to_owned());
+                Location::Ambiguous { reported, paths: paths.collect() }
+            }
+            _ if is_bundle => Location::Bundle { reported },
+            _ if frame.in_app == Some(false) => match python_package(&reported) {
+                Some(package) => self.library(package),
+                None => Location::Elsewhere { reported },
+            },
+            _ if self.listing.is_complete => Location::Elsewhere { reported },
+            _ => Location::Repo { path: reported },
+        })
+    }
+
+    /// The files that fit best. More than one means that the frame is ambiguous.
+    fn best_fit(&self, spellings: &[String]) -> Option<(Fit, Vec<&'a str>)> {
+        let fits: Vec<_> = (spellings.iter())
+            .filter_map(|spelling| Some((spelling, self.listing.by_name.get(file_name(spelling))?)))
+            .flat_map(|(spelling, paths)| {
+                paths.iter().map(|&path| (self.fit(spelling, path), path))
+            })
+            .collect();
+        let best = fits.iter().map(|&(fit, _)| fit).max()?;
+        let paths: BTreeSet<_> =
+            fits.into_iter().filter(|&(fit, _)| fit == best).map(|(_, path)| path).collect();
+        Some((best, paths.into_iter().collect()))
+    }
+
+    fn fit(&self, spelling: &str, path: &str) -> Fit {
+        let frame_segments = || spelling.rsplit('/').filter(|it| !["", ".", ".."].contains(it));
+        let segments = frame_segments().zip(path.rsplit('/')).take_while(|(a, b)| a == b).count();
+        let inside = |root: &str| path.strip_prefix(root)?.strip_prefix('/');
+        let in_service = self.service.and_then(|service| inside(service.root.as_deref()?));
+        let mut other_roots = self.service.iter().flat_map(|service| &service.other_roots);
+        Fit {
+            outside_other_services: in_service.is_some()
+                || other_roots.all(|it| inside(it).is_none()),
+            segments,
+            in_service: in_service.is_some(),
+            whole_file: segments >= in_service.unwrap_or(path).split('/').count(),
+            whole_frame: segments == frame_segments().count(),
+        }
+    }
+
+    /// Whether an installed package is the repository itself, or one of its workspace packages.
+    fn is_built_here(&self, package: &Installed, fit: Option<Fit>, paths: &[&str]) -> bool {
+        let (Some(fit), [path]) = (fit, paths) else { return false };
+        let mut agreeing = path.rsplit('/').take(fit.segments);
+        Installed::from_frame_path(path).is_none()
+            && ((fit.whole_file && package.is(self.project))
+                || (fit.segments > 1 && agreeing.any(|it| it == file_name(package.name()))))
+    }
+
+    fn library(&mut self, package: Installed) -> Location {
+        let location = Location::Library { package: package.name().to_owned() };
+        if self.packages.iter().all(|known| known.name() != package.name()) {
+            self.packages.push(package);
+        }
+        location
+    }
+}
+
+/// The ways in which a frame names its file, with the one to show last.
+fn spellings(frame: &Frame) -> Vec<String> {
+    // The JVM gives a bare file name, whose folders are the class's package.
+    let in_package =
+        frame.filename.as_ref().zip(frame.module.as_ref()).and_then(|(name, module)| {
+            let is_jvm = [".java", ".kt", ".scala", ".groovy"].iter().any(|it| name.ends_with(it));
+            let (package, _class) =
+                module.rsplit_once('.').filter(|_| is_jvm && !name.contains('/'))?;
+            Some(format!("{}/{name}", package.replace('.', "/")))
+        });
+    if let Some(path) = in_package {
+        return vec![path];
+    }
+    let paths = [&frame.abs_path, &frame.filename].into_iter().flatten();
+    paths.map(|path| clean(path)).filter(|path| !path.is_empty()).collect()
+}
+
+fn clean(path: &str) -> String {
+    let path = path.trim().replace('\\', "/");
+    let path = path.split('?').next().unwrap_or_default();
+    match path.split_once("://") {
+        Some(_) => percent_decode_str(path.split('#').next().unwrap_or_default())
+            .decode_utf8_lossy()
+            .into_owned(),
+        None => path.to_owned(),
+    }
+}
+
+/// Sentry's Python SDK names a library's file from `site-packages` on.
+fn python_package(reported: &str) -> Option<Installed> {
+    let is_relative =
+        reported.ends_with(".py") && reported.contains('/') && !reported.starts_with('/');
+    is_relative.then(|| Installed::from_frame_path(&format!("/site-packages/{reported}")))?
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use changegraph_domain::snapshot::ServiceBasis;
+
+    use super::*;
+
+    const FILES: &[&str] = &[
+        "apps/admin/src/cart.ts",
+        "apps/web/index.js",
+        "apps/web/src/cart.ts",
+        "apps/web/src/my page.tsx",
+        "backend/Controllers/HomeController.cs",
+        "backend/src/billing/tax.py",
+        "packages/money/src/cart.ts",
+        "server/src/main/java/com/acme/Api.java",
+        "server/src/main/java/com/other/Api.java",
+    ];
+
+    fn locate(root: Option<&str>, frame: Frame) -> Location {
+        let (name, root) = ("web".to_owned(), root.map(str::to_owned));
+        let service = Service { name, basis: ServiceBasis::Mapping, root, other_roots: Vec::new() };
+        let listing = Listing::complete(FILES.iter().copied());
+        let service = Some(&service);
+        Locator {
+            listing: &listing,
+            service,
+            project: "shop",
+            trusts_in_app: true,
+            packages: Vec::new(),
+        }
+        .locate(&frame)
+        .unwrap()
+    }
+
+    fn frame(path: &str) -> Frame {
+        Frame { abs_path: Some(path.to_owned()), ..Frame::default() }
+    }
+
+    #[test]
+    fn runtimes_and_bundlers_spellings_lead_to_the_file() {
+        for (reported, path) in [
+            ("webpack://_N_E/./src/cart.ts?a1b2", "apps/web/src/cart.ts"),
+            ("turbopack:///[project]/packages/money/src/cart.ts", "packages/money/src/cart.ts"),
+            ("../../packages/money/src/cart.ts", "packages/money/src/cart.ts"),
+            ("/app/node_modules/@acme/money/src/cart.ts", "packages/money/src/cart.ts"),
+            ("file:///var/task/src/my%20page.tsx", "apps/web/src/my page.tsx"),
+            ("/var/task/index.js", "apps/web/index.js"),
+            ("billing/tax.py", "backend/src/billing/tax.py"),
+            (r"C:\build\Controllers\HomeController.cs", "backend/Controllers/HomeController.cs"),
+        ] {
+            assert_eq!(
+                locate(Some("apps/web"), frame(reported)),
+                Location::Repo { path: path.into() }
+            );
+        }
+    }
+
+    #[test]
+    fn a_jvm_frame_gets_its_folders_from_its_class() {
+        let (filename, module) = (Some("Api.java".into()), Some("com.acme.Api$1".into()));
+        let path = "server/src/main/java/com/acme/Api.java".into();
+        assert_eq!(
+            locate(None, Frame { filename, module, ..Frame::default() }),
+            Location::Repo { path }
+        );
+    }
+
+    #[test]
+    fn what_is_not_one_file_of_ours_is_not_guessed() {
+        let kind = |reported| locate(None, frame(reported));
+        assert!(
+            matches!(kind("src/cart.ts"), Location::Ambiguous { paths, .. } if paths.len() == 3)
+        );
+        assert_eq!(
+            kind("/app/node_modules/zod/src/cart.ts"),
+            Location::Library { package: "zod".into() }
+        );
+        assert!(matches!(kind("app:///_next/static/chunks/index.js"), Location::Bundle { .. }));
+        assert!(matches!(kind("node:internal/process/task_queues"), Location::Elsewhere { .. }));
+        assert!(matches!(kind("/opt/agent/index.js"), Location::Elsewhere { .. }));
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads a release's name, which is free text, for the commit that it stands for.
+
+use changegraph_domain::snapshot::{ReleaseMatch, ReleaseVia};
+use changegraph_git::{Repository, Result};
+
+const SHORTEST_SHA: usize = 7;
+
+/// What a release's name could be.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct ReleaseReadings {
+    /// The `api` of `api@3f2a9c1`.
+    pub package: Option<String>,
+    /// A SHA or the start of one, in lower case.
+    pub sha: Option<String>,
+    /// The most specific first.
+    pub tags: Vec<String>,
+}
+
+impl ReleaseReadings {
+    pub fn of(name: &str) -> Self {
+        let name = name.trim();
+        // A leading `@` is an npm scope.
+        let (package, version) = match name.rsplit_once('@') {
+            Some((package, version)) if !package.is_empty() => (Some(package), version),
+            _ => (None, name),
+        };
+        let sha = version.rsplit(['+', '-', '.', '_', ':']).find_map(|part| {
+            // `git describe` puts a `g` before the SHA.
+            let part = part.strip_prefix('g').unwrap_or(part);
+            let is_sha = (SHORTEST_SHA..=64).contains(&part.len())
+                && part.bytes().all(|b| b.is_ascii_hexdigit());
+            is_sha.then(|| part.to_ascii_lowercase())
+        });
+
+        let number = version.split('+').next().unwrap_or(version).trim_start_matches('v');
+        let mut tags = vec![name.to_owned()];
+        if let Some(package) = package {
+            tags.extend(
+                ["@", "@v", "-v", "-", "/v"].map(|glue| format!("{package}{glue}{number}")),
+            );
+        }
+        tags.extend([version.to_owned(), format!("v{number}"), number.to_owned()]);
+        let mut seen = std::collections::HashSet::new();
+        tags.retain(|tag| is_plain_ref(tag) && seen.insert(tag.clone()));
+        Self { package: package.map(str::to_owned), sha, tags }
+    }
+
+    /// How a commit that starts with [`Self::sha`] was named.
+    pub fn sha_via(&self) -> ReleaseVia {
+        match self.sha.as_ref().map(String::len) {
+            Some(40 | 64) => ReleaseVia::Sha,
+            _ => ReleaseVia::ShortSha,
+        }
+    }
+
+    /// The commit that the SHA names, then the one that the most specific tag names.
+    pub fn find_in(&self, git: &Repository) -> Result<Vec<ReleaseMatch>> {
+        let mut matches = Vec::new();
+        if let Some(prefix) = &self.sha {
+            // Git would also take the text for a branch's name.
+            let sha = git.resolve(prefix)?.filter(|sha| sha.as_str().starts_with(prefix));
+            matches.extend(sha.map(|sha| ReleaseMatch { sha, via: self.sha_via() }));
+        }
+        let refs: Vec<_> = self.tags.iter().map(|tag| format!("refs/tags/{tag}")).collect();
+        let tagged = git.resolve_all(&refs.iter().map(String::as_str).collect::<Vec<_>>())?;
+        matches.extend(self.tags.iter().zip(tagged).find_map(|(tag, sha)| {
+            Some(ReleaseMatch { sha: sha?, via: ReleaseVia::Tag(tag.clone()) })
+        }));
+        Ok(matches)
+    }
+}
+
+/// Keeps git from reading a name as an expression, such as `v1~3`.
+fn is_plain_ref(name: &str) -> bool {
+    let is_syntax = |c: char| c.is_whitespace() || c.is_control() || "~^:?*[\\{".contains(c);
+    !name.is_empty() && !name.contains(is_syntax) && !name.contains("..")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sha_is_found_wherever_tools_put_it() {
+        for name in ["3F2A9C1", "api@3f2a9c1", "@acme/api@1.4.2+3f2a9c1", "v1.4.2-12-g3f2a9c1"] {
+            assert_eq!(ReleaseReadings::of(name).sha.as_deref(), Some("3f2a9c1"), "{name}");
+        }
+        assert_eq!(ReleaseReadings::of("1.4.2").sha, None);
+    }
+
+    #[test]
+    fn a_version_is_tried_as_each_usual_tag() {
+        assert_eq!(ReleaseReadings::of("1.4.2").tags, ["1.4.2", "v1.4.2"]);
+        let tags = ReleaseReadings::of("api@1.4.2+77").tags;
+        assert_eq!(tags[..2], ["api@1.4.2+77", "api@1.4.2"]);
+        assert!(tags.contains(&"v1.4.2".to_owned()));
+        assert_eq!(ReleaseReadings::of("v1~3").tags, [] as [&str; 0]);
+    }
+}
