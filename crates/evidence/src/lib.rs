@@ -1,1 +1,73 @@
-//! Builds the evidence package from a snapshot.
+//! Builds the evidence package from a snapshot. Nothing here does I/O.
+//!
+//! The same snapshot gives the same bytes on any machine, and a snapshot is scrubbed before it is
+//! ranked, so a secret can reach neither.
+
+mod baseline;
+mod candidate;
+pub mod package;
+mod sealed;
+mod summary;
+mod unknowns;
+mod why_not;
+mod words;
+
+use package::{Incident, Package, Window};
+pub use sealed::{SealedSnapshot, SnapshotError};
+
+/// The rest are in `why_not_others`, as `lower_score`.
+const MAX_CANDIDATES: usize = 25;
+const MAX_LATENT_SUSPECTS: usize = 3;
+const MAX_WHY_NOT: usize = 500;
+
+pub fn analyze(sealed: &SealedSnapshot) -> Package {
+    let snapshot = sealed.snapshot();
+    let ranking = changegraph_scorer::rank(snapshot);
+    let incident = &snapshot.incident;
+    let mut why_not_others = why_not::explain(snapshot, &ranking);
+    let why_not_omitted = why_not_others.len().saturating_sub(MAX_WHY_NOT);
+    why_not_others.truncate(MAX_WHY_NOT);
+    let window = ranking.window;
+
+    Package {
+        scorer_version: changegraph_scorer::VERSION,
+        input_hash: sealed.hash().to_owned(),
+        verdict: ranking.verdict(),
+        summary: summary::verdict(snapshot, &ranking),
+        incident: Incident {
+            title: incident.title.clone(),
+            service: snapshot.service.as_ref().map(|service| service.name.clone()),
+            environment: incident.environment.clone(),
+            onset: incident.onset,
+            external_id: incident.external_id.clone(),
+            url: incident.url.clone(),
+            release: snapshot.release.as_ref().map(|release| release.name.clone()),
+            evidence: summary::incident(snapshot),
+        },
+        failing: baseline::failing(snapshot, &ranking.baseline),
+        last_known_good: baseline::last_known_good(snapshot, &ranking.baseline),
+        window: Window {
+            hours: window.hours,
+            from: window.from,
+            to: window.to,
+            evidence: summary::window(&ranking),
+        },
+        candidates: (0..ranking.candidates.len().min(MAX_CANDIDATES))
+            .map(|index| candidate::describe(snapshot, &ranking, index))
+            .collect(),
+        latent_suspects: (ranking.latent.iter().take(MAX_LATENT_SUSPECTS))
+            .map(|latent| candidate::describe_latent(snapshot, latent))
+            .collect(),
+        why_not_others,
+        why_not_omitted,
+        unknowns: unknowns::find(snapshot, &ranking),
+    }
+}
+
+/// Compact JSON and a newline: the one form in which snapshots and packages are stored, hashed,
+/// served and printed.
+fn canonical_json(value: &impl serde::Serialize) -> String {
+    let mut json = serde_json::to_string(value).expect("our types have only text keys");
+    json.push('\n');
+    json
+}

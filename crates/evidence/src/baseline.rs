@@ -1,0 +1,143 @@
+//! Says how the failing commit and the last known good were chosen.
+
+use changegraph_domain::CommitSha;
+use changegraph_domain::event::ActivationKind;
+use changegraph_domain::snapshot::{Activation, ReleaseMatch, ReleaseVia, Snapshot};
+use changegraph_scorer::{Baseline, PassedOver};
+
+use crate::package::Label::{Correlation, Fact};
+use crate::package::{Deployed, Statement};
+use crate::words::{deployment, span, time};
+
+const MAX_PASSED_OVER: usize = 5;
+
+pub(crate) fn failing(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<Deployed> {
+    let sha = baseline.failing.sha?;
+    let activations = &snapshot.deploys.activations;
+    let activation = baseline.failing.activation.map(|index| &activations[index]);
+
+    let mut evidence = Vec::new();
+    match snapshot.release.as_ref().zip(baseline.failing.release) {
+        Some((release, chosen)) => {
+            let name = &release.name;
+            evidence.push(
+                Fact.says(format!("The failure reports release {name}, {}.", reading(chosen))),
+            );
+            evidence.extend(release.matches.iter().filter(|other| other.sha != *sha).map(
+                |other| {
+                    Fact.says(format!(
+                        "In conflict with that, it can be read as {}.",
+                        reading(other)
+                    ))
+                },
+            ));
+        }
+        None => evidence.push(Correlation.says(format!(
+            "{} is taken as the failing commit, because it was live at onset.",
+            sha.short()
+        ))),
+    }
+    evidence.extend(activation.map(went_live));
+    if let Some(live) = baseline.live.map(|index| &activations[index])
+        && live.sha.as_ref().is_some_and(|live| live != sha)
+        && activation.is_none_or(|failing| failing.at < live.at)
+    {
+        evidence.push(not_the_live_release(snapshot, sha, activation.is_some(), live));
+    }
+    Some(deployed(Some(sha), activation, evidence))
+}
+
+pub(crate) fn last_known_good(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<Deployed> {
+    let good = baseline.good?;
+    let soak = snapshot.deploys.soak_minutes;
+    let mut evidence = vec![
+        went_live(good.activation),
+        Correlation.says(format!(
+            "It is the newest earlier release that served at least {soak} minutes without this \
+             issue and was not rolled back: it served {}.",
+            span(good.quiet)
+        )),
+    ];
+    evidence.extend(baseline.passed_over.iter().take(MAX_PASSED_OVER).map(|(activation, why)| {
+        Fact.says(format!("{} was passed over: {}.", deployment(activation), passed_over(*why)))
+    }));
+
+    let sha = good.activation.sha.as_ref();
+    if let Some((sha, base)) = sha.zip(merge_base(snapshot, sha))
+        && base != sha
+    {
+        evidence.push(Fact.says(format!(
+            "{} is not an ancestor of the failing commit, as happens after a force push or with a \
+             release branch. Candidates are counted from their merge base, {}.",
+            sha.short(),
+            base.short()
+        )));
+    }
+    Some(deployed(sha, Some(good.activation), evidence))
+}
+
+pub(crate) fn passed_over(why: PassedOver) -> String {
+    match why {
+        PassedOver::RolledBack => "it was rolled back".to_owned(),
+        PassedOver::TooBrief(served) => format!("it served only {}", span(served)),
+        PassedOver::HadTheIssue => "this issue occurred while it served".to_owned(),
+    }
+}
+
+fn deployed(
+    sha: Option<&CommitSha>,
+    activation: Option<&Activation>,
+    evidence: Vec<Statement>,
+) -> Deployed {
+    Deployed {
+        sha: sha.cloned(),
+        deployment: activation.map(|it| it.deployment.clone()),
+        url: activation.and_then(|it| it.url.clone()),
+        went_live_at: activation.map(|it| it.at),
+        evidence,
+    }
+}
+
+fn reading(ReleaseMatch { sha, via }: &ReleaseMatch) -> String {
+    let sha = sha.short();
+    match via {
+        ReleaseVia::Sha => format!("the SHA of commit {sha}"),
+        ReleaseVia::ShortSha => format!("a short SHA of commit {sha}"),
+        ReleaseVia::Tag(tag) => format!("the tag {tag} of commit {sha}"),
+        ReleaseVia::Deployment(id) => format!("the deployment {id} of commit {sha}"),
+    }
+}
+
+fn went_live(activation: &Activation) -> Statement {
+    let (name, at) = (deployment(activation), time(activation.at));
+    match activation.kind {
+        ActivationKind::Promotion => Fact.says(format!("{name} went live at {at}.")),
+        ActivationKind::Rollback => Fact.says(format!("A rollback put {name} live again at {at}.")),
+        ActivationKind::Build => Correlation.says(format!(
+            "{name} finished building at {at}. No promotion was reported, so that stands in for going live."
+        )),
+    }
+}
+
+fn not_the_live_release(
+    snapshot: &Snapshot,
+    sha: &CommitSha,
+    was_live: bool,
+    live: &Activation,
+) -> Statement {
+    let (name, since) = (deployment(live), time(live.at));
+    if was_live || merge_base(snapshot, live.sha.as_ref()) == Some(sha) {
+        Fact.says(format!(
+            "This is an old release: {name} has been live since {since}. Stale clients or instances \
+             still run the old code, so changes that shipped since are not candidates."
+        ))
+    } else {
+        Fact.says(format!(
+            "In conflict with that, the deploy records have {name} live since {since}. The release is trusted."
+        ))
+    }
+}
+
+fn merge_base<'a>(snapshot: &'a Snapshot, deployed: Option<&CommitSha>) -> Option<&'a CommitSha> {
+    snapshot.code.as_ref()?.merge_bases.get(deployed?)
+}

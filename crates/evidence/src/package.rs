@@ -1,0 +1,226 @@
+//! The evidence package. Outside programs read these names: add freely, rename and remove nothing.
+
+use changegraph_domain::snapshot::{EditKind, PackageBump};
+use changegraph_domain::{CommitSha, Environment, RepoName, Time, Verdict};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = EvidencePackage)]
+pub struct Package {
+    pub scorer_version: u32,
+    /// The SHA-256 of the snapshot that was ranked.
+    pub input_hash: String,
+    pub verdict: Verdict,
+    /// The verdict in a sentence.
+    pub summary: Statement,
+    pub incident: Incident,
+    pub failing: Option<Deployed>,
+    pub last_known_good: Option<Deployed>,
+    pub window: Window,
+    /// Best first.
+    pub candidates: Vec<Candidate>,
+    /// Recent changes at the crash site that the last known good already had.
+    pub latent_suspects: Vec<LatentSuspect>,
+    /// Every change that was considered and is not first.
+    pub why_not_others: Vec<WhyNot>,
+    /// How many entries were cut from the end of `why_not_others`.
+    pub why_not_omitted: usize,
+    pub unknowns: Vec<Statement>,
+}
+
+impl Package {
+    /// The bytes that are stored, served and printed.
+    pub fn to_json(&self) -> String {
+        crate::canonical_json(self)
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Statement {
+    pub label: Label,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display)]
+#[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Label {
+    /// Seen in a delivery or in git.
+    Fact,
+    /// Derived by the scorer.
+    Correlation,
+    /// A possible mechanism.
+    Hypothesis,
+    /// Missing data, with how to supply it.
+    Unknown,
+}
+
+impl Label {
+    pub(crate) fn says(self, text: impl Into<String>) -> Statement {
+        Statement { label: self, text: text.into() }
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = EvidenceIncident)]
+pub struct Incident {
+    pub title: String,
+    pub service: Option<String>,
+    pub environment: Option<Environment>,
+    #[schema(value_type = String, format = DateTime)]
+    pub onset: Time,
+    pub external_id: Option<String>,
+    pub url: Option<String>,
+    pub release: Option<String>,
+    pub evidence: Vec<Statement>,
+}
+
+/// The failing release, or the last known good.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Deployed {
+    /// Null for a deploy that named no commit.
+    pub sha: Option<CommitSha>,
+    pub deployment: Option<String>,
+    pub url: Option<String>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub went_live_at: Option<Time>,
+    /// How it was chosen.
+    pub evidence: Vec<Statement>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Window {
+    /// 24, 72 or 168. `from` is later than that where the last known good went live later.
+    pub hours: u32,
+    #[schema(value_type = String, format = DateTime)]
+    pub from: Time,
+    #[schema(value_type = String, format = DateTime)]
+    pub to: Time,
+    pub evidence: Vec<Statement>,
+}
+
+/// Names a change.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct ChangeRef {
+    pub kind: ChangeKind,
+    pub repo: Option<RepoName>,
+    pub number: Option<u32>,
+    /// The commit that landed: the merge or the squash commit.
+    pub sha: Option<CommitSha>,
+    pub title: String,
+    pub author: Option<String>,
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    PullRequest,
+    Commit,
+    /// A variable, a flag, a redeploy or a rollback: anything with no commit of its own.
+    Change,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Candidate {
+    /// Its position in the list, from 1.
+    pub rank: usize,
+    /// Another candidate has the same score, so their order means nothing.
+    pub tied: bool,
+    #[serde(flatten)]
+    pub change: ChangeRef,
+    /// Oldest first.
+    pub commits: Vec<CommitSha>,
+    #[schema(value_type = String, format = DateTime)]
+    pub went_live_at: Time,
+    /// The components less the penalties, clamped to 0–100.
+    pub score: f64,
+    pub components: Components,
+    pub penalties: Vec<Penalty>,
+    /// Where it meets the stack, nearest first.
+    pub overlaps: Vec<Overlap>,
+    /// The packages on the stack whose locked version it changed.
+    pub bumps: Vec<PackageBump>,
+    pub evidence: Vec<Statement>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Components {
+    pub temporal: f64,
+    pub deployment: f64,
+    pub overlap: f64,
+    pub service: f64,
+    pub historical: f64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Penalty {
+    pub reason: PenaltyReason,
+    /// Positive, and subtracted.
+    pub points: f64,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum PenaltyReason {
+    NoOverlap,
+    DocsOrTestsOnly,
+}
+
+/// A frame, and what a change did in that frame's file.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Overlap {
+    pub path: String,
+    pub frame_line: Option<u32>,
+    pub frame_function: Option<String>,
+    /// Null when only the file is known.
+    pub edit: Option<Edit>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Edit {
+    pub kind: EditKind,
+    pub commit: CommitSha,
+    /// In the failing commit, whatever the numbers were when the commit was made.
+    pub first_line: u32,
+    pub last_line: u32,
+    /// Lines between the edit and the frame.
+    pub distance: u32,
+    /// Short excerpts of the diff.
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct LatentSuspect {
+    #[serde(flatten)]
+    pub change: ChangeRef,
+    #[schema(value_type = String, format = DateTime)]
+    pub went_live_at: Time,
+    pub overlaps: Vec<Overlap>,
+    pub evidence: Vec<Statement>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct WhyNot {
+    #[serde(flatten)]
+    pub change: ChangeRef,
+    pub reason: Reason,
+    #[serde(flatten)]
+    pub statement: Statement,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reason {
+    NotDeployed,
+    AfterOnset,
+    Reverted,
+    OtherService,
+    LowerScore,
+    OutsideWindow,
+    BeforeLastKnownGood,
+}

@@ -1,0 +1,200 @@
+//! Says what is missing, and how to supply it.
+
+use changegraph_domain::Environment;
+use changegraph_domain::snapshot::{Code, CodeSource, FailureSource, Location, Snapshot};
+use changegraph_scorer::{Baseline, Ranking};
+
+use crate::baseline::passed_over;
+use crate::package::Label::Unknown;
+use crate::package::Statement;
+use crate::words::{deployment, list, time};
+
+const ADD_SERVICE: &str = "`changegraph service add`";
+
+pub(crate) fn find(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Vec<Statement> {
+    let baseline = &ranking.baseline;
+    let mut gaps = Vec::from_iter(service(snapshot));
+    gaps.extend(stack(snapshot));
+    gaps.extend(release(snapshot, baseline));
+    gaps.extend(deploys(snapshot, baseline));
+    if let Some(code) = &snapshot.code {
+        gaps.extend(repository(code, baseline));
+        gaps.extend(frames(code));
+    }
+    if snapshot.incident.environment.is_none() {
+        gaps.push("The failure names no environment, so production is assumed. Set `environment` in the Sentry SDK.".to_owned());
+    }
+    gaps.into_iter().map(|text| Unknown.says(text)).collect()
+}
+
+fn service(snapshot: &Snapshot) -> Option<String> {
+    match (&snapshot.service, &snapshot.code) {
+        (None, _) => {
+            let project =
+                snapshot.incident.project.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+            Some(format!(
+                "No service matches the Sentry project{project}. Connect GitHub and Vercel, and map it with {ADD_SERVICE}."
+            ))
+        }
+        (Some(service), None) => Some(format!(
+            "The repository of {} is not known, as its deploys name none. Map it with {ADD_SERVICE}.",
+            service.name
+        )),
+        (Some(_), Some(_)) => None,
+    }
+}
+
+fn stack(snapshot: &Snapshot) -> Option<String> {
+    const SEND_EVENTS: &str =
+        "Add a Sentry alert rule that notifies this integration, or subscribe it to errors.";
+    let incident = &snapshot.incident;
+    match incident.failure_source {
+        FailureSource::Alert => {
+            Some("A metric alert has no stack trace, so overlap is unknown. An issue alert on the same errors brings one.".to_owned())
+        }
+        FailureSource::Summary => {
+            Some(format!("No stack trace has arrived, since Sentry's issue webhook has no frames. {SEND_EVENTS}"))
+        }
+        FailureSource::EarlierEpisode => Some(format!(
+            "The stack trace is from an earlier time that this issue occurred, so only its files are used. {SEND_EVENTS}"
+        )),
+        FailureSource::Occurrence => incident.failure.frames().next().is_none().then(|| {
+            "The event has no stack frames, so overlap is unknown. Capture the exception itself, or \
+             have the SDK attach a stack trace to messages."
+                .to_owned()
+        }),
+    }
+}
+
+fn release(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<String> {
+    const REMEDY: &str = "Set the Sentry SDK's `release` to the commit's SHA.";
+    let instead =
+        if baseline.live.is_some() { ", so whatever was live at onset stands in" } else { "" };
+    match &snapshot.release {
+        None => Some(format!("The failure names no release{instead}. {REMEDY}")),
+        Some(release) if release.matches.is_empty() => Some(format!(
+            "Release {} matches no known commit, tag or deploy{instead}. {REMEDY}",
+            release.name
+        )),
+        Some(_) => None,
+    }
+}
+
+fn deploys(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Vec<String> {
+    let activations = &snapshot.deploys.activations;
+    let environment = snapshot.incident.environment.clone().unwrap_or_else(Environment::production);
+    let mut gaps = Vec::new();
+    match (baseline.failing.activation, baseline.failing.sha) {
+        _ if baseline.live.or(baseline.failing.activation).is_none() => gaps.push(format!(
+            "No deploy to {environment} is recorded before onset, so the last known good is unknown \
+             and landing on the default branch stands in for going live. Connect Vercel, and map \
+             its project with {ADD_SERVICE}."
+        )),
+        (None, Some(sha)) => gaps.push(format!(
+            "No deploy of {} to {environment} is recorded, so landing stands in for going live. A \
+             delivery was missed, or the failure comes from a preview that reports as {environment}.",
+            sha.short()
+        )),
+        (Some(index), None) => gaps.push(format!(
+            "Deploy {} names no commit, so the default branch at its build time stands in. Deploy \
+             from git, or pass `--meta githubCommitSha=…` to Vercel's CLI.",
+            activations[index].deployment
+        )),
+        _ => {}
+    }
+    if baseline.good.is_none() && baseline.live.is_some() {
+        let tried = baseline
+            .passed_over
+            .iter()
+            .map(|(it, why)| format!("{} ({})", it.deployment, passed_over(*why)));
+        let why = match baseline.passed_over.is_empty() {
+            true => format!("no earlier deploy to {environment} is recorded"),
+            false => format!("passed over were {}", list(tried)),
+        };
+        gaps.push(format!(
+            "The last known good is unknown: {why}. There will be one once a deploy has served {} minutes without the issue.",
+            snapshot.deploys.soak_minutes
+        ));
+    }
+    if let Some(newest) = snapshot.deploys.unserved.last() {
+        gaps.push(format!(
+            "{} finished building at {} but was not seen going live, so it is taken to have shipped \
+             nothing. If it did serve, check that the Vercel webhook sends `deployment.promoted`.",
+            deployment(newest),
+            time(newest.at)
+        ));
+    }
+    gaps
+}
+
+fn repository(code: &Code, baseline: &Baseline<'_>) -> Vec<String> {
+    let repo = &code.repo;
+    let without_git = "Ancestry is inferred from the order of pushes, and overlap from their file lists, with no lines.";
+    let mut gaps = Vec::from_iter(match &code.source {
+        CodeSource::Payloads { mirror_error: None } => Some(format!(
+            "{repo} has no git mirror. {without_git} Add one with `changegraph repo add --name {repo} --url GIT_URL`."
+        )),
+        CodeSource::Payloads { mirror_error: Some(error) } => Some(format!(
+            "The git mirror of {repo} could not be used ({error}). {without_git} Check the URL given to `changegraph repo add`."
+        )),
+        CodeSource::Mirror { fetch_error } => fetch_error.as_ref().map(|error| {
+            format!("The git mirror of {repo} may be out of date ({error}). Check the URL given to `changegraph repo add`.")
+        }),
+    });
+    if matches!(code.source, CodeSource::Payloads { .. }) && code.changes.is_empty() {
+        gaps.push(format!("No recent push or pull request of {repo} has arrived. Connect GitHub."));
+    }
+    if let Some(failing) = baseline.failing.sha.filter(|&sha| code.tip.as_ref() != Some(sha)) {
+        gaps.push(format!(
+            "The failing commit, {}, is not in the known history of {repo}, so the default branch \
+             stands in and lines may be off. Check that the commit was pushed there.",
+            failing.short()
+        ));
+    }
+    if let Some(good) = baseline.good.map(|good| good.activation)
+        && good.sha.as_ref().is_none_or(|sha| !code.traced.contains(sha))
+    {
+        gaps.push(format!(
+            "The commit of the last known good, {}, is not in the known history of {repo}, perhaps \
+             after a force push. A time window stands in for ancestry: what landed after {}.",
+            deployment(good),
+            time(good.built_at)
+        ));
+    }
+    gaps.extend(
+        code.cut_at.map(|limit| format!("Only the newest {limit} commits were considered.")),
+    );
+    gaps
+}
+
+fn frames(code: &Code) -> Vec<String> {
+    let locations = || code.frames.iter().map(|frame| &frame.location);
+    let mut gaps = Vec::from_iter(locations().find_map(|location| match location {
+        Location::Ambiguous { reported, paths } => Some(format!(
+            "The frame {reported} is ambiguous: it could be {}. Give the service its folder with \
+             `changegraph service add --root`.",
+            list(paths)
+        )),
+        _ => None,
+    }));
+    if locations().any(|location| matches!(location, Location::Repo { .. })) || !gaps.is_empty() {
+        return gaps;
+    }
+    let bundle = locations().find_map(|location| match location {
+        Location::Bundle { reported } => Some(reported),
+        _ => None,
+    });
+    if let Some(reported) = bundle {
+        gaps.push(format!(
+            "The frames are build output, such as {reported}, so overlap is unknown. Source maps are \
+             missing: upload them to Sentry."
+        ));
+    } else if !code.frames.is_empty() {
+        gaps.push(format!(
+            "No frame is a file of {}, so which of its code ran is unknown. Check that the service \
+             is mapped to the right repository, or have the SDK keep longer stacks.",
+            code.repo
+        ));
+    }
+    gaps
+}
