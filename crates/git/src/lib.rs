@@ -4,16 +4,20 @@
 //! can run or change an answer. All calls block.
 
 mod blobs;
+mod checkout;
 mod command;
 mod history;
 pub mod lines;
+mod listing;
 mod mirror;
 mod repository;
 
 use std::io;
 
 pub use blobs::{BlobId, Blobs};
+pub use checkout::{Checkout, Status};
 pub use history::{Commit, FileChange};
+pub use listing::{Content, Entry};
 pub use mirror::Mirror;
 pub use repository::Repository;
 
