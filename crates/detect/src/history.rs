@@ -1,0 +1,44 @@
+//! Reports on commits.
+
+use std::path::Path;
+
+use changegraph_git::Repository;
+use changegraph_symbols::{Engine, Report};
+
+use crate::error::{self, Error};
+use crate::snapshot::{BlobReaders, Snapshot};
+
+/// A repository, bare or not, whose commits are compared.
+///
+/// Keep one for many calls, from any number of threads: a blob is parsed once. No process stays
+/// running between calls, so the repository may be fetched into meanwhile.
+pub struct History {
+    repository: Repository,
+    engine: Engine,
+}
+
+impl History {
+    /// With a `cache_dir`, parses also outlive this value.
+    ///
+    /// # Errors
+    /// `repo` is not in a repository.
+    pub fn open(repo: &Path, cache_dir: Option<&Path>) -> Result<Self, Error> {
+        let engine = cache_dir.map_or_else(Engine::in_memory, Engine::with_cache_folder);
+        Ok(Self { repository: error::open(repo)?, engine })
+    }
+
+    /// Reports on the change from the tree of `before` to that of `after`, with no regard to their
+    /// ancestry. For a root commit, `before` is `None`.
+    ///
+    /// # Errors
+    /// A revision names no commit, or git fails.
+    pub fn compare_commits(&self, before: Option<&str>, after: &str) -> Result<Report, Error> {
+        let readers = BlobReaders::new(&self.repository);
+        let entries = |revision| {
+            Ok::<_, Error>(self.repository.entries(&error::commit(&self.repository, revision)?)?)
+        };
+        let before =
+            Snapshot::new(before.map(entries).transpose()?.unwrap_or_default(), &readers, None);
+        Ok(self.engine.compare(&before, &Snapshot::new(entries(after)?, &readers, None)))
+    }
+}

@@ -1,0 +1,92 @@
+//! What a change adds, modifies and deletes, which flows it reaches, and how risky it is.
+//!
+//! [`detect_changes`] reports on a checkout, and [`History`] on commits. Neither needs an index or
+//! a database, neither writes to the repository, and neither runs anything that it configures.
+//! Both need the `git` program, use all cores, and block.
+
+mod error;
+mod history;
+mod options;
+mod snapshot;
+
+use changegraph_git::{Checkout, Entry, Repository};
+use changegraph_symbols::Engine;
+pub use changegraph_symbols::{
+    AffectedProcess, AffectedTest, BrokenReference, ChangeType, ChangedStep, ChangedSymbol,
+    MovedSymbol, Origin, ProcessType, Report, RiskLevel, Summary, SymbolType, UnanalyzedFile,
+    UnresolvedCallers,
+};
+
+pub use crate::error::Error;
+pub use crate::history::History;
+pub use crate::options::{Options, Scope};
+use crate::snapshot::{BlobReaders, Snapshot};
+
+/// Reports on the uncommitted changes in a checkout, or on all its changes since a base ref.
+///
+/// ```
+/// use changegraph_detect::{Options, RiskLevel, Scope, detect_changes};
+/// # use std::{fs, process::Command};
+/// # let folder = tempfile::tempdir()?;
+/// # let repo = folder.path();
+/// # let git = |args: &[&str]| {
+/// #     let mut git = Command::new("git");
+/// #     git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").current_dir(repo).args(args).output()
+/// # };
+/// # git(&["init"])?;
+/// fs::write(repo.join("api.py"), "from tax import tax\ndef checkout(): return tax(10)")?;
+/// fs::write(repo.join("tax.py"), "def tax(price): return price * 0.2")?;
+/// git(&["add", "."])?;
+/// fs::write(repo.join("tax.py"), "def tax(price): return price * 0.25")?;
+///
+/// let report = detect_changes(&Options::new(repo).scope(Scope::Unstaged))?;
+///
+/// assert_eq!(report.changed_symbols[0].name, "tax");
+/// assert_eq!(report.affected_processes[0].name, "checkout");
+/// assert_eq!(report.summary.risk_level, RiskLevel::Medium);
+/// println!("{}", report.to_markdown());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// The folder is not in a repository, the base ref is not a commit that shares history with
+/// `HEAD`, or git fails. A file that cannot be analyzed is no error: the report lists it.
+pub fn detect_changes(options: &Options) -> Result<Report, Error> {
+    let repository = error::open(&options.repo)?;
+    let checkout = Checkout::open(&options.repo)?.map(|checkout| match &options.index_file {
+        Some(file) => checkout.with_index_file(file),
+        None => checkout,
+    });
+    let (before, after) = match (&options.scope, &checkout) {
+        (Scope::Unstaged, Some(checkout)) => {
+            let status = checkout.status()?;
+            (status.index, status.working_tree)
+        }
+        (Scope::Staged, Some(checkout)) => (head(&repository)?, checkout.index()?),
+        (Scope::All, Some(checkout)) => (head(&repository)?, checkout.status()?.working_tree),
+        (Scope::Compare { base_ref }, Some(checkout)) => {
+            (merge_base(&repository, base_ref)?, checkout.status()?.working_tree)
+        }
+        (Scope::Compare { base_ref }, None) => {
+            (merge_base(&repository, base_ref)?, head(&repository)?)
+        }
+        (_, None) => return Err(Error::NoWorkingTree(options.repo.clone())),
+    };
+    let readers = BlobReaders::new(&repository);
+    let snapshot = |entries| Snapshot::new(entries, &readers, checkout.as_ref());
+    let engine =
+        options.cache_dir.as_ref().map_or_else(Engine::in_memory, Engine::with_cache_folder);
+    Ok(engine.compare(&snapshot(before), &snapshot(after)))
+}
+
+/// Nothing, before the first commit.
+fn head(repository: &Repository) -> Result<Vec<Entry>, Error> {
+    let entries = repository.resolve("HEAD")?.map(|head| repository.entries(&head));
+    Ok(entries.transpose()?.unwrap_or_default())
+}
+
+fn merge_base(repository: &Repository, base_ref: &str) -> Result<Vec<Entry>, Error> {
+    let (base, head) = (error::commit(repository, base_ref)?, error::commit(repository, "HEAD")?);
+    let merge_base = repository.merge_base(&base, &head)?;
+    Ok(repository.entries(&merge_base.ok_or_else(|| Error::NoMergeBase(base_ref.to_owned()))?)?)
+}

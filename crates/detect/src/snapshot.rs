@@ -1,0 +1,117 @@
+//! A list of git's entries as a tree that the engine can read.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use changegraph_git::{BlobId, Blobs, Checkout, Content, Entry, Repository};
+use changegraph_symbols::{File, FileKind, MAX_FILE_BYTES, Skip, Tree};
+
+/// More `git cat-file` processes than this cost memory, and no longer save time.
+const READERS: usize = 4;
+
+pub(crate) struct Snapshot<'a> {
+    files: Vec<File>,
+    /// Where to find each regular file's bytes, by content ID.
+    sources: HashMap<String, Content>,
+    readers: &'a BlobReaders<'a>,
+    checkout: Option<&'a Checkout>,
+}
+
+/// Started when first needed, so a run that the cache answers starts none.
+pub(crate) struct BlobReaders<'a> {
+    repository: &'a Repository,
+    slots: [Mutex<Option<Blobs>>; READERS],
+    turn: AtomicUsize,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(crate) fn new(
+        entries: Vec<Entry>,
+        readers: &'a BlobReaders<'a>,
+        checkout: Option<&'a Checkout>,
+    ) -> Self {
+        let sources = HashMap::with_capacity(entries.len());
+        let mut snapshot =
+            Self { files: Vec::with_capacity(entries.len()), sources, readers, checkout };
+        for Entry { path, content } in entries {
+            let (kind, content_id) = match &content {
+                Content::Stored(blob) => (FileKind::Regular, blob.as_str().to_owned()),
+                Content::OnDisk(file) => {
+                    (FileKind::Regular, snapshot.identify(file, &read_file(file)))
+                }
+                Content::Symlink(id) => (FileKind::Symlink, id.clone()),
+                Content::Submodule(id) => (FileKind::Submodule, id.clone()),
+            };
+            if kind == FileKind::Regular {
+                snapshot.sources.insert(content_id.clone(), content);
+            }
+            snapshot.files.push(File { path, content_id, kind });
+        }
+        snapshot
+    }
+
+    /// A file on disk has the ID that it will have once committed, so its parse is reused then.
+    fn identify(&self, file: &Path, bytes: &Result<Vec<u8>, Skip>) -> String {
+        match (bytes, self.checkout) {
+            (Ok(bytes), Some(checkout)) => checkout.blob_id(bytes),
+            (Err(Skip::TooLarge), _) => "too large".to_owned(),
+            _ => format!("unreadable {}", file.display()),
+        }
+    }
+}
+
+impl Tree for Snapshot<'_> {
+    fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    fn read(&self, file: &File) -> Result<Vec<u8>, Skip> {
+        match self.sources.get(&file.content_id) {
+            Some(Content::Stored(blob)) => self.readers.read(blob),
+            Some(Content::OnDisk(path)) => {
+                // Other bytes must never be cached under this ID.
+                let bytes = read_file(path);
+                let is_same = self.identify(path, &bytes) == file.content_id;
+                if is_same {
+                    bytes
+                } else {
+                    Err(Skip::Unreadable("it changed while being read".into()))
+                }
+            }
+            _ => Err(Skip::Unreadable("not a regular file".into())),
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, Skip> {
+    let mut bytes = Vec::new();
+    let limit = MAX_FILE_BYTES as u64 + 1;
+    let read = fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes));
+    read.map_err(|error| Skip::Unreadable(error.to_string()))?;
+    if bytes.len() > MAX_FILE_BYTES { Err(Skip::TooLarge) } else { Ok(bytes) }
+}
+
+impl<'a> BlobReaders<'a> {
+    pub(crate) fn new(repository: &'a Repository) -> Self {
+        Self { repository, slots: Default::default(), turn: AtomicUsize::new(0) }
+    }
+
+    fn read(&self, blob: &BlobId) -> Result<Vec<u8>, Skip> {
+        let idle = self.slots.iter().find_map(|slot| slot.try_lock().ok());
+        let mut slot = idle.unwrap_or_else(|| {
+            let slot = &self.slots[self.turn.fetch_add(1, Ordering::Relaxed) % READERS];
+            slot.lock().unwrap_or_else(PoisonError::into_inner)
+        });
+        let unreadable = |error: changegraph_git::Error| Skip::Unreadable(error.to_string());
+        // A reader that fails may be out of step with its process, so it is not put back.
+        let mut reader =
+            slot.take().map_or_else(|| self.repository.blobs(), Ok).map_err(unreadable)?;
+        let bytes = reader.read(blob, MAX_FILE_BYTES as u64).map_err(unreadable)?;
+        *slot = Some(reader);
+        bytes.ok_or(Skip::TooLarge)
+    }
+}
