@@ -203,6 +203,9 @@ pub(crate) enum Usage {
     Call(Option<u8>),
     /// Named by an import or an export, which can break but is not a use.
     Import,
+    /// Made a member of an object, as in `{ tax }`. It runs for those who use that member, and
+    /// not for every user of the object.
+    Listed,
     /// Handed to a framework as a handler, which makes it an entry point.
     Handler(Entry),
 }

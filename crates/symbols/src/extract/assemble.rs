@@ -108,6 +108,13 @@ impl<'t, 'd> Layout<'t, 'd> {
         owner
     }
 
+    /// The symbol around a node. A statement that declares a symbol is not inside that symbol.
+    fn scope_of(&self, node: Node<'t>) -> SymbolIndex {
+        let owner = self.owner(node);
+        let Nested { definition, parent, .. } = self.symbols[owner as usize];
+        if definition.node == node && definition.kind != Kind::Namespace { parent } else { owner }
+    }
+
     /// The symbol whose digest a node is part of.
     pub(super) fn token_owner(&self, node: Node<'_>) -> usize {
         let owner = self.owner(node) as usize;
@@ -159,9 +166,10 @@ impl<'t> Assembly<'t, '_> {
 
     fn imports(&mut self) {
         for import in &self.outline.imports {
-            let (scope, reach) = (self.layout.owner(import.at), import.reach);
+            let (scope, reach) = (self.layout.scope_of(import.at), import.reach);
             let target = self.lowering.term(&import.target);
-            self.refer(import.at, target, Usage::Import);
+            let is_member = self.lowering.facts.symbol(scope).kind == Kind::Object;
+            self.refer(import.at, target, if is_member { Usage::Listed } else { Usage::Import });
             match import.name.clone().map(|name| self.lowering.text(name)) {
                 Some(name) => {
                     self.lowering.facts.bindings.push(Binding { scope, name, target, reach });
@@ -178,6 +186,9 @@ impl<'t> Assembly<'t, '_> {
         let call = |count: Option<usize>| Usage::Call(count.and_then(|n| u8::try_from(n).ok()));
         for (node, entry) in &self.outline.handlers {
             usages[node.index as usize] = Usage::Handler(self.entry(entry));
+        }
+        for node in &self.outline.qualifiers {
+            usages[node.index as usize] = Usage::Qualifier;
         }
         for (at, term) in &self.outline.uses {
             let expr = self.lowering.term(term);

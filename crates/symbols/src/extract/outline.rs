@@ -20,6 +20,7 @@ pub(crate) struct Outline<'t> {
     pub(super) locals: FxHashMap<(u32, &'t str), Vec<Local<'t>>>,
     pub(super) uses: Vec<(Node<'t>, Term<'t>)>,
     pub(super) handlers: Vec<(Node<'t>, (ProcessType, String))>,
+    pub(super) qualifiers: Vec<Node<'t>>,
     /// By node: it is not a reference.
     pub(super) claimed: Vec<bool>,
     /// By node: it and all below it are left out of digests.
@@ -71,6 +72,7 @@ impl<'t> Outline<'t> {
             locals: FxHashMap::default(),
             uses: Vec::new(),
             handlers: Vec::new(),
+            qualifiers: Vec::new(),
             claimed: vec![false; nodes],
             ignored: vec![false; nodes],
         }
@@ -181,6 +183,11 @@ impl<'t> Outline<'t> {
         self.handlers.push((handler, (kind, label)));
     }
 
+    /// Says that only members of `node` are used, as when it is destructured.
+    pub(crate) fn qualifier(&mut self, node: Node<'t>) {
+        self.qualifiers.push(node);
+    }
+
     /// Says that nothing in `node` is a reference: a label, a keyword argument's name.
     pub(crate) fn claim(&mut self, node: Node<'t>) {
         self.claimed[node.index as usize..node.slot().after as usize].fill(true);
@@ -219,6 +226,11 @@ impl<'t> Definition<'t> {
     pub(crate) fn visibility(&mut self, visibility: Visibility) -> &mut Self {
         self.visibility = visibility;
         self
+    }
+
+    /// The symbol as a value, for a function whose result has the members bound inside it.
+    pub(crate) fn itself(&self) -> Option<Term<'t>> {
+        (self.kind == Kind::Function).then(|| Term::name(self.name.clone()))
     }
 
     /// Starts the symbol at an earlier node.

@@ -118,6 +118,13 @@ impl Graph {
                     let label = &side.project.facts(used.file)[entry.label];
                     registration.get_or_insert((entry.kind, label.to_owned()));
                 }
+                Usage::Listed => match side.whole_uses(user) {
+                    Some(uses) => {
+                        let holders = uses.iter().map(|used| acting_symbol(side, used.user()));
+                        callers.extend(holders.filter(|&holder| holder != id).filter_map(as_node));
+                    }
+                    None => callers.extend(as_node(user)),
+                },
                 _ => callers.extend(as_node(user).filter(|_| user != id)),
             }
         }

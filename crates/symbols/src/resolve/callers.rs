@@ -71,13 +71,21 @@ impl Resolver<'_> {
             return callers;
         };
         if self.project.symbol(owner).kind == Kind::Object {
-            let whole = self.direct_callers(owner).uses.into_iter();
-            callers.uses.extend(whole.filter(|used| used.reference.usage == Usage::Read));
+            callers.uses.extend(self.whole_uses(owner).unwrap_or_default());
         }
         if symbol.kind != Kind::Constructor && symbol.visibility != Visibility::File {
             callers.uses.extend(self.dispatched_to(id));
         }
         callers
+    }
+
+    /// The uses that hand an object on, after which any of its members may run. `None` if the
+    /// project does not use the object at all.
+    pub(crate) fn whole_uses(&self, object: SymbolId) -> Option<Vec<Use>> {
+        let mut uses = self.direct_callers(object).uses;
+        uses.retain(|used| used.reference.usage != Usage::Import && used.user() != object);
+        let whole = uses.iter().filter(|used| used.reference.usage == Usage::Read).copied();
+        (!uses.is_empty()).then(|| whole.collect())
     }
 
     pub(crate) fn direct_callers(&self, id: SymbolId) -> Callers {

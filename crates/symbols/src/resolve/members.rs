@@ -39,6 +39,14 @@ impl Resolver<'_> {
         if !added.is_empty() {
             return as_values(added);
         }
+        // A function that returns an object literal stands for that object.
+        let returned = self.bound_in(id, name, Reach::Inside);
+        if !returned.is_empty() {
+            return returned;
+        }
+        if self.value_of(id) == [Value::Symbol(id)] {
+            return vec![Value::Unknown];
+        }
         self.deeper(|| each(self.value_of(id), |value| self.member(from, &value, name)))
     }
 

@@ -25,8 +25,9 @@ impl Resolver<'_> {
     /// The symbols that `id` calls or reads, in order.
     pub(crate) fn callees(&self, id: SymbolId) -> Vec<SymbolId> {
         let references = self.project.facts(id.file).references_from(id.index).iter();
-        let uses =
-            references.filter(|used| !matches!(used.usage, Usage::Import | Usage::Handler(_)));
+        let uses = references.filter(|used| {
+            !matches!(used.usage, Usage::Import | Usage::Listed | Usage::Handler(_))
+        });
         let targets = uses.flat_map(|reference| self.targets(id.file, reference));
         let mut callees: Vec<SymbolId> = targets.filter_map(|target| target.symbol()).collect();
         callees.retain(|&callee| callee != id && self.project.symbol(callee).is_reported());

@@ -140,7 +140,11 @@ pub(super) fn describe<'t>(symbol: &mut Definition<'t>, node: Node<'t>) {
         }
         "type_alias_declaration" => symbol.typed(inner.field("value")),
         _ if inner.field("parameters").or(inner.field("parameter")).is_some() => {
-            symbol.typed(inner.field("return_type")).value(returned(inner))
+            let result = match returned(inner) {
+                Some(object) if object.kind() == "object" => symbol.itself(),
+                other => other.map(Term::from),
+            };
+            symbol.typed(inner.field("return_type")).value(result)
         }
         _ => symbol.value(Some(node)),
     };
@@ -148,15 +152,17 @@ pub(super) fn describe<'t>(symbol: &mut Definition<'t>, node: Node<'t>) {
 
 /// The expression that a function ends by returning.
 fn returned(function: Node<'_>) -> Option<Node<'_>> {
-    match function.field("body")? {
+    let result = match function.field("body")? {
         block if block.kind() == "statement_block" => {
             block.children().filter(|last| last.kind() == "return_statement").last()?.first_child()
         }
         expression => Some(expression),
-    }
+    };
+    result
+        .map(|result| if unwrapped(result).kind() == "object" { unwrapped(result) } else { result })
 }
 
-/// Defines the members of a class, an interface, an enum or an object.
+/// Defines the members of a class, an interface, an enum, an object or a function's result.
 pub(super) fn members<'t>(owner: Node<'t>, out: &mut Outline<'t>, depth: usize) {
     let owner = unwrapped(owner);
     if owner.kind() == "object" {
@@ -166,6 +172,14 @@ pub(super) fn members<'t>(owner: Node<'t>, out: &mut Outline<'t>, depth: usize) 
             }
         }
         return;
+    }
+    let result = returned(owner).filter(|result| result.kind() == "object");
+    for member in result.into_iter().flat_map(Node::children) {
+        let (key, value) =
+            (member.field("key").unwrap_or(member), member.field("value").unwrap_or(member));
+        if value.kind().ends_with("identifier") {
+            out.bind(member, key.unquoted(), value.into(), Reach::Outside);
+        }
     }
     let body =
         owner.field("body").filter(|body| body.is(&["class_body", "interface_body", "enum_body"]));
@@ -223,6 +237,7 @@ pub(super) fn object_member<'t>(
     match member.kind() {
         "shorthand_property_identifier" => {
             out.bind(member, member.text(), member.into(), Reach::Outside);
+            out.claim(member);
         }
         "spread_element" => out.wildcard(member, member.first_child()?.into(), Reach::Outside),
         "method_definition" => {
@@ -232,6 +247,7 @@ pub(super) fn object_member<'t>(
             let (key, value) = (member.field("key")?, member.field("value")?);
             if value.kind() == "identifier" || super::imports::is_import(value) {
                 out.bind(member, key.unquoted(), value.into(), Reach::Outside);
+                out.claim(value);
                 return Some(());
             }
             let data = if function_kind == Kind::Method { Kind::Field } else { Kind::Constant };

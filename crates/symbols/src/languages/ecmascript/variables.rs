@@ -12,6 +12,11 @@ pub(super) fn declarator<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()
     let annotated = node.field("type").map(|annotation| Term::from(annotation).instance());
     let names = bound_names(pattern, annotated.or(value.map(Term::from)));
 
+    if let Some(whole) =
+        value.filter(|_| pattern.kind() == "object_pattern" && !pattern.has("rest_pattern"))
+    {
+        out.qualifier(whole);
+    }
     if value.is_some_and(imports::is_import) {
         let reach =
             if statement.kind() == "export_statement" { Reach::Both } else { Reach::Inside };
