@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::FileChanges;
 use super::{Diff, Pair, Sides};
-use crate::facts::{Binding, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
+use crate::facts::{Binding, DEFAULT_EXPORT, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
 use crate::project::{FileId, SymbolId};
 use crate::report::BrokenReference;
 use crate::resolve::{Resolver, Value, Values};
@@ -300,7 +300,8 @@ fn new_uses_of_departed(
     let (before, after) = (&sides.before.project, &sides.after);
     let departed = diff.deleted.iter().copied().chain(diff.moved.iter().map(|pair| pair.before));
     let top_level = departed.filter(|id| before.facts(id.file).owner(id.index).is_none());
-    let names: FxHashSet<&str> = top_level.map(|id| before.name(id)).collect();
+    let mut names: FxHashSet<&str> = top_level.map(|id| before.name(id)).collect();
+    names.remove(DEFAULT_EXPORT);
     let mut broken = Vec::new();
     for file in files.comparable.iter().filter_map(|change| change.after) {
         let facts = after.project.facts(file);

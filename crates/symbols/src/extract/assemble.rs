@@ -267,7 +267,7 @@ impl<'t> Assembly<'t, '_> {
         let mut damage: Option<Damage> = None;
         let mut covered = 0;
         for node in self.ast.nodes() {
-            if node.index < covered || !(node.slot().is_missing || node.kind() == "ERROR") {
+            if node.index < covered || !node.is_error() {
                 continue;
             }
             covered = node.slot().after;

@@ -62,6 +62,11 @@ impl<'s> Ast<'s> {
         Ok(Self { source, vocabulary, slots: flatten(&tree, vocabulary)? })
     }
 
+    pub(super) fn nodes_in_error(&self) -> usize {
+        let errors = self.nodes().filter(|node| node.is_error());
+        errors.map(|node| (node.slot().after - node.index) as usize).sum()
+    }
+
     pub(super) fn root(&self) -> Node<'_> {
         self.node(ROOT)
     }

@@ -26,7 +26,14 @@ use crate::languages::Dialect;
 use crate::tree::Skip;
 
 pub(crate) fn extract(source: &str, dialect: Dialect) -> Result<Facts, Skip> {
-    let ast = ast::Ast::parse(source, dialect)?;
+    let mut ast = ast::Ast::parse(source, dialect)?;
+    let errors = ast.nodes_in_error();
+    let repaired = if errors > 0 { dialect.language.repair(source) } else { None };
+    if let Some(Ok(second)) = repaired.as_deref().map(|source| ast::Ast::parse(source, dialect))
+        && second.nodes_in_error() < errors
+    {
+        ast = second;
+    }
     let mut outline = Outline::new(ast.root());
     for node in ast.nodes().filter(|node| node.is_named()) {
         outline.visit(node);

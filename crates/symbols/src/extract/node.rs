@@ -62,6 +62,11 @@ impl<'t> Node<'t> {
         self.slot().is_named
     }
 
+    /// Text that did not parse, or a token that the parser had to make up.
+    pub(super) fn is_error(self) -> bool {
+        self.slot().is_missing || self.slot().kind == u16::MAX
+    }
+
     pub(crate) fn is_leaf(self) -> bool {
         self.slot().after == self.index + 1
     }

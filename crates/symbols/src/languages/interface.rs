@@ -31,6 +31,17 @@ pub(crate) trait Language: Sync {
 
     fn is_test_file(&self, path: &str) -> bool;
 
+    /// Rewrites valid code that the grammar rejects, keeping every line in place. It is tried only
+    /// on a file with syntax errors, and kept only if it leaves less of the file in error.
+    fn repair(&self, _source: &str) -> Option<String> {
+        None
+    }
+
+    /// One spelling for the specifiers that mean the same outside module.
+    fn outside_name<'s>(&self, specifier: &'s str) -> &'s str {
+        specifier
+    }
+
     /// Where the specifier of a `Term::module`, written in the file `from`, points.
     fn locate(&self, _specifier: &str, _from: &str, _project: &Project<'_>) -> Target {
         Target::External

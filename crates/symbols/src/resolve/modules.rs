@@ -17,7 +17,7 @@ impl Resolver<'_> {
             let specifier = &self.project.facts(from)[specifier];
             let Some(language) = self.project.language(from) else { return Value::Unknown };
             let target = language.locate(specifier, self.project.path(from), &self.project);
-            self.value_at(from, target, specifier)
+            self.value_at(from, target, language.outside_name(specifier))
         })
     }
 

@@ -1,5 +1,7 @@
 //! What the tests of every language share.
 
+mod flows;
+mod scenarios;
 mod shop;
 
 use std::collections::BTreeMap;

@@ -56,6 +56,7 @@ pub(super) fn visibility(statement: Node<'_>) -> Visibility {
 pub(super) fn is_top_level(statement: Node<'_>) -> bool {
     let Some(block) = statement.parent() else { return false };
     block.kind() == "program"
+        || block.kind() == "ERROR" && block.parent().is_none_or(|outer| outer.kind() == "program")
         || block.kind() == "statement_block"
             && block.parent().is_some_and(|owner| {
                 owner.is(&["internal_module", "module", "ambient_declaration"]) || is_wrapper(owner)

@@ -1,10 +1,13 @@
 //! TypeScript, TSX, JavaScript and JSX, with ES modules and CommonJS.
 
+#[cfg(test)]
+mod binding_tests;
 mod declarations;
 mod entries;
 mod imports;
 mod locate;
 mod packages;
+mod repair;
 #[cfg(test)]
 pub(super) mod tests;
 mod tsconfig;
@@ -153,6 +156,14 @@ impl Language for EcmaScript {
         matches!(suffix, Some("test" | "spec" | "cy" | "e2e" | "e2e-spec" | "test-d"))
             || paths::in_folder(path, &["__tests__", "__mocks__", "cypress"])
             || paths::in_folder(path, &["test", "tests", "e2e"]) && !is_routed
+    }
+
+    fn repair(&self, source: &str) -> Option<String> {
+        repair::repair(source)
+    }
+
+    fn outside_name<'s>(&self, specifier: &'s str) -> &'s str {
+        specifier.strip_prefix("node:").unwrap_or(specifier)
     }
 
     fn locate(&self, specifier: &str, from: &str, project: &Project<'_>) -> Target {

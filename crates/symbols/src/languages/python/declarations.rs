@@ -49,13 +49,11 @@ fn definition<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     };
     let entry = decorators().find_map(entries::by_decorator);
     if node.in_function() {
-        out.local_in(
-            node.ancestors().find(|outer| outer.kind() == "function_definition")?,
-            name,
-            None,
-        );
+        let outer = node.ancestors().find(|outer| outer.kind() == "function_definition")?;
+        out.local_in(outer, name, None);
         // A route that an application factory declares is still a route.
         entry.as_ref()?;
+        outer.field("name").filter(|name| !name.text().starts_with("test"))?;
     }
     let class = class_of(whole);
     let kind = match (node.kind(), name.text()) {

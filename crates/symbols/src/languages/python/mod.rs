@@ -1,5 +1,7 @@
 //! Python.
 
+#[cfg(test)]
+mod binding_tests;
 mod declarations;
 mod entries;
 mod imports;

@@ -1,0 +1,96 @@
+//! The rules for processes, tests and the lower bound, which no language changes.
+
+use super::Edit::{Replace, Write};
+use super::{processes, report};
+use crate::Report;
+
+/// The report on changing `return 1` in the first file.
+fn edited(files: &[(&str, &str)]) -> Report {
+    report(files, &[Replace(files[0].0, "return 1", "return 2")])
+}
+
+const CACHE: (&str, &str) = (
+    "cache.ts",
+    "export class Cache implements Store { get() { return 1; } }
+export interface Store { get(): number }",
+);
+
+#[test]
+fn steps_follow_the_shortest_path_and_the_count_covers_the_whole_flow() {
+    let source = "export function a() { b(); c(); } function b() { c(); }
+function c() { d(); return 1; } function d() { e(); } function e() {}";
+    let report = edited(&[("a.ts", source)]);
+    let [flow] = &report.affected_processes[..] else { panic!("{:?}", processes(&report)) };
+    assert_eq!((flow.changed_steps[0].step, flow.step_count), (2, 4));
+}
+
+#[test]
+fn every_process_is_listed() {
+    let routes: String = (0..500).map(|n| format!("app.get('/{n}', () => f());\n")).collect();
+    let report = edited(&[("a.ts", &format!("function f() {{ return 1; }}\n{routes}"))]);
+    assert_eq!((report.affected_processes.len(), report.summary.risk_score), (500, 3));
+}
+
+#[test]
+fn a_public_cycle_is_one_process() {
+    let report =
+        edited(&[("a.ts", "export function a() { b(); return 1; } export function b() { a(); }")]);
+    assert_eq!(report.affected_processes.len(), 1);
+}
+
+#[test]
+fn an_unused_private_function_scores_nothing_even_if_it_recurses() {
+    let summary = edited(&[("a.ts", "function a() { a(); return 1; }")]).summary;
+    assert_eq!((summary.modified_count, summary.risk_score, summary.affected_count), (1, 0, 0));
+}
+
+#[test]
+fn a_deleted_route_is_an_affected_process() {
+    let report = report(&[("a.ts", "app.get('/old', () => 1);")], &[Write("a.ts", "")]);
+    assert_eq!(processes(&report), ["Route GET /old"]);
+}
+
+#[test]
+fn tests_are_listed_apart_from_processes() {
+    let tests = "import { tax } from './tax';
+describe('tax', () => { it('adds', () => { tax(); }); it('is elsewhere', () => {}); });";
+    let report =
+        edited(&[("tax.ts", "export function tax() { return 1; }"), ("tax.test.ts", tests)]);
+    assert_eq!(processes(&report), ["Export tax"]);
+    assert_eq!(report.affected_tests.iter().map(|test| &test.name).collect::<Vec<_>>(), ["adds"]);
+}
+
+#[test]
+fn s16_a_built_in_receiver_is_neither_linked_nor_in_doubt() {
+    let report =
+        edited(&[CACHE, ("a.ts", "const cache = new Map();\nexport const a = () => cache.get();")]);
+    assert_eq!(processes(&report), ["Export Cache.get"]);
+    assert_eq!((report.summary.risk_score, report.summary.lower_bound), (0, false));
+}
+
+#[test]
+fn s16_an_unknown_receiver_is_not_linked_and_makes_a_lower_bound() {
+    let report = edited(&[CACHE, ("a.ts", "export const a = (injected) => injected.get();")]);
+    assert_eq!(processes(&report), ["Export Cache.get"]);
+    assert_eq!(report.unresolved_callers[0].file_path, "a.ts");
+    assert!(report.summary.explanation.contains("lower bound"));
+}
+
+#[test]
+fn s16_a_declared_interface_links_and_a_sibling_class_does_not() {
+    let users = "import { Store } from './cache';
+class Disk implements Store { get() {} }
+export const any = (store: Store) => store.get(), disk = (store: Disk) => store.get();";
+    let report = edited(&[CACHE, ("a.ts", users)]);
+    assert_eq!(processes(&report), ["Export any"]);
+    assert!(report.summary.lower_bound);
+}
+
+#[test]
+fn markdown_lists_what_the_json_does() {
+    let report = edited(&[("a|b.ts", "function f() { return 1; }\napp.get('/x', () => f());")]);
+    let markdown = report.to_markdown();
+    assert!(markdown.starts_with("## Change risk: medium\n"));
+    assert!(markdown.contains("| Modified | `f` | Function | `a\\|b.ts:1` | 1 |"), "{markdown}");
+    assert!(markdown.contains("| `GET /x` | route | `a\\|b.ts` | 2 | `f` at 2 |"), "{markdown}");
+}
