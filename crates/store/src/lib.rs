@@ -1,1 +1,32 @@
-//! All SQL, behind tenant-scoped transactions.
+//! All of ChangeGraph's SQL.
+//!
+//! Tenant data is reached only through a [`Tx`], which runs as a plain role with its tenant set.
+//! Row-level security does the filtering, so no query names a tenant and none can forget to.
+
+mod admin;
+mod analyses;
+mod catalog;
+mod code;
+mod database;
+mod deploys;
+mod error;
+mod inbox;
+mod incidents;
+mod issues;
+mod jobs;
+mod lists;
+
+pub use admin::{Connection, Endpoint, Mirror, ServiceMapping, Tenant, Token};
+pub use analyses::{Analysis, AnalysisDigest, Document, Suspect};
+pub use catalog::{KnownProject, RepoNameRecord};
+pub use code::RecordedCommit;
+pub use database::{Store, Tx};
+pub use deploys::{DeployedCommit, LoggedActivation};
+pub use error::Error;
+pub use inbox::{Claim, DeadLetter, InboxCounts, NewDelivery, PendingDelivery};
+pub use incidents::{Incident, IncidentFacts, IncidentFilter};
+pub use issues::{IssueHistory, IssueId};
+pub use jobs::{FailingJob, Job, Lease};
+pub use lists::{Change, Deploy, Position, Release, Scope, Selection, TimelineEntry};
+
+pub type Result<T> = std::result::Result<T, Error>;

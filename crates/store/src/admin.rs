@@ -1,0 +1,255 @@
+//! What the operator configures: tenants, tokens, connections, mirrors and service mappings.
+
+use changegraph_domain::{
+    ConnectionId, Environment, MirrorId, Provider, RepoId, RepoName, TenantId, Time, TokenId,
+};
+use serde::Serialize;
+use sqlx::{query, query_as, query_scalar};
+
+use crate::error::parse;
+use crate::{Result, Store, Tx};
+
+#[derive(Debug, Serialize)]
+pub struct Tenant {
+    pub id: TenantId,
+    pub slug: String,
+    pub created_at: Time,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Token {
+    pub id: TokenId,
+    pub name: Option<String>,
+    pub created_at: Time,
+}
+
+#[derive(Debug)]
+pub struct Connection {
+    pub id: ConnectionId,
+    pub provider: Provider,
+    pub watched_environments: Vec<Environment>,
+    pub last_delivery_at: Option<Time>,
+}
+
+/// What it takes to accept a delivery.
+pub struct Endpoint {
+    pub tenant: TenantId,
+    pub provider: Provider,
+    pub sealed_secret: Vec<u8>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mirror {
+    pub id: MirrorId,
+    pub repo_name: RepoName,
+    /// The repository that had the name when the mirror was added, if one was known.
+    pub repo_id: Option<RepoId>,
+    pub sealed_url: Vec<u8>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ServiceMapping {
+    pub name: String,
+    pub repo: RepoName,
+    pub root: Option<String>,
+    pub sentry_project: Option<String>,
+    pub vercel_project: Option<String>,
+}
+
+impl Store {
+    /// The fingerprint of the key that the database's secrets are sealed with. `offered` becomes
+    /// that if there is none yet.
+    pub async fn key_fingerprint(&self, offered: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+        let mut tx = self.begin_lookup().await?;
+        let fingerprint =
+            query_scalar!("SELECT key_fingerprint($1)", offered).fetch_one(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(fingerprint)
+    }
+
+    pub async fn tenants(&self) -> Result<Vec<Tenant>> {
+        let query = query_as!(
+            Tenant,
+            r#"SELECT tenant_id AS "id!", slug AS "slug!", created_at AS "created_at!"
+            FROM all_tenants() ORDER BY slug"#
+        );
+        Ok(query.fetch_all(&mut *self.begin_lookup().await?).await?)
+    }
+
+    pub async fn tenant_of_token(&self, sha256: &[u8]) -> Result<Option<TenantId>> {
+        let query = query_scalar!("SELECT tenant_of_token($1)", sha256);
+        Ok(query.fetch_one(&mut *self.begin_lookup().await?).await?.map(Into::into))
+    }
+
+    pub async fn endpoint(&self, id: ConnectionId) -> Result<Option<Endpoint>> {
+        let query = query!(
+            r#"SELECT tenant_id AS "tenant!", provider AS "provider!", sealed_secret AS "secret!"
+            FROM find_connection($1)"#,
+            id.uuid()
+        );
+        let Some(row) = query.fetch_optional(&mut *self.begin_lookup().await?).await? else {
+            return Ok(None);
+        };
+        Ok(Some(Endpoint {
+            tenant: row.tenant.into(),
+            provider: parse(&row.provider)?,
+            sealed_secret: row.secret,
+        }))
+    }
+}
+
+impl Tx {
+    /// Creates this transaction's tenant.
+    pub async fn add_tenant(&mut self, slug: &str) -> Result<Tenant> {
+        let query = query_as!(
+            Tenant,
+            "INSERT INTO tenants (slug) VALUES ($1) RETURNING tenant_id AS id, slug, created_at",
+            slug
+        );
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+
+    /// Deletes this transaction's tenant, and with it every row that it has.
+    pub async fn remove_tenant(&mut self) -> Result<()> {
+        let tenant = self.tenant().uuid();
+        query!("DELETE FROM tenants WHERE tenant_id = $1", tenant).execute(self.sql()).await?;
+        Ok(())
+    }
+
+    pub async fn add_token(&mut self, name: Option<&str>, sha256: &[u8]) -> Result<TokenId> {
+        let query = query_scalar!(
+            "INSERT INTO tokens (name, sha256) VALUES ($1, $2) RETURNING id",
+            name,
+            sha256
+        );
+        Ok(query.fetch_one(self.sql()).await?.into())
+    }
+
+    pub async fn tokens(&mut self) -> Result<Vec<Token>> {
+        let query = query_as!(Token, "SELECT id, name, created_at FROM tokens ORDER BY created_at");
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+
+    pub async fn remove_token(&mut self, id: TokenId) -> Result<bool> {
+        let query = query!("DELETE FROM tokens WHERE id = $1", id.uuid());
+        Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+
+    pub async fn add_connection(
+        &mut self,
+        connection: &Connection,
+        sealed_secret: &[u8],
+    ) -> Result<()> {
+        let watched: Vec<_> =
+            connection.watched_environments.iter().map(ToString::to_string).collect();
+        let query = query!(
+            "INSERT INTO connections (id, provider, sealed_secret, watched_environments) VALUES ($1, $2, $3, $4)",
+            connection.id.uuid(),
+            connection.provider.as_ref(),
+            sealed_secret,
+            &watched,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    pub async fn connections(&mut self) -> Result<Vec<Connection>> {
+        let query = query!(
+            "SELECT id, provider, watched_environments,
+                (SELECT max(received_at) FROM deliveries WHERE connection_id = c.id) AS last_delivery_at
+            FROM connections c WHERE sealed_secret IS NOT NULL ORDER BY created_at"
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(Connection {
+                    id: row.id.into(),
+                    provider: parse(&row.provider)?,
+                    watched_environments: row
+                        .watched_environments
+                        .into_iter()
+                        .map(Into::into)
+                        .collect(),
+                    last_delivery_at: row.last_delivery_at,
+                })
+            })
+            .collect()
+    }
+
+    /// Forgets the secret. What the connection delivered stays.
+    pub async fn remove_connection(&mut self, id: ConnectionId) -> Result<bool> {
+        let query = query!(
+            "UPDATE connections SET sealed_secret = NULL WHERE id = $1 AND sealed_secret IS NOT NULL",
+            id.uuid()
+        );
+        Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+
+    pub async fn add_mirror(&mut self, mirror: &Mirror) -> Result<()> {
+        let query = query!(
+            "INSERT INTO mirrors (id, repo_name, repo_id, sealed_url) VALUES ($1, $2, $3, $4)",
+            mirror.id.uuid(),
+            mirror.repo_name.as_str(),
+            mirror.repo_id.as_ref().map(RepoId::as_str),
+            mirror.sealed_url,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    pub async fn mirrors(&mut self) -> Result<Vec<Mirror>> {
+        let query = query!(
+            r#"SELECT id, repo_name, repo_id, sealed_url FROM mirrors ORDER BY repo_name COLLATE "C""#
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(Mirror {
+                    id: row.id.into(),
+                    repo_name: parse(&row.repo_name)?,
+                    repo_id: row.repo_id.map(Into::into),
+                    sealed_url: row.sealed_url,
+                })
+            })
+            .collect()
+    }
+
+    pub async fn remove_mirror(&mut self, id: MirrorId) -> Result<()> {
+        query!("DELETE FROM mirrors WHERE id = $1", id.uuid()).execute(self.sql()).await?;
+        Ok(())
+    }
+
+    pub async fn add_service_mapping(&mut self, mapping: &ServiceMapping) -> Result<()> {
+        let query = query!(
+            "INSERT INTO service_mappings (name, repo_name, root, sentry_project, vercel_project)
+            VALUES ($1, $2, $3, $4, $5)",
+            mapping.name,
+            mapping.repo.as_str(),
+            mapping.root,
+            mapping.sentry_project,
+            mapping.vercel_project,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    pub async fn service_mappings(&mut self) -> Result<Vec<ServiceMapping>> {
+        let query = query!(
+            "SELECT name, repo_name, root, sentry_project, vercel_project FROM service_mappings ORDER BY name"
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(ServiceMapping {
+                    name: row.name,
+                    repo: parse(&row.repo_name)?,
+                    root: row.root,
+                    sentry_project: row.sentry_project,
+                    vercel_project: row.vercel_project,
+                })
+            })
+            .collect()
+    }
+
+    pub async fn remove_service_mapping(&mut self, name: &str) -> Result<bool> {
+        let query = query!("DELETE FROM service_mappings WHERE name = $1", name);
+        Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+}

@@ -1,0 +1,107 @@
+//! Each ranking of an incident, with the snapshot that it came from.
+
+use changegraph_domain::{CommitSha, IncidentId, Time, Verdict};
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+use sqlx::{query, query_scalar};
+
+use crate::{Result, Selection, Tx};
+
+/// What lists show of a package. It is stored: add a field only with a default.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct AnalysisDigest {
+    pub input_hash: String,
+    pub verdict: Verdict,
+    pub summary: String,
+    /// `None` when the verdict accuses no change.
+    pub suspect: Option<Suspect>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Suspect {
+    pub title: String,
+    pub number: Option<u32>,
+    pub sha: Option<CommitSha>,
+}
+
+#[derive(Debug)]
+pub struct Analysis {
+    pub id: i64,
+    pub created_at: Time,
+    pub digest: AnalysisDigest,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Document {
+    Snapshot,
+    Package,
+}
+
+impl Tx {
+    /// Makes this the incident's current analysis, unless that already has the same package.
+    pub async fn save_analysis(
+        &mut self,
+        incident: IncidentId,
+        service: Option<&str>,
+        digest: &AnalysisDigest,
+        (snapshot, package): (&str, &str),
+    ) -> Result<()> {
+        let query = query!(
+            "WITH outdated AS (
+                SELECT i.id FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
+                WHERE i.id = $1 AND a.package IS DISTINCT FROM $5 FOR UPDATE OF i
+            ), added AS (
+                INSERT INTO analyses (incident_id, digest, snapshot, package)
+                SELECT id, $3, $4, $5 FROM outdated RETURNING id
+            )
+            UPDATE incidents SET service = $2, analysis_id = added.id FROM added WHERE incidents.id = $1",
+            incident.uuid(),
+            service,
+            Json(digest) as _,
+            snapshot,
+            package,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    /// Of one analysis, or of the current one.
+    pub async fn document(
+        &mut self,
+        incident: IncidentId,
+        analysis: Option<i64>,
+        document: Document,
+    ) -> Result<Option<String>> {
+        let query = query_scalar!(
+            r#"SELECT CASE WHEN $3 THEN snapshot ELSE package END AS "document!" FROM analyses
+            WHERE incident_id = $1 AND id = coalesce($2, (SELECT analysis_id FROM incidents WHERE id = $1))"#,
+            incident.uuid(),
+            analysis,
+            document == Document::Snapshot,
+        );
+        Ok(query.fetch_optional(self.sql()).await?)
+    }
+
+    /// Newest first. The ID in a position is the analysis's number.
+    pub async fn analyses(
+        &mut self,
+        incident: IncidentId,
+        selection: &Selection,
+    ) -> Result<Vec<Analysis>> {
+        let before = selection.before();
+        let query = query!(
+            r#"SELECT id, created_at, digest AS "digest: Json<AnalysisDigest>" FROM analyses
+            WHERE incident_id = $1 AND created_at >= $2 AND (created_at, id) < ($3, $4)
+            ORDER BY created_at DESC, id DESC LIMIT $5"#,
+            incident.uuid(),
+            selection.from(),
+            before.at,
+            before.serial(),
+            selection.limit,
+        );
+        let rows = query.fetch_all(self.sql()).await?.into_iter();
+        Ok(rows
+            .map(|row| Analysis { id: row.id, created_at: row.created_at, digest: row.digest.0 })
+            .collect())
+    }
+}

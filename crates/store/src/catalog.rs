@@ -1,0 +1,115 @@
+//! The repositories and projects that deliveries have named.
+
+use changegraph_domain::event::{Project, RepoRef, Repository};
+use changegraph_domain::{Provider, RepoId, RepoName, Time};
+use sqlx::query;
+
+use crate::error::{parse, parse_optional};
+use crate::{Result, Tx};
+
+/// One name that a repository has or had.
+#[derive(Debug, Clone)]
+pub struct RepoNameRecord {
+    pub id: RepoId,
+    pub name: RepoName,
+    pub first_seen: Time,
+    pub last_seen: Time,
+    /// A rename gave it up, and it has not been seen since.
+    pub given_up: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct KnownProject {
+    pub provider: Provider,
+    pub id: String,
+    pub name: Option<String>,
+    pub repo: Option<RepoRef>,
+}
+
+impl Tx {
+    pub async fn save_repository(&mut self, repository: &Repository) -> Result<()> {
+        let former = repository.former_name.as_ref().filter(|&former| *former != repository.name);
+        for (name, given_up) in
+            former.map(|it| (it, true)).into_iter().chain([(&repository.name, false)])
+        {
+            let query = query!(
+                "INSERT INTO repositories AS r (repo_id, name, first_seen, last_seen, given_up_at)
+                VALUES ($1, $2, $3, $3, $4)
+                ON CONFLICT (tenant_id, repo_id, name) DO UPDATE
+                SET first_seen = least(r.first_seen, $3), last_seen = greatest(r.last_seen, $3),
+                    given_up_at = greatest(r.given_up_at, $4)",
+                repository.id.as_str(),
+                name.as_str(),
+                repository.at,
+                given_up.then_some(repository.at),
+            );
+            query.execute(self.sql()).await?;
+        }
+        Ok(())
+    }
+
+    /// Its name and its repository are each the latest that any delivery gave.
+    pub async fn save_project(&mut self, provider: Provider, project: &Project) -> Result<()> {
+        let Project { id, name, repo, at } = project;
+        let query = query!(
+            "INSERT INTO projects AS p (provider, project, name, name_at)
+            VALUES ($1, $2, $3, CASE WHEN $3::text IS NULL THEN '-infinity' ELSE $4::timestamptz END)
+            ON CONFLICT (tenant_id, provider, project) DO UPDATE SET name = excluded.name, name_at = excluded.name_at
+            WHERE (excluded.name_at, excluded.name) > (p.name_at, p.name)",
+            provider.as_ref(),
+            id,
+            name.as_deref(),
+            at,
+        );
+        query.execute(self.sql()).await?;
+        if let Some(repo) = repo {
+            let query = query!(
+                "UPDATE projects SET repo_name = $3, repo_id = $4, repo_at = $5
+                WHERE provider = $1 AND project = $2
+                    AND ($5, $3, coalesce($4, '')) > (repo_at, repo_name, coalesce(repo_id, ''))",
+                provider.as_ref(),
+                id,
+                repo.name.as_str(),
+                repo.id.as_ref().map(RepoId::as_str),
+                at,
+            );
+            query.execute(self.sql()).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn repository_names(&mut self) -> Result<Vec<RepoNameRecord>> {
+        let query = query!(
+            r#"SELECT repo_id, name, first_seen, last_seen, coalesce(given_up_at >= last_seen, false) AS "given_up!"
+            FROM repositories ORDER BY repo_id, name"#
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(RepoNameRecord {
+                    id: row.repo_id.into(),
+                    name: parse(&row.name)?,
+                    first_seen: row.first_seen,
+                    last_seen: row.last_seen,
+                    given_up: row.given_up,
+                })
+            })
+            .collect()
+    }
+
+    pub async fn projects(&mut self) -> Result<Vec<KnownProject>> {
+        let query = query!(
+            "SELECT provider, project, name, repo_name, repo_id FROM projects ORDER BY project, provider"
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(KnownProject {
+                    provider: parse(&row.provider)?,
+                    id: row.project,
+                    name: row.name,
+                    repo: parse_optional(row.repo_name)?
+                        .map(|name| RepoRef { name, id: row.repo_id.map(Into::into) }),
+                })
+            })
+            .collect()
+    }
+}

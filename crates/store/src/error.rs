@@ -1,0 +1,60 @@
+use std::fmt::Display;
+use std::str::FromStr;
+
+use sqlx::migrate::MigrateError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database could not be used")]
+    Unavailable(#[source] sqlx::Error),
+    /// The same statement would fail again with the same values.
+    #[error("the database refused the data: {0}")]
+    Refused(String),
+    #[error("it already exists")]
+    Exists,
+    #[error("a stored value could not be read: {0}")]
+    Unreadable(String),
+    #[error(
+        "the database user may not set up ChangeGraph's roles or schema. Have a superuser run: \
+         CREATE ROLE changegraph_owner; CREATE ROLE changegraph_app; \
+         GRANT changegraph_owner, changegraph_app TO {user}; GRANT CREATE ON DATABASE {database} TO {user};"
+    )]
+    Privileges {
+        user: String,
+        database: String,
+        #[source]
+        cause: sqlx::Error,
+    },
+    #[error("the database could not be migrated")]
+    Migration(#[from] MigrateError),
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        let database = error.as_database_error();
+        match (database, database.and_then(|it| it.code()).as_deref()) {
+            (_, Some("23505")) => Self::Exists,
+            // SQLSTATE classes: cardinality, data, integrity, and program limit.
+            (Some(database), Some(code))
+                if ["21", "22", "23", "54"].iter().any(|it| code.starts_with(it)) =>
+            {
+                Self::Refused(database.message().to_owned())
+            }
+            _ if matches!(error, sqlx::Error::ColumnDecode { .. }) => {
+                Self::Unreadable(error.to_string())
+            }
+            _ => Self::Unavailable(error),
+        }
+    }
+}
+
+/// Reads stored text back into its domain type.
+pub(crate) fn parse<T: FromStr<Err: Display>>(text: &str) -> crate::Result<T> {
+    text.parse().map_err(|error| Error::Unreadable(format!("{error}")))
+}
+
+pub(crate) fn parse_optional<T: FromStr<Err: Display>>(
+    text: Option<String>,
+) -> crate::Result<Option<T>> {
+    text.as_deref().map(parse).transpose()
+}

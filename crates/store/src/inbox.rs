@@ -1,0 +1,194 @@
+//! Deliveries as they arrived. A delivery's row is its claim.
+
+use changegraph_domain::{ConnectionId, Environment, Provider, TenantId, Time};
+use chrono::TimeDelta;
+use serde::Serialize;
+use sqlx::{query, query_as, query_scalar};
+
+use crate::error::parse;
+use crate::{Result, Store, Tx};
+
+pub struct NewDelivery<'a> {
+    pub connection: ConnectionId,
+    pub claim: &'a str,
+    pub claim_lifetime: Option<TimeDelta>,
+    pub event: &'a str,
+    pub origin: Option<&'a str>,
+    pub body: &'a [u8],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    First,
+    Duplicate,
+}
+
+pub struct PendingDelivery {
+    pub id: i64,
+    pub connection: ConnectionId,
+    pub provider: Provider,
+    pub watched_environments: Vec<Environment>,
+    pub event: String,
+    pub origin: Option<String>,
+    pub body: Vec<u8>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DeadLetter {
+    pub id: i64,
+    pub connection: ConnectionId,
+    pub provider: String,
+    pub event: String,
+    pub received_at: Time,
+    pub error: String,
+}
+
+#[derive(Debug)]
+pub struct InboxCounts {
+    /// Deliveries and jobs that are due.
+    pub pending: i64,
+    pub dead_letters: i64,
+    pub deliveries: i64,
+}
+
+impl Store {
+    pub async fn tenants_with_deliveries(&self) -> Result<Vec<TenantId>> {
+        let query = query_scalar!(r#"SELECT tenants_with_deliveries() AS "tenant!""#);
+        Ok(query
+            .fetch_all(&mut *self.begin_lookup().await?)
+            .await?
+            .into_iter()
+            .map(Into::into)
+            .collect())
+    }
+}
+
+impl Tx {
+    pub async fn claim(&mut self, delivery: &NewDelivery<'_>) -> Result<Claim> {
+        let query = query!(
+            "INSERT INTO deliveries AS d (connection_id, claim, claim_expires_at, event, origin, body)
+            VALUES ($1, $2, now() + $3, $4, $5, $6)
+            ON CONFLICT (tenant_id, connection_id, claim) DO UPDATE
+            SET claim_expires_at = excluded.claim_expires_at, times_claimed = d.times_claimed + 1,
+                body = excluded.body, state = 'pending', error = NULL, received_at = now()
+            WHERE d.claim_expires_at < now()",
+            delivery.connection.uuid(),
+            delivery.claim,
+            delivery.claim_lifetime as _,
+            delivery.event,
+            delivery.origin,
+            delivery.body,
+        );
+        let is_first = query.execute(self.sql()).await?.rows_affected() > 0;
+        Ok(if is_first { Claim::First } else { Claim::Duplicate })
+    }
+
+    /// The oldest deliveries that wait: `limit` of them, or fewer once they reach `max_bytes`.
+    pub async fn pending_deliveries(
+        &mut self,
+        limit: i64,
+        max_bytes: i64,
+    ) -> Result<Vec<PendingDelivery>> {
+        let query = query!(
+            r#"SELECT d.id, connection_id, provider, watched_environments, event, origin, body AS "body!"
+            FROM (
+                SELECT *, sum(length(body)) OVER (ORDER BY id) - length(body) AS bytes_before
+                FROM deliveries WHERE state = 'pending' ORDER BY id LIMIT $1
+            ) d
+            JOIN connections c ON c.id = d.connection_id
+            WHERE bytes_before < $2 ORDER BY d.id"#,
+            limit,
+            max_bytes,
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(PendingDelivery {
+                    id: row.id,
+                    connection: row.connection_id.into(),
+                    provider: parse(&row.provider)?,
+                    watched_environments: row
+                        .watched_environments
+                        .into_iter()
+                        .map(Into::into)
+                        .collect(),
+                    event: row.event,
+                    origin: row.origin,
+                    body: row.body,
+                })
+            })
+            .collect()
+    }
+
+    pub async fn mark_applied(&mut self, ids: &[i64]) -> Result<()> {
+        query!("UPDATE deliveries SET state = 'applied' WHERE id = ANY($1)", ids)
+            .execute(self.sql())
+            .await?;
+        Ok(())
+    }
+
+    pub async fn mark_dead(&mut self, id: i64, error: &str) -> Result<()> {
+        let query =
+            query!("UPDATE deliveries SET state = 'dead', error = $2 WHERE id = $1", id, error);
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    /// Newest first, starting below the ID `before`.
+    pub async fn dead_letters(
+        &mut self,
+        before: Option<i64>,
+        limit: i64,
+    ) -> Result<Vec<DeadLetter>> {
+        let query = query_as!(
+            DeadLetter,
+            r#"SELECT d.id, connection_id AS connection, provider, event, received_at, error AS "error!"
+            FROM deliveries d JOIN connections c ON c.id = d.connection_id
+            WHERE state = 'dead' AND ($1::bigint IS NULL OR d.id < $1) ORDER BY d.id DESC LIMIT $2"#,
+            before,
+            limit,
+        );
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+
+    /// Puts one dead letter, or all, back in the inbox, and returns how many.
+    pub async fn retry_dead_letters(&mut self, id: Option<i64>) -> Result<u64> {
+        let query = query!(
+            "UPDATE deliveries SET state = 'pending', error = NULL WHERE state = 'dead' AND ($1::bigint IS NULL OR id = $1)",
+            id
+        );
+        Ok(query.execute(self.sql()).await?.rows_affected())
+    }
+
+    /// Gives up on one dead letter, or all, and returns how many. Their claims stay.
+    pub async fn discard_dead_letters(&mut self, id: Option<i64>) -> Result<u64> {
+        let query = query!(
+            "UPDATE deliveries SET state = 'applied', body = NULL WHERE state = 'dead' AND ($1::bigint IS NULL OR id = $1)",
+            id
+        );
+        Ok(query.execute(self.sql()).await?.rows_affected())
+    }
+
+    /// Erases the bodies of deliveries that were applied and are older than `age`. Claims stay.
+    pub async fn expire_bodies(&mut self, age: TimeDelta) -> Result<()> {
+        let query = query!(
+            "UPDATE deliveries SET body = NULL
+            WHERE state = 'applied' AND body IS NOT NULL AND received_at < now() - $1::interval",
+            age as _
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    /// One statement, so that a delivery is never missed on its way to becoming a job.
+    pub async fn inbox_counts(&mut self) -> Result<InboxCounts> {
+        let query = query_as!(
+            InboxCounts,
+            r#"SELECT
+                (SELECT count(*) FROM deliveries WHERE state = 'pending')
+                    + (SELECT count(*) FROM jobs WHERE failures = 0 OR run_at <= now()) AS "pending!",
+                (SELECT count(*) FROM deliveries WHERE state = 'dead') AS "dead_letters!",
+                (SELECT coalesce(sum(times_claimed), 0) FROM deliveries) AS "deliveries!""#
+        );
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+}

@@ -1,0 +1,135 @@
+//! Incidents: one per episode of an issue.
+
+use changegraph_domain::episode::IncidentStatus;
+use changegraph_domain::{IncidentId, Time, Verdict, snapshot};
+use sqlx::types::Json;
+use sqlx::{query, query_scalar};
+
+use crate::error::parse;
+use crate::{AnalysisDigest, IssueId, Result, Selection, Tx};
+
+/// What is known of an incident before it is ranked.
+#[derive(Debug, Clone)]
+pub struct IncidentFacts {
+    pub incident: snapshot::Incident,
+    pub release: Option<String>,
+    pub status: IncidentStatus,
+}
+
+#[derive(Debug)]
+pub struct Incident {
+    pub id: IncidentId,
+    /// From 1.
+    pub episode: u32,
+    pub facts: IncidentFacts,
+    pub service: Option<String>,
+    /// `None` until it has been ranked.
+    pub analysis: Option<AnalysisDigest>,
+}
+
+#[derive(Debug, Default, Clone, Copy)]
+pub struct IncidentFilter {
+    pub id: Option<IncidentId>,
+    pub status: Option<IncidentStatus>,
+    pub verdict: Option<Verdict>,
+}
+
+impl Tx {
+    /// Makes `episodes` the issue's incidents, and returns those whose ranking is now out of date.
+    pub async fn set_incidents(
+        &mut self,
+        IssueId(issue): IssueId,
+        episodes: &[IncidentFacts],
+    ) -> Result<Vec<IncidentId>> {
+        let mut changed = Vec::new();
+        for (episode, facts) in (1..).zip(episodes) {
+            let id = self.id(&["incident", &issue.to_string(), &format!("{episode}")]);
+            let query = query_scalar!(
+                r#"WITH unchanged AS (
+                    SELECT FROM incidents WHERE id = $1 AND facts = $6 AND release IS NOT DISTINCT FROM $7
+                )
+                INSERT INTO incidents AS i (id, issue, episode, status, onset, facts, release)
+                VALUES ($1, $2, $3, $4, $5, $6, $7)
+                ON CONFLICT (tenant_id, id) DO UPDATE SET status = $4, onset = $5, facts = $6, release = $7
+                WHERE i.status <> $4 OR NOT EXISTS (TABLE unchanged)
+                RETURNING NOT EXISTS (TABLE unchanged) AS "changed!""#,
+                id,
+                issue,
+                episode,
+                facts.status.as_ref(),
+                facts.incident.onset,
+                Json(&facts.incident) as _,
+                facts.release,
+            );
+            if query.fetch_optional(self.sql()).await? == Some(true) {
+                changed.push(id.into());
+            }
+        }
+        let query = query!(
+            "DELETE FROM incidents WHERE issue = $1 AND episode > $2",
+            issue,
+            episodes.len() as i32
+        );
+        query.execute(self.sql()).await?;
+        Ok(changed)
+    }
+
+    /// The incidents that began at `time` or later, or all of them.
+    pub async fn incidents_since(&mut self, time: Option<Time>) -> Result<Vec<IncidentId>> {
+        let query = query_scalar!(
+            "SELECT id FROM incidents WHERE onset >= coalesce($1::timestamptz, '-infinity')",
+            time
+        );
+        Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
+    }
+
+    pub async fn incident(&mut self, id: IncidentId) -> Result<Option<Incident>> {
+        let filter = IncidentFilter { id: Some(id), ..IncidentFilter::default() };
+        Ok(self.incidents(&Selection::first(1), filter).await?.pop())
+    }
+
+    pub async fn incidents(
+        &mut self,
+        selection: &Selection,
+        filter: IncidentFilter,
+    ) -> Result<Vec<Incident>> {
+        let (from, before, scope) =
+            (selection.from(), selection.before(), selection.scope.as_ref());
+        let (lowest, highest) =
+            filter.id.map_or((uuid::Uuid::nil(), uuid::Uuid::max()), |id| (id.uuid(), id.uuid()));
+        let query = query!(
+            r#"SELECT i.id, episode, status, release, service, facts AS "facts: Json<snapshot::Incident>",
+                digest AS "digest?: Json<AnalysisDigest>"
+            FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
+            WHERE onset >= $1 AND (onset, i.id) < ($2, $3) AND i.id BETWEEN $4 AND $5
+                AND ($6::text IS NULL OR service = $6)
+                AND ($7::text IS NULL OR status = $7)
+                AND ($8::text IS NULL OR digest ->> 'verdict' = $8)
+            ORDER BY onset DESC, i.id DESC LIMIT $9"#,
+            from,
+            before.at,
+            before.id,
+            lowest,
+            highest,
+            scope.map(|scope| &scope.service),
+            filter.status.as_ref().map(AsRef::as_ref) as Option<&str>,
+            filter.verdict.as_ref().map(AsRef::as_ref) as Option<&str>,
+            selection.limit,
+        );
+        (query.fetch_all(self.sql()).await?.into_iter())
+            .map(|row| {
+                Ok(Incident {
+                    id: row.id.into(),
+                    episode: row.episode.unsigned_abs(),
+                    facts: IncidentFacts {
+                        incident: row.facts.0,
+                        release: row.release,
+                        status: parse(&row.status)?,
+                    },
+                    service: row.service,
+                    analysis: row.digest.map(|digest| digest.0),
+                })
+            })
+            .collect()
+    }
+}

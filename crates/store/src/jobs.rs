@@ -1,0 +1,152 @@
+//! The queue of slow work. A job holds only an ID, and asking for it twice makes it run once.
+
+use changegraph_domain::{IncidentId, MirrorId, TenantId, Time};
+use chrono::TimeDelta;
+use sqlx::{query, query_as};
+use uuid::Uuid;
+
+use crate::{Error, Result, Store, Tx};
+
+const RANK: &str = "rank_incident";
+const FETCH: &str = "fetch_mirror";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    RankIncident(IncidentId),
+    FetchMirror(MirrorId),
+}
+
+/// The right to run a job, for as long as it is renewed.
+#[derive(Debug, Clone, Copy)]
+pub struct Lease {
+    pub tenant: TenantId,
+    pub job: Job,
+    /// How many runs in a row have failed.
+    pub failures: u32,
+    id: Uuid,
+    requests: i64,
+}
+
+#[derive(Debug)]
+pub struct FailingJob {
+    pub kind: String,
+    pub subject: Uuid,
+    pub error: String,
+    /// `None` once it is out of attempts.
+    pub retry_at: Option<Time>,
+}
+
+impl Job {
+    fn columns(self) -> (&'static str, Uuid) {
+        match self {
+            Self::RankIncident(id) => (RANK, id.uuid()),
+            Self::FetchMirror(id) => (FETCH, id.uuid()),
+        }
+    }
+}
+
+impl Store {
+    /// Passes over a tenant that already has `per_tenant` jobs running.
+    pub async fn lease_job(&self, duration: TimeDelta, per_tenant: i32) -> Result<Option<Lease>> {
+        let mut tx = self.begin_lookup().await?;
+        let query = query!(
+            r#"SELECT tenant_id AS "tenant!", kind AS "kind!", subject AS "subject!",
+                failures AS "failures!", lease AS "lease!", requests AS "requests!"
+            FROM lease_job($1, $2)"#,
+            duration as _,
+            per_tenant,
+        );
+        let Some(row) = query.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        tx.commit().await?;
+        let job = match row.kind.as_str() {
+            RANK => Job::RankIncident(row.subject.into()),
+            FETCH => Job::FetchMirror(row.subject.into()),
+            other => return Err(Error::Unreadable(format!("{other} is no job of this release"))),
+        };
+        let failures = row.failures.unsigned_abs();
+        Ok(Some(Lease {
+            tenant: row.tenant.into(),
+            job,
+            failures,
+            id: row.lease,
+            requests: row.requests,
+        }))
+    }
+}
+
+impl Tx {
+    /// Asks for jobs to run after `delay`, or again if they are running now.
+    pub async fn enqueue(
+        &mut self,
+        jobs: impl IntoIterator<Item = Job>,
+        delay: TimeDelta,
+    ) -> Result<()> {
+        let (kinds, subjects): (Vec<_>, Vec<_>) = jobs.into_iter().map(Job::columns).unzip();
+        let query = query!(
+            "INSERT INTO jobs (kind, subject, run_at)
+            SELECT DISTINCT kind, subject, now() + $3 FROM unnest($1::text[], $2::uuid[]) job (kind, subject)
+            ON CONFLICT (tenant_id, kind, subject) DO UPDATE
+            SET requests = jobs.requests + 1, failures = 0, error = NULL,
+                run_at = CASE WHEN jobs.lease IS NULL THEN least(jobs.run_at, excluded.run_at) ELSE excluded.run_at END",
+            &kinds as _,
+            &subjects,
+            delay as _,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    /// Returns false if the lease ran out and another worker took the job.
+    pub async fn renew(&mut self, lease: &Lease, duration: TimeDelta) -> Result<bool> {
+        let query = query!(
+            "UPDATE jobs SET leased_until = now() + $2 WHERE lease = $1",
+            lease.id,
+            duration as _
+        );
+        Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+
+    /// Ends a job, unless it was asked for again while it ran.
+    pub async fn finish(&mut self, lease: &Lease) -> Result<()> {
+        let query =
+            query!("DELETE FROM jobs WHERE lease = $1 AND requests = $2", lease.id, lease.requests);
+        query.execute(self.sql()).await?;
+        self.release(lease).await
+    }
+
+    /// Records a failure. With no `retry_in` the job rests until it is asked for again.
+    pub async fn fail(
+        &mut self,
+        lease: &Lease,
+        error: &str,
+        retry_in: Option<TimeDelta>,
+    ) -> Result<()> {
+        let query = query!(
+            "UPDATE jobs SET failures = failures + 1, error = $3, run_at = now() + $4 WHERE lease = $1 AND requests = $2",
+            lease.id,
+            lease.requests,
+            error,
+            retry_in as _,
+        );
+        query.execute(self.sql()).await?;
+        self.release(lease).await
+    }
+
+    /// Hands a job back as it is.
+    pub async fn release(&mut self, lease: &Lease) -> Result<()> {
+        let query =
+            query!("UPDATE jobs SET lease = NULL, leased_until = NULL WHERE lease = $1", lease.id);
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    pub async fn failing_jobs(&mut self, limit: i64) -> Result<Vec<FailingJob>> {
+        let query = query_as!(
+            FailingJob,
+            r#"SELECT kind, subject, error AS "error!", run_at AS retry_at FROM jobs
+            WHERE error IS NOT NULL ORDER BY kind, subject LIMIT $1"#,
+            limit
+        );
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+}

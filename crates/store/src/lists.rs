@@ -1,0 +1,236 @@
+//! Pages of the graph, newest first.
+
+use changegraph_domain::{RepoId, Time};
+use sqlx::query_as;
+use uuid::Uuid;
+
+use crate::{Result, Tx};
+
+/// A row's place in a list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub at: Time,
+    pub id: Uuid,
+}
+
+/// Which rows to list.
+#[derive(Debug, Clone)]
+pub struct Selection {
+    /// Both ends are included.
+    pub from: Option<Time>,
+    pub to: Option<Time>,
+    /// The last row of the page before.
+    pub after: Option<Position>,
+    pub scope: Option<Scope>,
+    pub limit: i64,
+}
+
+/// What belongs to one service. An absent part matches nothing.
+#[derive(Debug, Clone, Default)]
+pub struct Scope {
+    pub service: String,
+    pub repo: Option<RepoId>,
+    pub root: Option<String>,
+    /// Its projects at every provider.
+    pub projects: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Change {
+    pub id: Uuid,
+    pub kind: String,
+    pub at: Time,
+    pub title: String,
+    pub repo_id: Option<String>,
+    pub project: Option<String>,
+    pub number: Option<i64>,
+    pub sha: Option<String>,
+    pub author: Option<String>,
+    pub url: Option<String>,
+    pub files: Option<Vec<String>>,
+}
+
+#[derive(Debug)]
+pub struct Deploy {
+    pub id: Uuid,
+    pub project: String,
+    pub deployment: String,
+    pub environment: Option<String>,
+    pub sha: Option<String>,
+    pub branch: Option<String>,
+    pub url: Option<String>,
+    pub state: String,
+    pub created_at: Time,
+    pub went_live_at: Option<Time>,
+    pub live: bool,
+}
+
+#[derive(Debug)]
+pub struct Release {
+    pub id: Uuid,
+    pub repo_id: Option<String>,
+    pub project: Option<String>,
+    pub version: String,
+    pub title: Option<String>,
+    pub sha: Option<String>,
+    pub url: Option<String>,
+    pub released_at: Time,
+}
+
+#[derive(Debug)]
+pub struct TimelineEntry {
+    pub id: Uuid,
+    pub kind: String,
+    pub at: Time,
+    pub title: String,
+    pub repo_id: Option<String>,
+    pub project: Option<String>,
+    /// Set for an incident. For the rest it follows from the project, or the repository and files.
+    pub service: Option<String>,
+    pub sha: Option<String>,
+    pub url: Option<String>,
+    pub files: Option<Vec<String>>,
+}
+
+impl Position {
+    /// For rows that are numbered.
+    pub fn with_serial(at: Time, serial: i64) -> Self {
+        Self { at, id: Uuid::from_u128(serial.unsigned_abs().into()) }
+    }
+
+    pub(crate) fn serial(self) -> i64 {
+        self.id.as_u128().try_into().unwrap_or(i64::MAX)
+    }
+}
+
+impl Selection {
+    pub fn first(limit: i64) -> Self {
+        Self { from: None, to: None, after: None, scope: None, limit }
+    }
+
+    /// Always a time, so that one query plan serves every selection.
+    pub(crate) fn from(&self) -> Time {
+        self.from.unwrap_or(Time::UNIX_EPOCH).max(Time::UNIX_EPOCH)
+    }
+
+    pub(crate) fn before(&self) -> Position {
+        let to = self.to.unwrap_or(Time::MAX_UTC).max(Time::UNIX_EPOCH);
+        let end = Position { at: to, id: Uuid::max() };
+        self.after.map_or(end, |after| after.min(end))
+    }
+
+    fn scope_columns(&self) -> (Option<&str>, Option<&str>, Option<&str>, &[String]) {
+        match &self.scope {
+            Some(Scope { service, repo, root, projects }) => {
+                (Some(service), repo.as_ref().map(RepoId::as_str), root.as_deref(), projects)
+            }
+            None => (None, None, None, &[]),
+        }
+    }
+}
+
+impl Tx {
+    pub async fn changes(&mut self, selection: &Selection) -> Result<Vec<Change>> {
+        let (before, (service, repo, root, projects)) =
+            (selection.before(), selection.scope_columns());
+        let query = query_as!(
+            Change,
+            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
+                number, sha, author, url, files
+            FROM changes WHERE at >= $1 AND (at, id) < ($2, $3)
+                AND ($5::text IS NULL OR (repo_id = $6 AND touches(files, $7)) OR project = ANY($8))
+            ORDER BY at DESC, id DESC LIMIT $4"#,
+            selection.from(),
+            before.at,
+            before.id,
+            selection.limit,
+            service,
+            repo,
+            root,
+            projects,
+        );
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+
+    pub async fn deploys(&mut self, selection: &Selection) -> Result<Vec<Deploy>> {
+        let (before, (service, _, _, projects)) = (selection.before(), selection.scope_columns());
+        let query = query_as!(
+            Deploy,
+            r#"SELECT id, project, deployment, environment, sha, branch, url, state::text AS "state!", created_at,
+                (
+                    SELECT min(at) FROM activation_log
+                    WHERE (project, deployment) = (d.project, d.deployment) AND served
+                ) AS went_live_at,
+                deployment IS NOT DISTINCT FROM (
+                    SELECT deployment FROM activation_log
+                    WHERE project = d.project AND environment = d.environment AND served
+                    ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 1
+                ) AS "live!"
+            FROM deployments d WHERE created_at >= $1 AND (created_at, id) < ($2, $3)
+                AND ($5::text IS NULL OR project = ANY($6))
+            ORDER BY created_at DESC, id DESC LIMIT $4"#,
+            selection.from(),
+            before.at,
+            before.id,
+            selection.limit,
+            service,
+            projects,
+        );
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+
+    pub async fn releases(&mut self, selection: &Selection) -> Result<Vec<Release>> {
+        let (before, (service, repo, _, projects)) =
+            (selection.before(), selection.scope_columns());
+        let query = query_as!(
+            Release,
+            r#"SELECT id AS "id!", repo_id, project, version AS "version!", title, sha, url, released_at AS "released_at!"
+            FROM published_releases WHERE released_at >= $1 AND (released_at, id) < ($2, $3)
+                AND ($5::text IS NULL OR repo_id = $6 OR project = ANY($7))
+            ORDER BY released_at DESC, id DESC LIMIT $4"#,
+            selection.from(),
+            before.at,
+            before.id,
+            selection.limit,
+            service,
+            repo,
+            projects,
+        );
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+
+    pub async fn timeline(&mut self, selection: &Selection) -> Result<Vec<TimelineEntry>> {
+        let (before, (service, repo, root, projects)) =
+            (selection.before(), selection.scope_columns());
+        let query = query_as!(
+            TimelineEntry,
+            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
+                service, sha, url, files
+            FROM (
+                SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files FROM changes
+                UNION ALL
+                SELECT id, CASE kind WHEN 'rollback' THEN kind ELSE 'deploy' END, at,
+                    deployment || ' went live in ' || environment, NULL, project, NULL, sha, url, NULL
+                FROM activation_log WHERE served
+                UNION ALL
+                SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL
+                FROM published_releases WHERE repo_id IS NOT NULL
+                UNION ALL
+                SELECT id, 'incident', onset, facts ->> 'title', NULL, NULL, service, NULL, facts ->> 'url', NULL
+                FROM incidents
+            ) entry
+            WHERE at >= $1 AND (at, id) < ($2, $3)
+                AND ($5::text IS NULL OR service = $5 OR (repo_id = $6 AND touches(files, $7)) OR project = ANY($8))
+            ORDER BY at DESC, id DESC LIMIT $4"#,
+            selection.from(),
+            before.at,
+            before.id,
+            selection.limit,
+            service,
+            repo,
+            root,
+            projects,
+        );
+        Ok(query.fetch_all(self.sql()).await?)
+    }
+}
