@@ -1,1 +1,76 @@
-//! Use cases and background work.
+//! ChangeGraph's use cases and background work. The API and the command line are fronts over this.
+
+mod admin;
+mod apply;
+mod catalog;
+mod error;
+mod incidents;
+mod key;
+mod mirrors;
+mod rank;
+mod read;
+mod receive;
+mod worker;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use admin::{AddedToken, DEMO_TENANT, MirrorInfo};
+pub use catalog::{Catalog, Repo, Service};
+pub use changegraph_adapters::Headers;
+use changegraph_store::Store;
+pub use changegraph_store::{
+    Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Document, Incident,
+    IncidentFilter, Position, Release, ServiceMapping, Suspect, Tenant, TimelineEntry, Token,
+};
+pub use error::Error;
+use key::Key;
+pub use key::KeySource;
+pub use read::{Listing, Page, Status};
+pub use receive::{Intake, webhook_path};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::Notify;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub struct Settings {
+    pub database_url: SecretString,
+    pub key: KeySource,
+    pub mirrors_dir: PathBuf,
+    /// How long a release must serve without an issue to be its last known good.
+    pub soak_minutes: u32,
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct App {
+    store: Store,
+    key: Arc<Key>,
+    mirrors_dir: Arc<PathBuf>,
+    soak_minutes: u32,
+    /// Spares this process's workers their wait for the next poll.
+    inbox_filled: Arc<Notify>,
+}
+
+impl App {
+    /// Connects, migrates, and checks the key against the database.
+    pub async fn open(settings: Settings) -> Result<Self> {
+        let store = Store::open(settings.database_url.expose_secret()).await?;
+        Ok(Self {
+            key: Arc::new(Key::load(&settings.key, &store).await?),
+            store,
+            mirrors_dir: Arc::new(settings.mirrors_dir),
+            soak_minutes: settings.soak_minutes,
+            inbox_filled: Arc::default(),
+        })
+    }
+
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    /// Succeeds if the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        Ok(self.store.ping().await?)
+    }
+}

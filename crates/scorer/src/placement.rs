@@ -146,9 +146,7 @@ impl<'a> Timeline<'a, '_> {
         let subject = |index: usize| {
             let activation = &self.activations[index];
             let previous = self.activations[..index].last();
-            if previous.is_some_and(|previous| previous.deployment == activation.deployment) {
-                None
-            } else if activation.kind == ActivationKind::Rollback {
+            if activation.kind == ActivationKind::Rollback {
                 (index == failing).then_some(Subject::Rollback(activation))
             } else if activation.sha.is_some() && previous.is_some_and(|p| p.sha == activation.sha)
             {

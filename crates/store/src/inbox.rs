@@ -6,7 +6,7 @@ use serde::Serialize;
 use sqlx::{query, query_as, query_scalar};
 
 use crate::error::parse;
-use crate::{Result, Store, Tx};
+use crate::{Result, Selection, Store, Tx};
 
 pub struct NewDelivery<'a> {
     pub connection: ConnectionId,
@@ -133,19 +133,19 @@ impl Tx {
         Ok(())
     }
 
-    /// Newest first, starting below the ID `before`.
-    pub async fn dead_letters(
-        &mut self,
-        before: Option<i64>,
-        limit: i64,
-    ) -> Result<Vec<DeadLetter>> {
+    /// Newest first. They belong to no service, so a scope is ignored.
+    pub async fn dead_letters(&mut self, selection: &Selection) -> Result<Vec<DeadLetter>> {
+        let before = selection.before();
         let query = query_as!(
             DeadLetter,
             r#"SELECT d.id, connection_id AS connection, provider, event, received_at, error AS "error!"
             FROM deliveries d JOIN connections c ON c.id = d.connection_id
-            WHERE state = 'dead' AND ($1::bigint IS NULL OR d.id < $1) ORDER BY d.id DESC LIMIT $2"#,
-            before,
-            limit,
+            WHERE state = 'dead' AND received_at >= $1 AND (received_at, d.id) < ($2, $3)
+            ORDER BY received_at DESC, d.id DESC LIMIT $4"#,
+            selection.from(),
+            before.at,
+            before.serial(),
+            selection.limit,
         );
         Ok(query.fetch_all(self.sql()).await?)
     }

@@ -1,0 +1,296 @@
+//! What the operator does from the command line.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use changegraph_domain::{
+    ConnectionId, Environment, MirrorId, Provider, RepoName, TenantId, TokenId,
+};
+use changegraph_scrub::scrub;
+use changegraph_store::{
+    Connection, Error as StoreError, Job, Mirror, ServiceMapping, Tenant, Token, Tx,
+};
+use chrono::TimeDelta;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::key::random;
+use crate::{App, Catalog, Error, Result};
+
+/// No operator can make a tenant with this slug, so resetting it loses nobody's data.
+pub const DEMO_TENANT: &str = "_demo";
+
+const LONGEST_NAME: usize = 100;
+
+pub struct AddedToken {
+    pub id: TokenId,
+    pub token: SecretString,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MirrorInfo {
+    pub name: RepoName,
+    /// Differs from `name` after a rename on GitHub.
+    pub current_name: RepoName,
+    /// Without its credentials.
+    pub url: String,
+}
+
+impl App {
+    pub async fn add_tenant(&self, slug: &str) -> Result<Tenant> {
+        let is_slug = slug.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && slug.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+        if !is_slug || slug.len() > LONGEST_NAME {
+            return Err(Error::Invalid(format!(
+                "{slug:?} is not a slug: use up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`, starting with a letter or digit"
+            )));
+        }
+        self.create_tenant(slug).await
+    }
+
+    /// Gives an empty demo tenant.
+    pub async fn reset_demo_tenant(&self) -> Result<TenantId> {
+        match self.tenant(DEMO_TENANT).await {
+            Ok(earlier) => self.remove_tenant(earlier).await?,
+            Err(Error::NotFound(_)) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(self.create_tenant(DEMO_TENANT).await?.id)
+    }
+
+    pub async fn tenants(&self) -> Result<Vec<Tenant>> {
+        Ok(self.store.tenants().await?)
+    }
+
+    pub async fn tenant(&self, slug: &str) -> Result<TenantId> {
+        let found = self.tenants().await?.into_iter().find(|tenant| tenant.slug == slug);
+        found.map(|tenant| tenant.id).ok_or_else(|| {
+            Error::NotFound(format!("tenant {slug:?}. See `changegraph tenant list`, or add it with `changegraph tenant add`"))
+        })
+    }
+
+    /// Deletes all that the tenant has, and its mirrors on this machine.
+    pub async fn remove_tenant(&self, tenant: TenantId) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        tx.lock_graph().await?;
+        tx.remove_tenant().await?;
+        tx.commit().await?;
+        self.delete_mirrors(tenant, None)
+    }
+
+    pub async fn add_token(&self, tenant: TenantId, name: Option<&str>) -> Result<AddedToken> {
+        name.map(|name| check_name("token", name)).transpose()?;
+        let token = format!("cg_{}", URL_SAFE_NO_PAD.encode(random::<32>()?));
+        let mut tx = self.store.begin(tenant).await?;
+        let id = tx.add_token(name, &Sha256::digest(&token)).await?;
+        tx.commit().await?;
+        Ok(AddedToken { id, token: token.into() })
+    }
+
+    pub async fn tenant_of_token(&self, token: &str) -> Result<Option<TenantId>> {
+        Ok(self.store.tenant_of_token(&Sha256::digest(token)).await?)
+    }
+
+    pub async fn tokens(&self, tenant: TenantId) -> Result<Vec<Token>> {
+        Ok(self.store.begin(tenant).await?.tokens().await?)
+    }
+
+    pub async fn remove_token(&self, tenant: TenantId, id: TokenId) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        found(tx.remove_token(id).await?, || format!("token {id} in this tenant"))?;
+        Ok(tx.commit().await?)
+    }
+
+    /// `watched_environments` are the non-production ones whose failures open incidents too.
+    pub async fn add_connection(
+        &self,
+        tenant: TenantId,
+        provider: Provider,
+        secret: &SecretString,
+        watched_environments: Vec<Environment>,
+    ) -> Result<Connection> {
+        if secret.expose_secret().is_empty() {
+            return Err(Error::Invalid(
+                "the webhook secret is empty, so anyone could sign with it".to_owned(),
+            ));
+        }
+        let id = ConnectionId::from(Uuid::new_v4());
+        let connection = Connection { id, provider, watched_environments, last_delivery_at: None };
+        let mut tx = self.store.begin(tenant).await?;
+        tx.add_connection(&connection, &self.key.seal(secret, id.uuid())?).await?;
+        tx.commit().await?;
+        Ok(connection)
+    }
+
+    pub async fn connections(&self, tenant: TenantId) -> Result<Vec<Connection>> {
+        Ok(self.store.begin(tenant).await?.connections().await?)
+    }
+
+    pub async fn remove_connection(&self, tenant: TenantId, id: ConnectionId) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        found(tx.remove_connection(id).await?, || format!("connection {id} in this tenant"))?;
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn add_repo(
+        &self,
+        tenant: TenantId,
+        name: &RepoName,
+        url: &SecretString,
+    ) -> Result<()> {
+        let text = url.expose_secret();
+        if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
+            return Err(Error::Invalid("that is not a URL that git can fetch".to_owned()));
+        }
+        let id = MirrorId::from(Uuid::new_v4());
+        let mut tx = self.begin_remapping(tenant).await?;
+        let catalog = Catalog::load(&mut tx).await?;
+        let repo_id =
+            catalog.repos().iter().find(|repo| repo.name.is(name)).and_then(|repo| repo.id.clone());
+        let mirror = Mirror {
+            id,
+            repo_name: name.clone(),
+            repo_id,
+            sealed_url: self.key.seal(url, id.uuid())?,
+        };
+        tx.add_mirror(&mirror)
+            .await
+            .map_err(|error| if_taken(error, format!("repository {name}")))?;
+        tx.enqueue([Job::FetchMirror(id)], TimeDelta::zero()).await?;
+        finish_remapping(tx).await
+    }
+
+    pub async fn repos(&self, tenant: TenantId) -> Result<Vec<MirrorInfo>> {
+        let mut tx = self.store.begin(tenant).await?;
+        let catalog = Catalog::load(&mut tx).await?;
+        let describe = |mirror: Mirror| {
+            Ok(MirrorInfo {
+                url: scrub(self.key.open(&mirror.sealed_url, mirror.id.uuid())?.expose_secret())
+                    .into_owned(),
+                current_name: catalog
+                    .repo(&mirror.repo_name)
+                    .map_or(&mirror.repo_name, |repo| &repo.name)
+                    .clone(),
+                name: mirror.repo_name,
+            })
+        };
+        tx.mirrors().await?.into_iter().map(describe).collect()
+    }
+
+    /// Forgets the URL and deletes the mirror. What GitHub delivered about the repository stays.
+    pub async fn remove_repo(&self, tenant: TenantId, name: &RepoName) -> Result<()> {
+        let mut tx = self.begin_remapping(tenant).await?;
+        let added = tx.mirrors().await?.into_iter().find(|mirror| mirror.repo_name.is(name));
+        let id = added
+            .ok_or_else(|| {
+                Error::NotFound(format!("repository {name} in `changegraph repo list`"))
+            })?
+            .id;
+        tx.remove_mirror(id).await?;
+        // Now a job with nothing to do, which clears the record of a fetch that kept failing.
+        tx.enqueue([Job::FetchMirror(id)], TimeDelta::zero()).await?;
+        finish_remapping(tx).await?;
+        self.delete_mirrors(tenant, Some(id))
+    }
+
+    pub async fn add_service(
+        &self,
+        tenant: TenantId,
+        mut mapping: ServiceMapping,
+    ) -> Result<ServiceMapping> {
+        check_name("service", &mapping.name)?;
+        for project in [&mapping.sentry_project, &mapping.vercel_project].into_iter().flatten() {
+            check_name("project", project)?;
+        }
+        mapping.root = mapping.root.as_deref().map(normalize_root).transpose()?.flatten();
+        let mut tx = self.begin_remapping(tenant).await?;
+        tx.add_service_mapping(&mapping)
+            .await
+            .map_err(|error| if_taken(error, format!("service {:?}", mapping.name)))?;
+        finish_remapping(tx).await?;
+        Ok(mapping)
+    }
+
+    pub async fn remove_service(&self, tenant: TenantId, name: &str) -> Result<()> {
+        let mut tx = self.begin_remapping(tenant).await?;
+        found(tx.remove_service_mapping(name).await?, || format!("mapped service {name:?}"))?;
+        finish_remapping(tx).await
+    }
+
+    /// Puts one dead letter, or all, back in the inbox, and returns how many.
+    pub async fn retry_dead_letters(&self, tenant: TenantId, id: Option<i64>) -> Result<u64> {
+        let mut tx = self.store.begin(tenant).await?;
+        let count = tx.retry_dead_letters(id).await?;
+        finish_dead_letters(tx, id, count).await
+    }
+
+    /// Gives up on one dead letter, or all, and returns how many.
+    pub async fn discard_dead_letters(&self, tenant: TenantId, id: Option<i64>) -> Result<u64> {
+        let mut tx = self.store.begin(tenant).await?;
+        let count = tx.discard_dead_letters(id).await?;
+        finish_dead_letters(tx, id, count).await
+    }
+
+    async fn create_tenant(&self, slug: &str) -> Result<Tenant> {
+        let mut tx = self.store.begin(Uuid::new_v4().into()).await?;
+        let tenant = tx
+            .add_tenant(slug)
+            .await
+            .map_err(|error| if_taken(error, format!("tenant {slug:?}")))?;
+        tx.commit().await?;
+        Ok(tenant)
+    }
+
+    /// Waits for the batch in progress, so that no incident is opened unseen by the re-ranking.
+    async fn begin_remapping(&self, tenant: TenantId) -> Result<Tx> {
+        let mut tx = self.store.begin(tenant).await?;
+        tx.lock_graph().await?;
+        Ok(tx)
+    }
+}
+
+/// Any incident may now belong to another service, or have a mirror.
+async fn finish_remapping(mut tx: Tx) -> Result<()> {
+    let incidents = tx.incidents_since(None).await?;
+    tx.enqueue(incidents.into_iter().map(Job::RankIncident), TimeDelta::zero()).await?;
+    Ok(tx.commit().await?)
+}
+
+async fn finish_dead_letters(tx: Tx, id: Option<i64>, count: u64) -> Result<u64> {
+    id.map(|id| found(count > 0, || format!("dead letter {id} in this tenant"))).transpose()?;
+    tx.commit().await?;
+    Ok(count)
+}
+
+fn found(is_found: bool, what: impl FnOnce() -> String) -> Result<()> {
+    if is_found { Ok(()) } else { Err(Error::NotFound(what())) }
+}
+
+fn if_taken(error: StoreError, what: String) -> Error {
+    if matches!(error, StoreError::Exists) { Error::Exists(what) } else { error.into() }
+}
+
+fn check_name(of: &str, name: &str) -> Result<()> {
+    if name.trim().is_empty()
+        || name.chars().count() > LONGEST_NAME
+        || name.contains(char::is_control)
+    {
+        return Err(Error::Invalid(format!(
+            "{name:?} cannot name a {of}: use 1 to {LONGEST_NAME} characters, and no control characters"
+        )));
+    }
+    Ok(())
+}
+
+/// `None` for the repository's own root.
+fn normalize_root(root: &str) -> Result<Option<String>> {
+    let segments: Vec<_> =
+        root.split(['/', '\\']).filter(|segment| !["", "."].contains(segment)).collect();
+    if segments.contains(&"..") {
+        return Err(Error::Invalid(format!(
+            "the root {root:?} must be a folder inside the repository"
+        )));
+    }
+    Ok((!segments.is_empty()).then(|| segments.join("/")))
+}

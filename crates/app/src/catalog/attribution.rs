@@ -1,0 +1,76 @@
+//! Decides which service an incident is about.
+
+use changegraph_domain::snapshot::{self, ServiceBasis};
+use changegraph_store::{DeployedCommit, RecordedCommit};
+
+use super::{Catalog, Service};
+
+/// Where in the tenant the failure's release was seen.
+#[derive(Debug, Default)]
+pub(crate) struct ReleaseSightings {
+    /// The `api` of `api@3f2a9c1`.
+    pub(crate) package: Option<String>,
+    pub(crate) commits: Vec<RecordedCommit>,
+    pub(crate) deployments: Vec<DeployedCommit>,
+}
+
+impl Catalog {
+    /// Narrows the services down clue by clue. Several left over is no answer.
+    pub(crate) fn attribute(
+        &self,
+        project: Option<&str>,
+        release: &ReleaseSightings,
+    ) -> Option<(&Service, snapshot::Service)> {
+        let names = project.map(|project| self.monitor_names(project)).unwrap_or_default();
+        let is_mapped =
+            |it: &&Service| it.sentry_project.as_deref().is_some_and(|it| names.contains(&it));
+        let mut left: Vec<_> = self.services.iter().filter(is_mapped).collect();
+        let mut basis = ServiceBasis::Mapping;
+        if left.is_empty() {
+            left.extend(
+                self.services.iter().filter(|it| project.is_none() || it.sentry_project.is_none()),
+            );
+            basis = ServiceBasis::OnlyService;
+        }
+
+        let holds = |it: &Service| {
+            release.commits.iter().any(|commit| Some(&commit.repo) == it.repo_id())
+                || self
+                    .services
+                    .iter()
+                    .any(|other| other.repo == it.repo && has_deployed(other, release))
+        };
+        let clues: [(ServiceBasis, &dyn Fn(&Service) -> bool); 4] = [
+            (ServiceBasis::Release, &holds),
+            (ServiceBasis::Name, &|it| names.contains(&it.name.as_str())),
+            (ServiceBasis::Release, &|it| release.package.as_ref() == Some(&it.name)),
+            (ServiceBasis::Release, &|it| has_deployed(it, release)),
+        ];
+        for (clue, fits) in clues {
+            let is_settled = left.len() == 1 && basis != ServiceBasis::OnlyService;
+            if !is_settled && left.iter().any(|service| fits(service)) {
+                left.retain(|service| fits(service));
+                basis = clue;
+            }
+        }
+        // A lone service that no clue points to is a guess only if no other service exists.
+        let is_guess = basis == ServiceBasis::OnlyService && self.services.len() > 1;
+        let [service] = left[..] else { return None };
+        (!is_guess).then(|| (service, self.describe(service, basis)))
+    }
+
+    fn describe(&self, service: &Service, basis: ServiceBasis) -> snapshot::Service {
+        let siblings =
+            self.services.iter().filter(|it| it.repo == service.repo && it.root != service.root);
+        snapshot::Service {
+            name: service.name.clone(),
+            basis,
+            root: service.root.clone(),
+            other_roots: siblings.filter_map(|sibling| sibling.root.clone()).collect(),
+        }
+    }
+}
+
+fn has_deployed(service: &Service, release: &ReleaseSightings) -> bool {
+    release.deployments.iter().any(|it| Some(&it.project) == service.vercel_project.as_ref())
+}

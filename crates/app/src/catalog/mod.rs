@@ -1,0 +1,143 @@
+//! A tenant's repositories and services.
+//!
+//! They are worked out afresh from the operator's mappings and from what deliveries have named,
+//! never stored, so the order in which either came cannot matter.
+
+mod attribution;
+mod repos;
+mod services;
+
+pub(crate) use attribution::ReleaseSightings;
+use changegraph_domain::{Provider, RepoId, RepoName};
+use changegraph_store::{KnownProject, Mirror, Scope, Tx};
+
+use crate::Result;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Catalog {
+    repos: Vec<Repo>,
+    /// By name.
+    services: Vec<Service>,
+    monitored: Vec<KnownProject>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repo {
+    /// `None` until GitHub has named it.
+    pub id: Option<RepoId>,
+    /// Its current name.
+    pub name: RepoName,
+    pub(crate) former_names: Vec<RepoName>,
+    pub(crate) mirror: Option<Mirror>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Service {
+    pub name: String,
+    /// The operator added it. The rest are inferred.
+    pub mapped: bool,
+    pub repo: Option<Repo>,
+    pub root: Option<String>,
+    pub sentry_project: Option<String>,
+    pub vercel_project: Option<String>,
+}
+
+impl Catalog {
+    pub(crate) async fn load(tx: &mut Tx) -> Result<Self> {
+        let repos = repos::resolve(&tx.repository_names().await?, tx.mirrors().await?);
+        let (deployed, monitored): (Vec<_>, _) = tx
+            .projects()
+            .await?
+            .into_iter()
+            .partition(|project| project.provider == Provider::Vercel);
+        let services = services::resolve(tx.service_mappings().await?, &deployed, &repos);
+        Ok(Self { repos, services, monitored })
+    }
+
+    pub fn services(&self) -> &[Service] {
+        &self.services
+    }
+
+    pub fn repo_name(&self, id: &str) -> Option<&RepoName> {
+        let repo =
+            self.repos.iter().find(|repo| repo.id.as_ref().is_some_and(|it| it.as_str() == id));
+        repo.map(|repo| &repo.name)
+    }
+
+    /// The services that a row of the graph belongs to, by its project or by its repository and files.
+    pub fn services_of(
+        &self,
+        project: Option<&str>,
+        repo: Option<&str>,
+        files: Option<&[String]>,
+    ) -> Vec<String> {
+        let concerns = |scope: &Scope| {
+            let touches = |(root, files): (&String, &[String])| {
+                files.iter().any(|it| it.starts_with(&format!("{root}/")))
+            };
+            project.is_some_and(|project| scope.projects.iter().any(|it| it == project))
+                || (repo.is_some()
+                    && repo == scope.repo.as_ref().map(RepoId::as_str)
+                    && scope.root.as_ref().zip(files).is_none_or(touches))
+        };
+        self.services
+            .iter()
+            .map(|it| self.scope_of(it))
+            .filter(concerns)
+            .map(|scope| scope.service)
+            .collect()
+    }
+
+    pub(crate) fn repos(&self) -> &[Repo] {
+        &self.repos
+    }
+
+    /// The repository that has this name, else one that had it.
+    pub(crate) fn repo(&self, name: &RepoName) -> Option<&Repo> {
+        repos::by_name(&self.repos, name)
+    }
+
+    /// A service that does not exist has nothing in its scope.
+    pub(crate) fn scope(&self, service: &str) -> Scope {
+        match self.services.iter().find(|it| it.name == service) {
+            Some(service) => self.scope_of(service),
+            None => Scope { service: service.to_owned(), ..Scope::default() },
+        }
+    }
+
+    fn scope_of(&self, service: &Service) -> Scope {
+        let monitor = service.sentry_project.as_deref().unwrap_or(&service.name);
+        Scope {
+            service: service.name.clone(),
+            repo: service.repo_id().cloned(),
+            root: service.root.clone(),
+            projects: (self.monitor_names(monitor).into_iter().map(str::to_owned))
+                .chain(service.vercel_project.clone())
+                .collect(),
+        }
+    }
+
+    /// A monitor's project by both its ID and its slug, since payloads may give either.
+    fn monitor_names<'a>(&'a self, project: &'a str) -> Vec<&'a str> {
+        let known = self
+            .monitored
+            .iter()
+            .find(|it| it.id == project || it.name.as_deref() == Some(project));
+        known.map_or(vec![project], |it| {
+            [Some(&it.id), it.name.as_ref()].into_iter().flatten().map(String::as_str).collect()
+        })
+    }
+}
+
+impl Repo {
+    /// The `NAME` of `OWNER/NAME`.
+    fn short_name(&self) -> &str {
+        self.name.as_str().rsplit('/').next().unwrap_or_default()
+    }
+}
+
+impl Service {
+    pub(crate) fn repo_id(&self) -> Option<&RepoId> {
+        self.repo.as_ref()?.id.as_ref()
+    }
+}

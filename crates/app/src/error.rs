@@ -1,0 +1,48 @@
+use std::io;
+use std::path::PathBuf;
+
+use changegraph_adapters::BadSignature;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The text names what was asked for. Another tenant's things do not exist.
+    #[error("there is no {0}")]
+    NotFound(String),
+    #[error("{0} already exists")]
+    Exists(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the incident has not been ranked yet")]
+    NotRanked,
+    #[error(transparent)]
+    BadSignature(#[from] BadSignature),
+    #[error(
+        "the key from {0} is not the one that this database was set up with. Supply that one in \
+         CHANGEGRAPH_KEY or CHANGEGRAPH_KEY_FILE"
+    )]
+    WrongKey(String),
+    #[error(
+        "this database was set up with a key, and there is none at {0}. Supply it in \
+         CHANGEGRAPH_KEY or CHANGEGRAPH_KEY_FILE"
+    )]
+    MissingKey(PathBuf),
+    #[error("a stored secret does not open with the key")]
+    Undecryptable,
+    #[error("the system gave no random numbers")]
+    Random(#[from] getrandom::Error),
+    #[error("could not use {path}")]
+    File {
+        path: PathBuf,
+        #[source]
+        cause: io::Error,
+    },
+    #[error(transparent)]
+    Store(#[from] changegraph_store::Error),
+}
+
+impl Error {
+    /// Whether the same request may succeed once the database is back.
+    pub fn is_unavailable(&self) -> bool {
+        matches!(self, Self::Store(changegraph_store::Error::Unavailable(_)))
+    }
+}

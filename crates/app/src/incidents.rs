@@ -1,0 +1,78 @@
+//! Derives an issue's incidents from all that is known of it.
+
+use changegraph_domain::episode::{Episode, episodes};
+use changegraph_domain::event::IssueKind;
+use changegraph_domain::snapshot::{self, FailureSource, Period};
+use changegraph_domain::{Environment, Failure};
+use changegraph_store::{IncidentFacts, IssueHistory};
+
+/// Whether a failure in `environment` opens an incident. One whose environment is unknown does.
+pub(crate) fn is_watched(environment: Option<&Environment>, configured: &[Environment]) -> bool {
+    environment.is_none_or(|it| !it.is_known_non_production() || configured.contains(it))
+}
+
+pub(crate) fn derive(mut history: IssueHistory) -> Vec<IncidentFacts> {
+    // An issue's own news names no environment, so its occurrences decide where it is.
+    if let Some(elsewhere) = history.first_unwatched {
+        let Some(first) = history.occurrences.first().map(|it| it.at) else { return Vec::new() };
+        if elsewhere < first {
+            history.first_seen = None;
+            history.signals.retain(|signal| signal.at >= first);
+        }
+    }
+    let times: Vec<_> = history.occurrences.iter().map(|occurrence| occurrence.at).collect();
+    let episodes = episodes(history.first_seen, &history.signals, &times);
+    (0..episodes.len()).map(|index| facts(&history, &episodes[..index], &episodes[index])).collect()
+}
+
+fn facts(history: &IssueHistory, earlier: &[Episode], episode: &Episode) -> IncidentFacts {
+    let issue = history.latest.as_ref();
+    let occurrence_of =
+        |episode: &Episode| episode.occurrence.map(|index| &history.occurrences[index]);
+    let own = occurrence_of(episode);
+    let nearest = own.or_else(|| earlier.iter().rev().find_map(occurrence_of));
+    let key = issue.map(|it| &it.key).or(history.occurrences.first().map(|it| &it.issue));
+
+    let (failure, failure_source) = match (own, nearest) {
+        (Some(own), _) => (own.failure.clone(), FailureSource::Occurrence),
+        (None, Some(earlier)) => {
+            (without_lines(earlier.failure.clone()), FailureSource::EarlierEpisode)
+        }
+        _ if key.is_some_and(|key| key.kind == IssueKind::MetricAlert) => {
+            (Failure::default(), FailureSource::Alert)
+        }
+        _ => (issue.map(|it| it.hint.clone()).unwrap_or_default(), FailureSource::Summary),
+    };
+    let incident = snapshot::Incident {
+        title: issue
+            .map(|it| &it.title)
+            .or(nearest.map(|it| &it.title))
+            .cloned()
+            .unwrap_or_default(),
+        external_id: key.map(|key| key.id.clone()),
+        url: issue.and_then(|it| it.url.clone()).or_else(|| nearest?.url.clone()),
+        project: issue.and_then(|it| it.project.clone()).or_else(|| nearest?.project.clone()),
+        environment: nearest
+            .and_then(|it| it.environment.clone())
+            .or_else(|| issue?.environment.clone()),
+        onset: episode.onset,
+        onset_kind: episode.onset_kind,
+        earlier_episodes: earlier
+            .iter()
+            .map(|it| Period { from: it.onset, to: it.last_seen })
+            .collect(),
+        failure,
+        failure_source,
+    };
+    IncidentFacts {
+        incident,
+        release: own.and_then(|it| it.release.clone()),
+        status: episode.status,
+    }
+}
+
+/// The code has moved on since.
+fn without_lines(mut failure: Failure) -> Failure {
+    failure.exceptions.iter_mut().flat_map(|it| &mut it.frames).for_each(|frame| frame.line = None);
+    failure
+}

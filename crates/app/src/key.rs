@@ -1,0 +1,97 @@
+//! The key that seals webhook secrets and repository URLs in the database.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use chacha20poly1305::aead::{Aead, Payload};
+use chacha20poly1305::{KeyInit, XChaCha20Poly1305, XNonce};
+use changegraph_store::Store;
+use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::{Error, Result};
+
+const SHORTEST_KEY: usize = 16;
+const NONCE_BYTES: usize = 24;
+
+pub enum KeySource {
+    Text(SecretString),
+    File(PathBuf),
+    /// A file that is made if both it and the database are new.
+    OwnFile(PathBuf),
+}
+
+pub(crate) struct Key {
+    cipher: XChaCha20Poly1305,
+}
+
+impl Key {
+    pub(crate) async fn load(source: &KeySource, store: &Store) -> Result<Self> {
+        let (text, origin) = match source {
+            KeySource::Text(text) => (text.clone(), "CHANGEGRAPH_KEY".to_owned()),
+            KeySource::File(path) | KeySource::OwnFile(path) => {
+                let file_error = |cause| Error::File { path: path.clone(), cause };
+                if matches!(source, KeySource::OwnFile(_)) && !path.exists() {
+                    // Another process may have made both since we looked.
+                    if store.key_fingerprint(None).await?.is_some() && !path.exists() {
+                        return Err(Error::MissingKey(path.clone()));
+                    }
+                    create_once(path, &hex::encode(random::<32>()?)).map_err(file_error)?;
+                }
+                (fs::read_to_string(path).map_err(file_error)?.into(), path.display().to_string())
+            }
+        };
+        let text = text.expose_secret().trim_start_matches('\u{feff}').trim();
+        if text.len() < SHORTEST_KEY {
+            return Err(Error::Invalid(format!(
+                "the key from {origin} is under {SHORTEST_KEY} characters. Make one with `openssl rand -hex 32`"
+            )));
+        }
+        let derive = |purpose: &str| Sha256::new_with_prefix(purpose).chain_update(text).finalize();
+        let fingerprint = derive("changegraph fingerprint\0");
+        if store.key_fingerprint(Some(&fingerprint)).await?.as_deref() != Some(&fingerprint[..]) {
+            return Err(Error::WrongKey(origin));
+        }
+        Ok(Self { cipher: XChaCha20Poly1305::new(&derive("changegraph sealing\0")) })
+    }
+
+    /// The result opens only for the row `owner`, so it cannot be moved to another.
+    pub(crate) fn seal(&self, secret: &SecretString, owner: Uuid) -> Result<Vec<u8>> {
+        let nonce = random::<NONCE_BYTES>()?;
+        let payload = Payload { msg: secret.expose_secret().as_bytes(), aad: owner.as_bytes() };
+        let sealed =
+            self.cipher.encrypt(&XNonce::from(nonce), payload).map_err(|_| Error::Undecryptable)?;
+        Ok([&nonce[..], &sealed].concat())
+    }
+
+    pub(crate) fn open(&self, sealed: &[u8], owner: Uuid) -> Result<SecretString> {
+        let (nonce, msg) = sealed.split_first_chunk::<NONCE_BYTES>().ok_or(Error::Undecryptable)?;
+        let opened =
+            self.cipher.decrypt(&XNonce::from(*nonce), Payload { msg, aad: owner.as_bytes() });
+        let text = opened.ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        text.map(Into::into).ok_or(Error::Undecryptable)
+    }
+}
+
+pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Linking a finished file into place lets the first of several starters win, whole.
+fn create_once(path: &Path, key: &str) -> io::Result<()> {
+    let draft = path.with_extension(Uuid::new_v4().to_string());
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
+    writeln!(file, "{key}")?;
+    file.sync_all()?;
+    let linked = fs::hard_link(&draft, path);
+    fs::remove_file(&draft)?;
+    match linked {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => path.parent().map_or(Ok(()), |folder| fs::File::open(folder)?.sync_all()),
+    }
+}

@@ -1,0 +1,115 @@
+//! Puts a snapshot together from the graph and, where it can, from git. All of this blocks.
+
+use changegraph_domain::CommitSha;
+use changegraph_domain::snapshot::{Code, FORMAT, ReleaseMatch, Snapshot};
+use changegraph_enrich::{Request, considered_since, from_mirror, from_payloads};
+use changegraph_git::{Error as GitError, Repository};
+use changegraph_scorer::Baseline;
+
+use super::inputs::Inputs;
+use crate::mirrors::Remote;
+
+pub(super) fn snapshot(inputs: &Inputs, remote: Option<&Remote>) -> Snapshot {
+    let mirror_error = match remote.map(|remote| with_mirror(inputs, remote)) {
+        Some(Ok(snapshot)) => return snapshot,
+        Some(Err(error)) => Some(error.to_string()),
+        None => None,
+    };
+    let Ok(snapshot) = build(inputs, Vec::new(), |request| {
+        Ok::<_, std::convert::Infallible>(from_payloads(request, mirror_error))
+    });
+    snapshot
+}
+
+fn with_mirror(inputs: &Inputs, remote: &Remote) -> Result<Snapshot, GitError> {
+    let read = |git: &Repository, fetch_error| {
+        build(inputs, inputs.readings.find_in(git)?, |request| {
+            from_mirror(request, git, fetch_error)
+        })
+    };
+    let needs = Needs::of(inputs);
+    let (git, fetch_error) = match remote.mirror.repository() {
+        Some(git) if needs.are_met_by(&git) => (git, None),
+        stale => match (remote.fetch(&needs.essential), stale) {
+            (Ok(git), _) => (git, None),
+            // Without the failing commit, a stale mirror knows less than the webhooks do.
+            (Err(error), Some(git)) if needs.failing.is_some() && has_all(&git, &needs.failing) => {
+                (git, Some(error.to_string()))
+            }
+            (Err(error), _) => return Err(error),
+        },
+    };
+    read(&git, fetch_error).or_else(|error| {
+        tracing::warn!(%error, "a mirror could not be read, and is cloned again");
+        remote.mirror.remove()?;
+        read(&remote.fetch(&needs.essential)?, None)
+    })
+}
+
+fn build<E>(
+    inputs: &Inputs,
+    release_in_mirror: Vec<ReleaseMatch>,
+    code: impl FnOnce(&Request<'_>) -> Result<Code, E>,
+) -> Result<Snapshot, E> {
+    let release = inputs.release(release_in_mirror);
+    let deploys = inputs.deploys(release.as_ref());
+    let Inputs { incident, service, delivered, .. } = inputs;
+    let baseline = &Baseline::find(incident, release.as_ref(), &deploys);
+    let request = (inputs.repo.as_ref()).map(|repo| Request {
+        repo: &repo.name,
+        incident,
+        service: service.as_ref(),
+        deploys: &deploys,
+        baseline,
+        delivered,
+    });
+    Ok(Snapshot {
+        format: FORMAT,
+        code: request.as_ref().map(code).transpose()?,
+        incident: incident.clone(),
+        service: service.clone(),
+        release,
+        deploys,
+        other_changes: inputs.other_changes.clone(),
+    })
+}
+
+/// What a mirror must hold for a fetch to be needless.
+struct Needs {
+    failing: Option<CommitSha>,
+    /// Worth asking for by SHA if no branch has them.
+    essential: Vec<CommitSha>,
+    others: Vec<CommitSha>,
+    /// A tag or the default branch decides the failing commit, and may have moved.
+    reads_refs: bool,
+}
+
+impl Needs {
+    fn of(inputs: &Inputs) -> Self {
+        let release = inputs.release(Vec::new());
+        let deploys = inputs.deploys(release.as_ref());
+        let baseline = Baseline::find(&inputs.incident, release.as_ref(), &deploys);
+        let named: Option<CommitSha> =
+            inputs.readings.sha.as_ref().and_then(|sha| sha.parse().ok());
+        let good = baseline.good.and_then(|good| good.activation.sha.clone());
+        let deployed = deploys.activations.iter().filter_map(|activation| activation.sha.as_ref());
+        let landed =
+            inputs.delivered.heads_since(considered_since(inputs.incident.onset, &deploys));
+        let failing = baseline.failing.sha.cloned();
+        Self {
+            reads_refs: failing.is_none() || (release.is_some() && named.is_none()),
+            essential: [failing.clone(), named, good].into_iter().flatten().collect(),
+            others: deployed.chain(landed).cloned().collect(),
+            failing,
+        }
+    }
+
+    fn are_met_by(&self, git: &Repository) -> bool {
+        !self.reads_refs && has_all(git, self.essential.iter().chain(&self.others))
+    }
+}
+
+fn has_all<'a>(git: &Repository, shas: impl IntoIterator<Item = &'a CommitSha>) -> bool {
+    let shas: Vec<_> = shas.into_iter().map(CommitSha::as_str).collect();
+    git.resolve_all(&shas).is_ok_and(|found| found.iter().all(Option::is_some))
+}

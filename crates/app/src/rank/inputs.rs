@@ -1,0 +1,190 @@
+//! All that the graph holds for one ranking, read in one transaction.
+
+use std::collections::BTreeSet;
+
+use changegraph_domain::snapshot::{self, Deploys, Release, ReleaseMatch, ReleaseVia};
+use changegraph_domain::{Environment, IncidentId, Time};
+use changegraph_enrich::{Delivered, ReleaseReadings, considered_since};
+use changegraph_scorer::{Baseline, LONGEST_WINDOW};
+use changegraph_store::{IncidentFacts, LoggedActivation, Tx};
+use chrono::TimeDelta;
+
+use super::HORIZON;
+use crate::catalog::ReleaseSightings;
+use crate::{Catalog, Repo, Result, Service};
+
+const MAX_ACTIVATIONS: i64 = 1000;
+const MAX_OTHER_CHANGES: i64 = 500;
+const MAX_PUSHES: i64 = 5000;
+const MAX_PULL_REQUESTS: i64 = 5000;
+/// How long a change may have waited between landing and shipping, and still get its pull request.
+const LONGEST_WAIT: TimeDelta = TimeDelta::days(90);
+
+pub(super) struct Inputs {
+    pub(super) incident: snapshot::Incident,
+    pub(super) service: Option<snapshot::Service>,
+    pub(super) repo: Option<Repo>,
+    pub(super) readings: ReleaseReadings,
+    pub(super) delivered: Delivered,
+    pub(super) other_changes: Vec<snapshot::OtherChange>,
+    /// With the matches that the graph has. The mirror may add more.
+    release: Option<Release>,
+    log: Vec<LoggedActivation>,
+    soak_minutes: u32,
+}
+
+impl Inputs {
+    /// `None` if the incident is gone.
+    pub(super) async fn load(
+        tx: &mut Tx,
+        id: IncidentId,
+        soak_minutes: u32,
+    ) -> Result<Option<Self>> {
+        let Some(found) = tx.incident(id).await? else { return Ok(None) };
+        let IncidentFacts { incident, release, .. } = found.facts;
+        let until = incident.onset + HORIZON;
+        let environment = incident.environment.clone().unwrap_or_else(Environment::production);
+
+        let readings = release.as_deref().map(ReleaseReadings::of).unwrap_or_default();
+        let sightings = sightings(tx, release.as_deref(), &readings, until).await?;
+        let catalog = Catalog::load(tx).await?;
+        let (service, described) =
+            catalog.attribute(incident.project.as_deref(), &sightings).unzip();
+        let project = service.and_then(|service| service.vercel_project.as_deref());
+
+        let mut inputs = Self {
+            release: release.map(|name| {
+                let matches =
+                    service.map(|it| matches(&name, &readings, &sightings, it)).unwrap_or_default();
+                Release { name, matches }
+            }),
+            log: match project {
+                Some(project) => {
+                    tx.activations(project, &environment, until, MAX_ACTIVATIONS).await?
+                }
+                None => Vec::new(),
+            },
+            incident,
+            service: described,
+            repo: service.and_then(|service| service.repo.clone()),
+            readings,
+            delivered: Delivered::default(),
+            other_changes: Vec::new(),
+            soak_minutes,
+        };
+        let since =
+            considered_since(inputs.incident.onset, &inputs.deploys(inputs.release.as_ref()));
+        if let Some(project) = project {
+            inputs.other_changes =
+                tx.other_changes(project, &environment, (since, until), MAX_OTHER_CHANGES).await?;
+        }
+        if let Some(repo) = service.and_then(Service::repo_id) {
+            let from = since - LONGEST_WAIT;
+            let pushes = tx.pushes(repo, from, until, MAX_PUSHES).await?;
+            inputs.delivered = Delivered::new(
+                pushes,
+                tx.merged_pull_requests(repo, from, until, MAX_PULL_REQUESTS).await?,
+            );
+        }
+        Ok(Some(inputs))
+    }
+
+    /// The release, given what the mirror makes of its name.
+    pub(super) fn release(&self, in_mirror: Vec<ReleaseMatch>) -> Option<Release> {
+        let mut release = self.release.clone()?;
+        release.matches.extend(in_mirror);
+        // A SHA that nothing knows is doubtful, but better than nothing.
+        if release.matches.is_empty()
+            && self.log.iter().all(|it| it.activation.at > self.incident.onset)
+        {
+            let sha = self.readings.sha.as_ref().and_then(|sha| sha.parse().ok());
+            release.matches.extend(sha.map(|sha| ReleaseMatch { sha, via: ReleaseVia::Sha }));
+        }
+        release
+            .matches
+            .sort_by_key(|found| !matches!(found.via, ReleaseVia::Sha | ReleaseVia::ShortSha));
+        let mut seen = BTreeSet::new();
+        release.matches.retain(|found| seen.insert(found.sha.clone()));
+        Some(release)
+    }
+
+    /// The activations from the last known good or the start of the longest window, whichever is older.
+    pub(super) fn deploys(&self, release: Option<&Release>) -> Deploys {
+        let onset = self.incident.onset;
+        let log = || self.log.iter().filter(|it| it.activation.built_at <= onset);
+        // A failure that names a staged build's commit shows that the build served after all.
+        let named = release.and_then(|release| release.matches.first()).map(|found| &found.sha);
+        let is_named =
+            |it: &&LoggedActivation| named.is_some() && it.activation.sha.as_ref() == named;
+        let proven = log().rfind(is_named).filter(|_| !log().filter(is_named).any(|it| it.served));
+        let (served, unserved): (Vec<_>, Vec<_>) = log()
+            .partition(|&it| it.served || proven.is_some_and(|proven| std::ptr::eq(proven, it)));
+
+        let mut activations: Vec<_> = served.into_iter().map(|it| it.activation.clone()).collect();
+        // A rolling release is promoted once when it starts and again when it is complete.
+        activations.dedup_by(|later, earlier| later.deployment == earlier.deployment);
+        let live_since = activations.iter().map(|it| it.at).rfind(|&at| at <= onset);
+        let unserved = unserved
+            .into_iter()
+            .map(|it| &it.activation)
+            .filter(|it| Some(it.at) > live_since && it.at <= onset);
+        let mut deploys = Deploys {
+            soak_minutes: self.soak_minutes,
+            unserved: unserved.cloned().collect(),
+            activations,
+        };
+
+        let baseline = Baseline::find(&self.incident, release, &deploys);
+        let window_start =
+            deploys.activations.iter().rposition(|it| it.at < onset - LONGEST_WINDOW).unwrap_or(0);
+        let oldest = baseline.good.map(|good| good.index).or(baseline.failing.activation);
+        let unneeded = oldest.map_or(window_start, |oldest| oldest.min(window_start));
+        deploys.activations.drain(..unneeded);
+        deploys
+    }
+}
+
+async fn sightings(
+    tx: &mut Tx,
+    release: Option<&str>,
+    readings: &ReleaseReadings,
+    until: Time,
+) -> Result<ReleaseSightings> {
+    let Some(release) = release else { return Ok(ReleaseSightings::default()) };
+    let commits = tx.find_commits(readings.sha.as_deref(), &readings.tags, until).await?;
+    let prefixes: Vec<_> =
+        commits.iter().map(|commit| commit.sha.to_string()).chain(readings.sha.clone()).collect();
+    let deployments = tx.find_deployments(release, &prefixes, until).await?;
+    Ok(ReleaseSightings { package: readings.package.clone(), commits, deployments })
+}
+
+/// The sightings that concern one service.
+fn matches(
+    name: &str,
+    readings: &ReleaseReadings,
+    sightings: &ReleaseSightings,
+    service: &Service,
+) -> Vec<ReleaseMatch> {
+    let commits = || sightings.commits.iter().filter(|it| Some(&it.repo) == service.repo_id());
+    let deployments = || {
+        sightings
+            .deployments
+            .iter()
+            .filter(|it| Some(&it.project) == service.vercel_project.as_ref())
+    };
+
+    let shas = commits().map(|it| &it.sha).chain(deployments().map(|it| &it.sha));
+    let prefixed: BTreeSet<_> = shas
+        .filter(|sha| readings.sha.as_ref().is_some_and(|prefix| sha.as_str().starts_with(prefix)))
+        .collect();
+    let by_sha = prefixed.into_iter().map(|sha| (sha, readings.sha_via()));
+    let by_tag = commits().find_map(|it| Some((&it.sha, ReleaseVia::Tag(it.tag.clone()?))));
+    let by_id = deployments()
+        .find(|it| it.deployment == name)
+        .map(|it| (&it.sha, ReleaseVia::Deployment(it.deployment.clone())));
+    by_sha
+        .chain(by_tag)
+        .chain(by_id)
+        .map(|(sha, via)| ReleaseMatch { sha: sha.clone(), via })
+        .collect()
+}

@@ -1,0 +1,154 @@
+//! The background loops. Any number of processes may run them against one database.
+
+use std::time::Duration;
+
+use changegraph_scrub::scrub;
+use changegraph_store::{Job, Lease};
+use chrono::TimeDelta;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::{App, Result};
+
+/// How often idle loops look for work that another process left.
+const POLL: Duration = Duration::from_millis(100);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+
+const RUNNING_JOBS: usize = 6;
+/// One tenant's slow fetches must leave room for the others.
+const RUNNING_JOBS_PER_TENANT: i32 = 3;
+const LEASE: TimeDelta = TimeDelta::seconds(15);
+const RENEW_EVERY: Duration = Duration::from_secs(4);
+/// The wait after each failure in a row. After the last, the job rests until it is asked for again.
+const RETRY_SECONDS: [i64; 8] = [2, 10, 30, 120, 600, 1800, 3600, 14_400];
+
+const KEEP_BODIES: TimeDelta = TimeDelta::days(7);
+const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
+
+impl App {
+    /// Applies deliveries and runs jobs until `stop` is cancelled, then hands back what is unfinished.
+    pub async fn work(&self, stop: CancellationToken) {
+        let inbox = stop.run_until_cancelled(self.drain_inbox());
+        let expiry = stop.run_until_cancelled(self.expire_bodies());
+        tokio::join!(inbox, expiry, self.run_jobs(&stop));
+    }
+
+    async fn drain_inbox(&self) {
+        loop {
+            match self.apply_a_batch_per_tenant().await {
+                Ok(true) => {}
+                Ok(false) => drop(tokio::time::timeout(POLL, self.inbox_filled.notified()).await),
+                Err(error) => pause_after("deliveries could not be read", error).await,
+            }
+        }
+    }
+
+    /// Taking turns keeps one tenant's flood, or its trouble, from holding up the rest.
+    async fn apply_a_batch_per_tenant(&self) -> Result<bool> {
+        let (mut progressed, mut failure) = (false, None);
+        for tenant in self.store.tenants_with_deliveries().await? {
+            match self.apply_batch(tenant).await {
+                Ok(applied) => progressed |= applied,
+                Err(error) => failure = Some(error),
+            }
+        }
+        failure.filter(|_| !progressed).map_or(Ok(progressed), Err)
+    }
+
+    async fn expire_bodies(&self) {
+        let expire = async || {
+            for tenant in self.store.tenants().await? {
+                let mut tx = self.store.begin(tenant.id).await?;
+                tx.expire_bodies(KEEP_BODIES).await?;
+                tx.commit().await?;
+            }
+            Ok(())
+        };
+        loop {
+            if let Err(error) = expire().await {
+                pause_after("old bodies could not be erased", error).await;
+            }
+            sleep(EXPIRE_EVERY).await;
+        }
+    }
+
+    async fn run_jobs(&self, stop: &CancellationToken) {
+        let mut running = JoinSet::new();
+        while !stop.is_cancelled() {
+            if running.len() < RUNNING_JOBS {
+                match self.store.lease_job(LEASE, RUNNING_JOBS_PER_TENANT).await {
+                    Ok(Some(lease)) => {
+                        running.spawn(self.clone().run_leased(lease, stop.child_token()));
+                        continue;
+                    }
+                    Ok(None) => {}
+                    Err(error) => pause_after("jobs could not be read", error.into()).await,
+                }
+            }
+            tokio::select! {
+                Some(_) = running.join_next() => {}
+                () = sleep(POLL) => {}
+            }
+        }
+        running.join_all().await;
+    }
+
+    async fn run_leased(self, lease: Lease, stop: CancellationToken) {
+        // A task of its own turns a panic into a failure like any other.
+        let mut job = tokio::spawn(self.clone().run(lease, stop.clone()));
+        let outcome = loop {
+            tokio::select! {
+                joined = &mut job => break joined.map_err(anyhow::Error::from).flatten(),
+                () = sleep(RENEW_EVERY) => if let Ok(false) = self.renew(&lease).await {
+                    stop.cancel();
+                },
+            }
+        };
+        // If this fails too, the lease runs out and the job is run again.
+        if let Err(error) = self.settle(&lease, outcome, &stop).await {
+            pause_after("a job's outcome could not be recorded", error).await;
+        }
+    }
+
+    async fn run(self, lease: Lease, stop: CancellationToken) -> anyhow::Result<()> {
+        anyhow::ensure!(lease.failures as usize <= RETRY_SECONDS.len(), "its worker kept stopping");
+        match lease.job {
+            Job::RankIncident(id) => self.rank(lease.tenant, id, &stop).await,
+            Job::FetchMirror(id) => self.fetch_mirror(lease.tenant, id, &stop).await,
+        }
+    }
+
+    async fn renew(&self, lease: &Lease) -> Result<bool> {
+        let mut tx = self.store.begin(lease.tenant).await?;
+        let is_ours = tx.renew(lease, LEASE).await?;
+        tx.commit().await?;
+        Ok(is_ours)
+    }
+
+    async fn settle(
+        &self,
+        lease: &Lease,
+        outcome: anyhow::Result<()>,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        let mut tx = self.store.begin(lease.tenant).await?;
+        match outcome {
+            Ok(()) => tx.finish(lease).await?,
+            Err(_) if stop.is_cancelled() => tx.release(lease).await?,
+            Err(error) => {
+                let error = scrub(&format!("{error:#}")).into_owned();
+                tracing::warn!(tenant = %lease.tenant, job = ?lease.job, %error, "a job failed");
+                let retry_in =
+                    RETRY_SECONDS.get(lease.failures as usize).copied().map(TimeDelta::seconds);
+                tx.fail(lease, &error, retry_in).await?;
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+}
+
+async fn pause_after(what: &str, error: crate::Error) {
+    tracing::error!("{what}: {:#}", anyhow::Error::from(error));
+    sleep(PAUSE_AFTER_ERROR).await;
+}
