@@ -1,1 +1,83 @@
-//! The webhook routes and the read-only API.
+//! The webhook routes and the read-only API. A handler extracts, calls one use case, and converts.
+
+mod auth;
+mod graph;
+mod health;
+mod incidents;
+mod listing;
+mod problem;
+mod status;
+mod webhooks;
+
+use axum::Router;
+use axum::extract::FromRef;
+use axum::http::{HeaderValue, header};
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+use changegraph_app::App;
+use changegraph_domain::TenantId;
+use problem::Problem;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+use utoipa::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+/// Swagger UI sets styles inline and draws icons from `data:` URLs.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "ChangeGraph",
+        description = "Which change broke production, and how sure that is. `/api/v1` only reads: data enters by signed webhook."
+    ),
+    components(schemas(Problem))
+)]
+struct Document;
+
+#[derive(Clone)]
+struct Context {
+    app: App,
+    /// The tenant that a request with no token sees. Only the demo has one.
+    public_tenant: Option<TenantId>,
+}
+
+impl FromRef<Context> for App {
+    fn from_ref(context: &Context) -> Self {
+        context.app.clone()
+    }
+}
+
+/// Every route. Requests with no token see `public_tenant`, if there is one.
+pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
+    let mut api = incidents::routes().merge(graph::routes()).merge(status::routes());
+    auth::document(api.get_openapi_mut());
+    let (routes, document) = OpenApiRouter::with_openapi(Document::openapi())
+        .merge(api)
+        .merge(webhooks::routes())
+        .merge(health::routes())
+        .split_for_parts();
+    let docs = SwaggerUi::new("/docs")
+        .url("/openapi.json", document)
+        .config(Config::default().validator_url("none"));
+    let routes = routes.merge(docs).route("/", get(async || Redirect::temporary("/docs/")));
+    finish(routes, Context { app, public_tenant })
+}
+
+/// Only `/healthz` and `/readyz`, for a process that serves no requests.
+pub fn health_router(app: App) -> Router {
+    finish(health::routes().into(), Context { app, public_tenant: None })
+}
+
+fn finish(routes: Router<Context>, context: Context) -> Router {
+    let always =
+        |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    routes
+        .fallback(async || Problem::not_found("there is no such route"))
+        .method_not_allowed_fallback(async || Problem::method_not_allowed())
+        .layer(CatchPanicLayer::custom(|_| Problem::internal("a handler panicked").into_response()))
+        .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .layer(always(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
+        .with_state(context)
+}

@@ -194,11 +194,7 @@ impl App {
         self.delete_mirrors(tenant, Some(id))
     }
 
-    pub async fn add_service(
-        &self,
-        tenant: TenantId,
-        mut mapping: ServiceMapping,
-    ) -> Result<ServiceMapping> {
+    pub async fn add_service(&self, tenant: TenantId, mut mapping: ServiceMapping) -> Result<()> {
         check_name("service", &mapping.name)?;
         for project in [&mapping.sentry_project, &mapping.vercel_project].into_iter().flatten() {
             check_name("project", project)?;
@@ -208,8 +204,7 @@ impl App {
         tx.add_service_mapping(&mapping)
             .await
             .map_err(|error| if_taken(error, format!("service {:?}", mapping.name)))?;
-        finish_remapping(tx).await?;
-        Ok(mapping)
+        finish_remapping(tx).await
     }
 
     pub async fn remove_service(&self, tenant: TenantId, name: &str) -> Result<()> {

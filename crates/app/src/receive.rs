@@ -2,6 +2,7 @@
 
 use changegraph_adapters::{Headers, Signature};
 use changegraph_domain::{ConnectionId, TenantId};
+use changegraph_scrub::scrub;
 use changegraph_store::{Claim, NewDelivery};
 use secrecy::SecretString;
 
@@ -48,7 +49,8 @@ impl App {
             connection: intake.connection,
             claim: &envelope.claim,
             claim_lifetime: envelope.claim_lifetime,
-            event: &envelope.event,
+            // No signature covers the header, and dead letters show it.
+            event: &scrub(&envelope.event),
             origin: envelope.origin.as_deref(),
             body,
         };

@@ -10,6 +10,7 @@ mod services;
 pub(crate) use attribution::ReleaseSightings;
 use changegraph_domain::{Provider, RepoId, RepoName};
 use changegraph_store::{KnownProject, Mirror, Scope, Tx};
+use serde::{Serialize, Serializer};
 
 use crate::Result;
 
@@ -31,11 +32,12 @@ pub struct Repo {
     pub(crate) mirror: Option<Mirror>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Service {
     pub name: String,
     /// The operator added it. The rest are inferred.
     pub mapped: bool,
+    #[serde(serialize_with = "repo_by_name")]
     pub repo: Option<Repo>,
     pub root: Option<String>,
     pub sentry_project: Option<String>,
@@ -70,7 +72,7 @@ impl Catalog {
         project: Option<&str>,
         repo: Option<&str>,
         files: Option<&[String]>,
-    ) -> Vec<String> {
+    ) -> Vec<&Service> {
         let concerns = |scope: &Scope| {
             let touches = |(root, files): (&String, &[String])| {
                 files.iter().any(|it| it.starts_with(&format!("{root}/")))
@@ -80,12 +82,7 @@ impl Catalog {
                     && repo == scope.repo.as_ref().map(RepoId::as_str)
                     && scope.root.as_ref().zip(files).is_none_or(touches))
         };
-        self.services
-            .iter()
-            .map(|it| self.scope_of(it))
-            .filter(concerns)
-            .map(|scope| scope.service)
-            .collect()
+        self.services.iter().filter(|service| concerns(&self.scope_of(service))).collect()
     }
 
     pub(crate) fn repos(&self) -> &[Repo] {
@@ -140,4 +137,11 @@ impl Service {
     pub(crate) fn repo_id(&self) -> Option<&RepoId> {
         self.repo.as_ref()?.id.as_ref()
     }
+}
+
+fn repo_by_name<S: Serializer>(
+    repo: &Option<Repo>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    repo.as_ref().map(|repo| &repo.name).serialize(serializer)
 }

@@ -1,0 +1,54 @@
+//! A bearer token selects the tenant.
+
+use axum::extract::FromRequestParts;
+use axum::http::header;
+use axum::http::request::Parts;
+use changegraph_domain::TenantId;
+use utoipa::openapi::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+
+use crate::Context;
+use crate::problem::{Answer, Problem};
+
+pub(crate) struct Tenant(pub(crate) TenantId);
+
+impl FromRequestParts<Context> for Tenant {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        let missing =
+            || Problem::unauthorized("send a token from `changegraph token add` as a bearer token");
+        let Some(authorization) = parts.headers.get(header::AUTHORIZATION) else {
+            return context.public_tenant.map(Self).ok_or_else(missing);
+        };
+        let (_, token) = (authorization.to_str().ok().and_then(|value| value.split_once(' ')))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .ok_or_else(missing)?;
+        let tenant = context.app.tenant_of_token(token.trim()).await?;
+        tenant
+            .map(Self)
+            .ok_or_else(|| Problem::unauthorized("the token is not known, or was removed"))
+    }
+}
+
+/// Adds to each operation what all that take a [`Tenant`] have in common.
+pub(crate) fn document(api: &mut OpenApi) {
+    let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    api.components.get_or_insert_default().add_security_scheme("token", scheme);
+    for (path, item) in &mut api.paths.paths {
+        let Some(operation) = &mut item.get else { continue };
+        operation.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
+        let problems = [
+            ("400", "A parameter is not valid.", operation.parameters.is_some()),
+            ("401", "The token is missing or not known.", true),
+            ("404", "The tenant has nothing with that ID.", path.contains('{')),
+            ("503", "The database is out of reach.", true),
+        ];
+        for (status, description, _) in problems.into_iter().filter(|&(_, _, applies)| applies) {
+            operation
+                .responses
+                .responses
+                .insert(status.to_owned(), Problem::response(description).into());
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Lists of what the change graph holds.
+
+use axum::Json;
+use axum::extract::State;
+use changegraph_app::{App, Catalog};
+use changegraph_domain::event::DeploymentState;
+use changegraph_domain::{RepoName, stable_uuid};
+use changegraph_evidence::package::ChangeKind;
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use crate::Context;
+use crate::auth::Tenant;
+use crate::listing::{List, ListParams};
+use crate::problem::{Answer, Query};
+
+const MAX_FILES_LISTED: usize = 100;
+
+pub(crate) fn routes() -> OpenApiRouter<Context> {
+    OpenApiRouter::new()
+        .routes(routes!(list_changes))
+        .routes(routes!(list_deploys))
+        .routes(routes!(list_releases))
+        .routes(routes!(list_services))
+        .routes(routes!(list_timeline))
+}
+
+/// Where a row belongs.
+#[derive(Serialize, ToSchema)]
+struct Belonging {
+    repo: Option<RepoName>,
+    /// Null when it belongs to no service or to several.
+    service: Option<String>,
+}
+
+impl Belonging {
+    fn find(
+        catalog: &Catalog,
+        project: Option<&str>,
+        repo: Option<&str>,
+        files: Option<&[String]>,
+    ) -> Self {
+        let services = catalog.services_of(project, repo, files);
+        let service = if let [only] = services[..] { Some(only) } else { None };
+        let repo =
+            repo.map_or_else(|| Some(&service?.repo.as_ref()?.name), |id| catalog.repo_name(id));
+        Self { repo: repo.cloned(), service: service.map(|service| service.name.clone()) }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct Change {
+    id: Uuid,
+    #[schema(value_type = ChangeKind)]
+    kind: String,
+    /// When it was merged, pushed to the default branch, or made.
+    at: DateTime<Utc>,
+    title: String,
+    #[serde(flatten)]
+    belonging: Belonging,
+    number: Option<i64>,
+    sha: Option<String>,
+    author: Option<String>,
+    url: Option<String>,
+    /// The first 100 files of the commit that landed, as its push listed them.
+    files: Vec<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Deploy {
+    id: Uuid,
+    external_id: String,
+    #[serde(flatten)]
+    belonging: Belonging,
+    environment: Option<String>,
+    sha: Option<String>,
+    branch: Option<String>,
+    url: Option<String>,
+    #[schema(value_type = DeploymentState)]
+    state: String,
+    created_at: DateTime<Utc>,
+    /// When it first served. Null for one that never did.
+    went_live_at: Option<DateTime<Utc>>,
+    /// Whether it serves its environment now.
+    live: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Release {
+    id: Uuid,
+    /// `github` for a published release, `sentry` for one that a failure named.
+    source: &'static str,
+    /// The tag, or the name in Sentry.
+    version: String,
+    title: Option<String>,
+    #[serde(flatten)]
+    belonging: Belonging,
+    /// The commit of its tag, once that was pushed.
+    sha: Option<String>,
+    url: Option<String>,
+    /// When it was published, or first failed.
+    at: DateTime<Utc>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Service {
+    id: Uuid,
+    name: String,
+    /// The operator added it. The rest are inferred from deploys and repositories.
+    mapped: bool,
+    repo: Option<RepoName>,
+    root: Option<String>,
+    sentry_project: Option<String>,
+    vercel_project: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct TimelineEntry {
+    /// For a change, a release or an incident, its ID in its own list.
+    id: Uuid,
+    /// `pull_request`, `commit`, `change`, `release`, `deploy`, `rollback` or `incident`.
+    kind: String,
+    at: DateTime<Utc>,
+    title: String,
+    #[serde(flatten)]
+    belonging: Belonging,
+    sha: Option<String>,
+    url: Option<String>,
+}
+
+/// List changes
+///
+/// Merged pull requests, commits that landed without one, and changes with no commit. Newest first.
+#[utoipa::path(get, path = "/api/v1/changes", tag = "Graph", params(ListParams),
+    responses((status = 200, description = "A page.", body = List<Change>)))]
+async fn list_changes(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<Change>>> {
+    Ok(List::of(app.changes(tenant, &params.listing()?).await?, |row, catalog| Change {
+        belonging: Belonging::find(
+            catalog,
+            row.project.as_deref(),
+            row.repo_id.as_deref(),
+            row.files.as_deref(),
+        ),
+        id: row.id,
+        kind: row.kind,
+        at: row.at,
+        title: row.title,
+        number: row.number,
+        sha: row.sha,
+        author: row.author,
+        url: row.url,
+        files: row.files.into_iter().flatten().take(MAX_FILES_LISTED).collect(),
+    }))
+}
+
+/// List deploys
+///
+/// Every build, whether or not it served. Newest first.
+#[utoipa::path(get, path = "/api/v1/deploys", tag = "Graph", params(ListParams),
+    responses((status = 200, description = "A page.", body = List<Deploy>)))]
+async fn list_deploys(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<Deploy>>> {
+    Ok(List::of(app.deploys(tenant, &params.listing()?).await?, |row, catalog| Deploy {
+        belonging: Belonging::find(catalog, Some(&row.project), None, None),
+        id: row.id,
+        external_id: row.deployment,
+        environment: row.environment,
+        sha: row.sha,
+        branch: row.branch,
+        url: row.url,
+        state: row.state,
+        created_at: row.created_at,
+        went_live_at: row.went_live_at,
+        live: row.live,
+    }))
+}
+
+/// List releases
+///
+/// Newest first.
+#[utoipa::path(get, path = "/api/v1/releases", tag = "Graph", params(ListParams),
+    responses((status = 200, description = "A page.", body = List<Release>)))]
+async fn list_releases(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<Release>>> {
+    Ok(List::of(app.releases(tenant, &params.listing()?).await?, |row, catalog| Release {
+        belonging: Belonging::find(catalog, row.project.as_deref(), row.repo_id.as_deref(), None),
+        id: row.id,
+        source: if row.repo_id.is_some() { "github" } else { "sentry" },
+        version: row.version,
+        title: row.title,
+        sha: row.sha,
+        url: row.url,
+        at: row.released_at,
+    }))
+}
+
+/// List services
+///
+/// By name. A service has no time, so `from` and `to` select them all.
+#[utoipa::path(get, path = "/api/v1/services", tag = "Graph", params(ListParams),
+    responses((status = 200, description = "A page.", body = List<Service>)))]
+async fn list_services(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<Service>>> {
+    let (listing, after) = params.listing_by_name()?;
+    let catalog = app.catalog(tenant).await?;
+    let mut selected = catalog.services().iter().filter(|service| {
+        Some(&service.name) > after.as_ref()
+            && listing.service.as_ref().is_none_or(|name| *name == service.name)
+    });
+    let items: Vec<_> = (selected.by_ref().take(listing.limit).cloned())
+        .map(|service| Service {
+            id: stable_uuid(tenant, &["service", &service.name]),
+            name: service.name,
+            mapped: service.mapped,
+            repo: service.repo.map(|repo| repo.name),
+            root: service.root,
+            sentry_project: service.sentry_project,
+            vercel_project: service.vercel_project,
+        })
+        .collect();
+    let next_cursor = selected.next().and(items.last()).map(|last| hex::encode(&last.name));
+    Ok(Json(List { items, next_cursor }))
+}
+
+/// List everything in time order
+///
+/// Changes, releases, deploys going live, rollbacks and incidents. Newest first.
+#[utoipa::path(get, path = "/api/v1/timeline", tag = "Graph", params(ListParams),
+    responses((status = 200, description = "A page.", body = List<TimelineEntry>)))]
+async fn list_timeline(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<TimelineEntry>>> {
+    Ok(List::of(app.timeline(tenant, &params.listing()?).await?, |row, catalog| TimelineEntry {
+        belonging: match row.service {
+            Some(service) => Belonging { repo: None, service: Some(service) },
+            None => Belonging::find(
+                catalog,
+                row.project.as_deref(),
+                row.repo_id.as_deref(),
+                row.files.as_deref(),
+            ),
+        },
+        id: row.id,
+        kind: row.kind,
+        at: row.at,
+        title: row.title,
+        sha: row.sha,
+        url: row.url,
+    }))
+}

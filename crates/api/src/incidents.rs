@@ -1,0 +1,233 @@
+//! Incidents and their rankings.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use changegraph_app::{AnalysisDigest, App, Document, IncidentFilter};
+use changegraph_domain::episode::{IncidentStatus, OnsetKind};
+use changegraph_domain::{CommitSha, Environment, IncidentId, TenantId, Verdict};
+use changegraph_evidence::package::Package;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Context;
+use crate::auth::Tenant;
+use crate::listing::{List, ListParams, parse};
+use crate::problem::{Answer, Path, Query};
+
+pub(crate) fn routes() -> OpenApiRouter<Context> {
+    OpenApiRouter::new()
+        .routes(routes!(list_incidents))
+        .routes(routes!(get_incident))
+        .routes(routes!(get_evidence))
+        .routes(routes!(get_snapshot))
+        .routes(routes!(list_analyses))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Incident {
+    id: IncidentId,
+    title: String,
+    /// The or the alert's ID at the monitor. Each episode of it is an incident.
+    external_id: Option<String>,
+    episode: u32,
+    service: Option<String>,
+    environment: Option<Environment>,
+    release: Option<String>,
+    url: Option<String>,
+    onset: DateTime<Utc>,
+    onset_kind: OnsetKind,
+    status: IncidentStatus,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+/// All null until the incident has been ranked.
+#[derive(Default, Serialize, ToSchema)]
+struct Outcome {
+    verdict: Option<Verdict>,
+    summary: Option<String>,
+    input_hash: Option<String>,
+    /// The first suspect. Null when the verdict accuses no change.
+    suspect_title: Option<String>,
+    suspect_number: Option<u32>,
+    suspect_sha: Option<CommitSha>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Analysis {
+    /// Pass it as `analysis` for this ranking's evidence or snapshot.
+    id: i64,
+    created_at: DateTime<Utc>,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filters {
+    #[param(value_type = Option<IncidentStatus>, inline)]
+    status: Option<String>,
+    #[param(value_type = Option<Verdict>, inline)]
+    verdict: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WhichAnalysis {
+    /// The ID of an earlier ranking, in place of the current one.
+    analysis: Option<i64>,
+}
+
+impl From<changegraph_app::Incident> for Incident {
+    fn from(incident: changegraph_app::Incident) -> Self {
+        let facts = incident.facts.incident;
+        Self {
+            id: incident.id,
+            title: facts.title,
+            external_id: facts.external_id,
+            episode: incident.episode,
+            service: incident.service,
+            environment: facts.environment,
+            release: incident.facts.release,
+            url: facts.url,
+            onset: facts.onset,
+            onset_kind: facts.onset_kind,
+            status: incident.facts.status,
+            outcome: incident.analysis.map(Outcome::from).unwrap_or_default(),
+        }
+    }
+}
+
+impl From<AnalysisDigest> for Outcome {
+    fn from(digest: AnalysisDigest) -> Self {
+        Self {
+            verdict: Some(digest.verdict),
+            summary: Some(digest.summary),
+            input_hash: Some(digest.input_hash),
+            suspect_number: digest.suspect.as_ref().and_then(|suspect| suspect.number),
+            suspect_sha: digest.suspect.as_ref().and_then(|suspect| suspect.sha.clone()),
+            suspect_title: digest.suspect.map(|suspect| suspect.title),
+        }
+    }
+}
+
+/// List incidents
+///
+/// Newest onset first.
+#[utoipa::path(
+    get,
+    path = "/api/v1/incidents",
+    tag = "Incidents",
+    params(ListParams, Filters),
+    responses((status = 200, description = "A page.", body = List<Incident>))
+)]
+async fn list_incidents(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+    Query(filters): Query<Filters>,
+) -> Answer<Json<List<Incident>>> {
+    let verdicts = "likely, plausible, no_change_explains or insufficient_data";
+    let filter = IncidentFilter {
+        id: None,
+        status: parse(&filters.status, "status", "open, resolved, ignored or superseded", |it| {
+            it.parse().ok()
+        })?,
+        verdict: parse(&filters.verdict, "verdict", verdicts, |it| it.parse().ok())?,
+    };
+    Ok(List::of(app.incidents(tenant, &params.listing()?, filter).await?, |row, _| row.into()))
+}
+
+/// Get an incident
+#[utoipa::path(
+    get,
+    path = "/api/v1/incidents/{id}",
+    tag = "Incidents",
+    params(("id" = IncidentId, Path)),
+    responses((status = 200, description = "The incident.", body = Incident))
+)]
+async fn get_incident(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Path(id): Path<IncidentId>,
+) -> Answer<Json<Incident>> {
+    Ok(Json(app.incident(tenant, id).await?.into()))
+}
+
+/// Get an incident's evidence package
+///
+/// The code is `not_ranked` for the moment between an incident's opening and its first ranking.
+#[utoipa::path(
+    get,
+    path = "/api/v1/incidents/{id}/evidence",
+    tag = "Incidents",
+    params(("id" = IncidentId, Path), WhichAnalysis),
+    responses((status = 200, description = "The ranked, labelled evidence.", body = Package))
+)]
+async fn get_evidence(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Path(id): Path<IncidentId>,
+    Query(which): Query<WhichAnalysis>,
+) -> Answer<Response> {
+    stored_json(&app, tenant, id, which, Document::Package).await
+}
+
+/// Get the scorer's whole input
+///
+/// `changegraph replay` turns it into the same bytes as the evidence package.
+#[utoipa::path(
+    get,
+    path = "/api/v1/incidents/{id}/snapshot",
+    tag = "Incidents",
+    params(("id" = IncidentId, Path), WhichAnalysis),
+    responses((status = 200, description = "The snapshot. Treat it as opaque.", body = Object))
+)]
+async fn get_snapshot(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Path(id): Path<IncidentId>,
+    Query(which): Query<WhichAnalysis>,
+) -> Answer<Response> {
+    stored_json(&app, tenant, id, which, Document::Snapshot).await
+}
+
+/// List an incident's rankings
+///
+/// Newest first. There is a new one whenever an arrival changed the inputs.
+#[utoipa::path(
+    get,
+    path = "/api/v1/incidents/{id}/analyses",
+    tag = "Incidents",
+    params(("id" = IncidentId, Path), ListParams),
+    responses((status = 200, description = "A page.", body = List<Analysis>))
+)]
+async fn list_analyses(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Path(id): Path<IncidentId>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<Analysis>>> {
+    let page = app.analyses(tenant, id, &params.listing()?).await?;
+    Ok(List::of(page, |row, _| Analysis {
+        id: row.id,
+        created_at: row.created_at,
+        outcome: row.digest.into(),
+    }))
+}
+
+async fn stored_json(
+    app: &App,
+    tenant: TenantId,
+    id: IncidentId,
+    which: WhichAnalysis,
+    document: Document,
+) -> Answer<Response> {
+    let json = app.document(tenant, id, which.analysis, document).await?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
+}

@@ -1,0 +1,170 @@
+//! Errors as RFC 9457 problem details. This is the one place that picks statuses and codes.
+
+use axum::Json;
+use axum::extract::FromRequestParts;
+use axum::extract::rejection::QueryRejection;
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use changegraph_app::Error;
+use changegraph_scrub::scrub;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use utoipa::ToSchema;
+use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
+use uuid::Uuid;
+
+const MEDIA_TYPE: &str = "application/problem+json";
+
+pub(crate) type Answer<T> = Result<T, Problem>;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Problem {
+    /// Always `about:blank`: branch on `code`.
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    code: Code,
+    detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = ProblemCode)]
+enum Code {
+    BadRequest,
+    BadSignature,
+    Unauthorized,
+    NotFound,
+    NotRanked,
+    MethodNotAllowed,
+    TooLarge,
+    Internal,
+    Unavailable,
+}
+
+impl Problem {
+    fn new(code: Code, detail: &str) -> Self {
+        let status = match code {
+            Code::BadRequest => StatusCode::BAD_REQUEST,
+            Code::BadSignature | Code::Unauthorized => StatusCode::UNAUTHORIZED,
+            Code::NotFound | Code::NotRanked => StatusCode::NOT_FOUND,
+            Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        let title = status.canonical_reason().unwrap_or_default();
+        Self {
+            r#type: "about:blank",
+            title,
+            status: status.as_u16(),
+            code,
+            detail: scrub(detail).into_owned(),
+        }
+    }
+
+    pub(crate) fn bad_request(detail: &str) -> Self {
+        Self::new(Code::BadRequest, detail)
+    }
+
+    pub(crate) fn unauthorized(detail: &str) -> Self {
+        Self::new(Code::Unauthorized, detail)
+    }
+
+    pub(crate) fn not_found(detail: &str) -> Self {
+        Self::new(Code::NotFound, detail)
+    }
+
+    pub(crate) fn method_not_allowed() -> Self {
+        Self::new(Code::MethodNotAllowed, "the API takes only GET, and a webhook only POST")
+    }
+
+    pub(crate) fn too_large(limit: usize) -> Self {
+        Self::new(Code::TooLarge, &format!("the body is over the limit of {limit} bytes"))
+    }
+
+    pub(crate) fn internal(cause: &str) -> Self {
+        Self::logged(Code::Internal, "the request failed", cause)
+    }
+
+    pub(crate) fn unavailable(cause: &str) -> Self {
+        Self::logged(Code::Unavailable, "the database could not be used, so try again", cause)
+    }
+
+    /// The cause goes to the log, and the client gets the ID under which to find it.
+    fn logged(code: Code, detail: &str, cause: &str) -> Self {
+        let request = Uuid::new_v4();
+        tracing::error!(%request, "{cause}");
+        Self::new(code, &format!("{detail}. The server's log has the cause under {request}"))
+    }
+
+    /// How the OpenAPI document describes a problem.
+    pub(crate) fn response(description: &str) -> utoipa::openapi::Response {
+        let content = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+        ResponseBuilder::new().description(description).content(MEDIA_TYPE, content).build()
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let code = match &error {
+            Error::NotFound(_) => Code::NotFound,
+            Error::NotRanked => Code::NotRanked,
+            Error::BadSignature(_) => Code::BadSignature,
+            error if error.is_unavailable() => Code::Unavailable,
+            _ => Code::Internal,
+        };
+        let text = format!("{:#}", anyhow::Error::from(error));
+        match code {
+            Code::Unavailable => Self::unavailable(&text),
+            Code::Internal => Self::internal(&text),
+            _ => Self::new(code, &text),
+        }
+    }
+}
+
+impl From<QueryRejection> for Problem {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::bad_request(&rejection.body_text())
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response =
+            (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(&self)).into_response();
+        if self.code == Code::Unauthorized {
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+/// Axum's `Path`, except that an ID of the wrong form is one more ID that does not exist.
+pub(crate) struct Path<T>(pub(crate) T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
+        let extracted = axum::extract::Path::from_request_parts(parts, state).await;
+        extracted
+            .map(|path| Self(path.0))
+            .map_err(|_| Problem::not_found("there is nothing with that ID"))
+    }
+}
+
+/// Axum's `Query`, with a problem for its rejection.
+pub(crate) struct Query<T>(pub(crate) T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        Ok(Self(axum::extract::Query::try_from_uri(&parts.uri)?.0))
+    }
+}

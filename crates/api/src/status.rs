@@ -1,0 +1,110 @@
+//! Whether a tenant's ranks are current, and what is stuck.
+
+use axum::Json;
+use axum::extract::State;
+use changegraph_app::App;
+use changegraph_domain::{ConnectionId, Provider};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use crate::Context;
+use crate::auth::Tenant;
+use crate::listing::{List, ListParams};
+use crate::problem::{Answer, Query};
+
+pub(crate) fn routes() -> OpenApiRouter<Context> {
+    OpenApiRouter::new().routes(routes!(get_status)).routes(routes!(list_dead_letters))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Status {
+    /// Deliveries and jobs not yet done, less those waiting to retry. At 0 the ranks are current.
+    pending: i64,
+    dead_letters: i64,
+    /// How many have been claimed so far.
+    deliveries: i64,
+    connections: Vec<Connection>,
+    /// Up to 20 jobs whose last run failed.
+    failing_jobs: Vec<FailingJob>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Connection {
+    id: ConnectionId,
+    provider: Provider,
+    last_delivery_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct FailingJob {
+    /// `rank_incident` or `fetch_mirror`.
+    kind: String,
+    /// The incident's ID, or the mirror's.
+    subject: Uuid,
+    error: String,
+    /// Null once it is out of attempts. New data starts it again.
+    retry_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct DeadLetter {
+    /// For `changegraph dead-letter retry`.
+    id: i64,
+    connection: ConnectionId,
+    #[schema(value_type = Provider)]
+    provider: String,
+    event: String,
+    received_at: DateTime<Utc>,
+    error: String,
+}
+
+/// Get the tenant's status
+#[utoipa::path(get, path = "/api/v1/status", tag = "Status", responses((status = 200, description = "The status.", body = Status)))]
+async fn get_status(Tenant(tenant): Tenant, State(app): State<App>) -> Answer<Json<Status>> {
+    let status = app.status(tenant).await?;
+    Ok(Json(Status {
+        pending: status.counts.pending,
+        dead_letters: status.counts.dead_letters,
+        deliveries: status.counts.deliveries,
+        connections: (status.connections.into_iter())
+            .map(|it| Connection {
+                id: it.id,
+                provider: it.provider,
+                last_delivery_at: it.last_delivery_at,
+            })
+            .collect(),
+        failing_jobs: (status.failing_jobs.into_iter())
+            .map(|it| FailingJob {
+                kind: it.kind,
+                subject: it.subject,
+                error: it.error,
+                retry_at: it.retry_at,
+            })
+            .collect(),
+    }))
+}
+
+/// List dead letters
+///
+/// Signed deliveries that could not be applied, newest first. Their bodies are never served, and
+/// `service` does not narrow them.
+#[utoipa::path(get, path = "/api/v1/dead-letters", tag = "Status", params(ListParams),
+    responses((status = 200, description = "A page.", body = List<DeadLetter>)))]
+async fn list_dead_letters(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+) -> Answer<Json<List<DeadLetter>>> {
+    Ok(List::of(app.dead_letters(tenant, &params.listing()?).await?, |row, _| DeadLetter {
+        id: row.id,
+        connection: row.connection,
+        provider: row.provider,
+        event: row.event,
+        received_at: row.received_at,
+        error: row.error,
+    }))
+}

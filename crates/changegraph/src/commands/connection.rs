@@ -1,0 +1,110 @@
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, Result};
+use changegraph_app::{App, Connection, webhook_path};
+use changegraph_domain::{ConnectionId, Environment, Provider, Time};
+use chrono::SubsecRound;
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use secrecy::SecretString;
+use serde::Serialize;
+use strum::VariantNames;
+
+use super::TenantArg;
+use crate::output::{Output, or_dash};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make a webhook endpoint and print its path
+    Add {
+        #[command(flatten)]
+        tenant: TenantArg,
+        /// Who will send to it
+        #[arg(long, value_parser = PossibleValuesParser::new(Provider::VARIANTS).try_map(|name| name.parse::<Provider>()))]
+        provider: Provider,
+        /// Read the secret that signs its webhooks from stdin
+        #[arg(long, required = true)]
+        secret_stdin: bool,
+        /// A non-production environment whose failures open incidents too. May be repeated
+        #[arg(long, value_name = "NAME")]
+        watch_environment: Vec<Environment>,
+    },
+    /// List the endpoints, and when each last delivered
+    List(TenantArg),
+    /// Close an endpoint. What it delivered stays
+    Remove {
+        #[command(flatten)]
+        tenant: TenantArg,
+        id: ConnectionId,
+    },
+}
+
+#[derive(Serialize)]
+struct Row {
+    id: ConnectionId,
+    provider: Provider,
+    webhook_path: String,
+    watched_environments: Vec<Environment>,
+    last_delivery_at: Option<Time>,
+}
+
+impl From<Connection> for Row {
+    fn from(
+        Connection { id, provider, watched_environments, last_delivery_at }: Connection,
+    ) -> Self {
+        Self {
+            id,
+            provider,
+            webhook_path: webhook_path(id),
+            watched_environments,
+            last_delivery_at,
+        }
+    }
+}
+
+impl Command {
+    pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
+        match self {
+            Self::Add { tenant, provider, watch_environment, secret_stdin: _ } => {
+                let tenant = tenant.id(app).await?;
+                let row = Row::from(
+                    app.add_connection(tenant, provider, &read_secret()?, watch_environment)
+                        .await?,
+                );
+                out.show(
+                    &row,
+                    &format!(
+                        "Have {provider} send its webhooks to this path of the server: {}",
+                        row.webhook_path
+                    ),
+                )
+            }
+            Self::List(tenant) => {
+                let rows: Vec<_> = app
+                    .connections(tenant.id(app).await?)
+                    .await?
+                    .into_iter()
+                    .map(Row::from)
+                    .collect();
+                out.list(&rows, ["id", "provider", "path", "last delivery"], |it| {
+                    let last = or_dash(it.last_delivery_at.map(|at| at.trunc_subsecs(0)));
+                    [it.id.to_string(), it.provider.to_string(), it.webhook_path.clone(), last]
+                })
+            }
+            Self::Remove { tenant, id } => {
+                app.remove_connection(tenant.id(app).await?, id).await?;
+                out.removed("connection", id)
+            }
+        }
+    }
+}
+
+/// The first line, without what shells and editors put around it.
+fn read_secret() -> Result<SecretString> {
+    if io::stdin().is_terminal() {
+        eprint!("Webhook secret: ");
+    }
+    let mut line = String::new();
+    io::stdin().read_line(&mut line).context("could not read the secret from stdin")?;
+    Ok(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
+}

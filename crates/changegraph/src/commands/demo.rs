@@ -1,0 +1,183 @@
+//! Sets up a tenant as an operator would, and sends the fixtures down the real webhook path.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use changegraph_app::{App, IncidentFilter, Listing, ServiceMapping, webhook_path};
+use changegraph_domain::{IncidentId, Provider, TenantId, Verdict};
+use changegraph_fixtures::{Delivery, Fixture};
+use chrono::Utc;
+use clap::Args;
+use secrecy::SecretString;
+use serde::Serialize;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::serve::{DEFAULT_ADDRESS, Listener, stop_on_signal};
+use crate::config::Config;
+use crate::output::{Output, or_dash, table};
+use crate::session::with_app;
+
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Args)]
+pub(crate) struct Demo {
+    /// Where to listen
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
+    listen: String,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    fixture: String,
+    id: IncidentId,
+    service: String,
+    verdict: Verdict,
+    summary: String,
+    first_suspect: Option<String>,
+}
+
+impl Demo {
+    pub(super) fn run(self, config: &Config, out: Output) -> Result<()> {
+        let listener = Listener::bind(&self.listen)?;
+        let repos_dir = config.data_dir()?.join("demo");
+        with_app(config, async |app| {
+            let stop = stop_on_signal()?;
+            let tenant = app.reset_demo_tenant().await?;
+            // The public address answers nothing until the fixtures are ranked.
+            let serve = async {
+                let Some(outcomes) = stop.run_until_cancelled(load(app, tenant, &repos_dir)).await
+                else {
+                    return Ok(());
+                };
+                announce(&outcomes?, &listener.url, out)?;
+                listener
+                    .serve(changegraph_api::router(app.clone(), Some(tenant)), stop.clone())
+                    .await
+            };
+            let serve_then_stop = async {
+                let _guard = stop.drop_guard_ref();
+                serve.await
+            };
+            tokio::join!(serve_then_stop, app.work(stop.clone())).0
+        })
+    }
+}
+
+async fn load(app: &App, tenant: TenantId, repos_dir: &Path) -> Result<Vec<Outcome>> {
+    let fixtures = changegraph_fixtures::all()?;
+    let mut deliveries = Vec::new();
+    for fixture in &fixtures {
+        deliveries.extend(set_up(app, tenant, fixture, repos_dir).await?);
+    }
+    send(app, tenant, deliveries).await?;
+
+    let status = loop {
+        let status = app.status(tenant).await?;
+        if status.counts.pending == 0 {
+            break status;
+        }
+        tokio::time::sleep(POLL).await;
+    };
+    ensure!(
+        status.counts.dead_letters == 0,
+        "some of the fixtures' deliveries could not be applied"
+    );
+    if let Some(job) = status.failing_jobs.first() {
+        anyhow::bail!("the fixtures could not be ranked: {}", job.error);
+    }
+
+    let listing = Listing { limit: fixtures.len(), ..Listing::default() };
+    let incidents = app.incidents(tenant, &listing, IncidentFilter::default()).await?.items;
+    let outcome = |fixture: &Fixture| {
+        let incident = incidents
+            .iter()
+            .find(|it| it.facts.incident.external_id.as_ref() == Some(&fixture.issue_id))?;
+        let digest = incident.analysis.clone()?;
+        Some(Outcome {
+            fixture: fixture.name.clone(),
+            id: incident.id,
+            service: incident.service.clone()?,
+            verdict: digest.verdict,
+            summary: digest.summary,
+            first_suspect: digest.suspect.map(|it| match it.number {
+                Some(number) => format!("#{number} {}", it.title),
+                None => it.title,
+            }),
+        })
+    };
+    fixtures
+        .iter()
+        .map(|it| outcome(it).with_context(|| format!("fixture {} was not ranked", it.name)))
+        .collect()
+}
+
+async fn set_up(
+    app: &App,
+    tenant: TenantId,
+    fixture: &Fixture,
+    repos_dir: &Path,
+) -> Result<Vec<Delivery>> {
+    let git_dir = repos_dir.join(format!("{}.git", fixture.service));
+    let deliveries = fixture.build(&git_dir, Utc::now())?;
+    let url = git_dir.to_str().context("the data folder's path is not UTF-8")?;
+    app.add_repo(tenant, &fixture.repo, &url.into()).await?;
+    let mapping = ServiceMapping {
+        name: fixture.service.clone(),
+        repo: fixture.repo.clone(),
+        root: fixture.root.clone(),
+        sentry_project: Some(fixture.sentry_project.clone()),
+        vercel_project: Some(fixture.vercel_project.clone()),
+    };
+    app.add_service(tenant, mapping).await?;
+    Ok(deliveries)
+}
+
+/// Posts each delivery, signed, to the webhook routes on a loopback port of their own.
+async fn send(app: &App, tenant: TenantId, deliveries: Vec<Delivery>) -> Result<()> {
+    let listener = Listener::bind("127.0.0.1:0")?;
+    let secret = SecretString::from(uuid::Uuid::new_v4().to_string());
+    let mut urls = BTreeMap::new();
+    for provider in [Provider::GitHub, Provider::Sentry, Provider::Vercel] {
+        let connection = app.add_connection(tenant, provider, &secret, Vec::new()).await?;
+        urls.insert(provider, format!("{}{}", listener.url, webhook_path(connection.id)));
+    }
+
+    let sent = CancellationToken::new();
+    let post_all = async {
+        let _guard = sent.drop_guard_ref();
+        // It speaks only plain HTTP to loopback, so it needs no proxy and no certificates.
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+        for Delivery { provider, event, id, body } in deliveries {
+            let headers = changegraph_adapters::sign(provider, &secret, &event, &id, &body);
+            let request = client.post(&urls[&provider]).body(body);
+            let request = headers
+                .into_iter()
+                .fold(request, |request, (name, value)| request.header(name, value));
+            request.send().await?.error_for_status()?;
+        }
+        Ok(())
+    };
+    tokio::try_join!(
+        post_all,
+        listener.serve(changegraph_api::router(app.clone(), None), sent.clone())
+    )
+    .map(|_| ())
+}
+
+fn announce(outcomes: &[Outcome], url: &str, out: Output) -> Result<()> {
+    let rows = outcomes.iter().map(|it| {
+        [
+            it.fixture.clone(),
+            it.service.clone(),
+            it.verdict.to_string(),
+            or_dash(it.first_suspect.as_ref()),
+        ]
+    });
+    let mut text = table(["", "service", "verdict", "first suspect"], rows) + "\n\n";
+    text.extend(outcomes.iter().map(|it| format!("{}  {}\n", it.fixture, it.summary)));
+    text += &format!("\nServing on {url}\nTry /api/v1/incidents and /docs there. Ctrl-C stops it.");
+    out.show(json!({ "url": url, "incidents": outcomes }), &text)
+}

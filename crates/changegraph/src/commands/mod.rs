@@ -1,0 +1,84 @@
+//! One module per subcommand.
+
+mod connection;
+mod dead_letter;
+mod demo;
+mod replay;
+mod repo;
+mod serve;
+mod service;
+mod tenant;
+mod token;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use changegraph_app::App;
+use changegraph_domain::TenantId;
+use clap::{Args, Subcommand};
+
+use crate::config::Config;
+use crate::output::Output;
+use crate::session::{WATCHER, with_app};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Rank four example incidents and serve them, with no set-up
+    Demo(demo::Demo),
+    /// Migrate the database, then receive webhooks, rank incidents and serve the API
+    Serve(serve::Serve),
+    /// Score a stored snapshot offline
+    Replay(replay::Replay),
+    /// Add, list and remove tenants
+    #[command(subcommand)]
+    Tenant(tenant::Command),
+    /// Add, list and remove a tenant's API tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Add, list and remove a tenant's webhook endpoints
+    #[command(subcommand)]
+    Connection(connection::Command),
+    /// Add, list and remove the repositories that are mirrored
+    #[command(subcommand)]
+    Repo(repo::Command),
+    /// Add, list and remove the mappings from projects to code
+    #[command(subcommand)]
+    Service(service::Command),
+    /// List, retry and remove deliveries that could not be applied
+    #[command(subcommand)]
+    DeadLetter(dead_letter::Command),
+    #[command(name = WATCHER, hide = true)]
+    WatchPostgres { args: Vec<OsString> },
+}
+
+impl Command {
+    pub(crate) fn run(self, config: &Config, out: Output) -> Result<ExitCode> {
+        match self {
+            Self::Demo(demo) => demo.run(config, out),
+            Self::Serve(serve) => serve.run(config, out),
+            Self::Replay(replay) => replay.run(out),
+            Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::Connection(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::Repo(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::Service(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::DeadLetter(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::WatchPostgres { args } => Ok(changegraph_private_postgres::watch(&args)?),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct TenantArg {
+    /// The tenant's slug
+    #[arg(long, value_name = "SLUG")]
+    tenant: String,
+}
+
+impl TenantArg {
+    async fn id(&self, app: &App) -> Result<TenantId> {
+        Ok(app.tenant(&self.tenant).await?)
+    }
+}

@@ -1,0 +1,114 @@
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::serve::ListenerExt;
+use clap::{Args, ValueEnum};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::config::Config;
+use crate::output::Output;
+use crate::session::with_app;
+
+pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+/// How long requests in progress get to finish after a signal.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// Where to listen [default: 127.0.0.1:8080; a worker only listens if told to, for health checks]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// What this process does
+    #[arg(long, value_enum, default_value_t = Role::All)]
+    role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Role {
+    /// Both of the others
+    All,
+    /// Receive webhooks and serve the API
+    Web,
+    /// Apply deliveries and rank incidents
+    Worker,
+}
+
+impl Serve {
+    pub(super) fn run(self, config: &Config, out: Output) -> Result<()> {
+        let address =
+            self.listen.as_deref().or((self.role != Role::Worker).then_some(DEFAULT_ADDRESS));
+        let listener = address.map(Listener::bind).transpose()?;
+        with_app(config, async |app| {
+            let stop = stop_on_signal()?;
+            let url = listener.as_ref().map(|listener| listener.url.as_str());
+            out.show(
+                json!({ "url": url }),
+                &url.map_or("Working.".to_owned(), |url| format!("Listening on {url}")),
+            )?;
+            let http = async {
+                let Some(listener) = listener else { return Ok(()) };
+                let router = match self.role {
+                    Role::Worker => changegraph_api::health_router(app.clone()),
+                    Role::All | Role::Web => changegraph_api::router(app.clone(), None),
+                };
+                listener.serve(router, stop.clone()).await
+            };
+            let work = async {
+                if self.role != Role::Web {
+                    app.work(stop.clone()).await;
+                }
+                Ok(())
+            };
+            tokio::try_join!(http, work).map(|_| ())
+        })
+    }
+}
+
+/// Bound before anything slow is started, so that a taken port is reported at once.
+pub(super) struct Listener {
+    socket: TcpListener,
+    pub(super) url: String,
+}
+
+impl Listener {
+    pub(super) fn bind(address: &str) -> Result<Self> {
+        let socket = TcpListener::bind(address).with_context(|| {
+            format!("could not listen on {address}. Choose another HOST:PORT with --listen")
+        })?;
+        socket.set_nonblocking(true)?;
+        let bound = socket.local_addr()?;
+        let ip = if bound.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { bound.ip() };
+        Ok(Self { url: format!("http://{}", SocketAddr::new(ip, bound.port())), socket })
+    }
+
+    pub(super) async fn serve(self, router: Router, stop: CancellationToken) -> Result<()> {
+        let listener = tokio::net::TcpListener::from_std(self.socket)?
+            .tap_io(|stream| _ = stream.set_nodelay(true));
+        let server =
+            axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let overdue = async {
+            stop.cancelled().await;
+            tokio::time::sleep(DRAIN_TIMEOUT).await;
+        };
+        tokio::select! {
+            served = server => Ok(served?),
+            () = overdue => Ok(()),
+        }
+    }
+}
+
+pub(super) fn stop_on_signal() -> Result<CancellationToken> {
+    let stop = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, stop) = (signal(kind)?, stop.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            stop.cancel();
+        });
+    }
+    Ok(stop)
+}

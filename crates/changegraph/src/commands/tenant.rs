@@ -1,0 +1,32 @@
+use anyhow::Result;
+use changegraph_app::App;
+use clap::Subcommand;
+
+use crate::output::Output;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Add a tenant, whose data no other tenant can see
+    Add { slug: String },
+    /// List the tenants
+    List,
+    /// Delete a tenant and all of its data
+    Remove { slug: String },
+}
+
+impl Command {
+    pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
+        match self {
+            Self::Add { slug } => {
+                out.show(app.add_tenant(&slug).await?, &format!("Added tenant {slug}."))
+            }
+            Self::List => out.list(&app.tenants().await?, ["slug", "id"], |it| {
+                [it.slug.clone(), it.id.to_string()]
+            }),
+            Self::Remove { slug } => {
+                app.remove_tenant(app.tenant(&slug).await?).await?;
+                out.removed("tenant", slug)
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The only place that reads the environment. `docs/configuration.md` lists the variables.
+
+use std::env;
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use changegraph_app::KeySource;
+use secrecy::SecretString;
+
+const DEFAULT_SOAK_MINUTES: u32 = 30;
+
+/// Each value is read when it is needed, so that a command fails only on what it uses.
+pub(crate) struct Config {
+    data_dir: Option<PathBuf>,
+}
+
+impl Config {
+    pub(crate) fn new(data_dir: Option<PathBuf>) -> Self {
+        Self { data_dir }
+    }
+
+    /// Absolute, and created if it is missing.
+    pub(crate) fn data_dir(&self) -> Result<PathBuf> {
+        const REMEDY: &str = "Choose one with --data-dir or CHANGEGRAPH_DATA_DIR";
+        let dir = self.data_dir.clone().or_else(|| user_dir("XDG_DATA_HOME", ".local/share"));
+        let dir = std::path::absolute(
+            dir.with_context(|| format!("there is no home for a data folder. {REMEDY}"))?,
+        )?;
+        (DirBuilder::new().recursive(true).mode(0o700).create(&dir)).with_context(|| {
+            format!("could not make the data folder {}. {REMEDY}", dir.display())
+        })?;
+        Ok(dir)
+    }
+
+    /// `None` when there is no home to keep one in.
+    pub(crate) fn cache_dir(&self) -> Option<PathBuf> {
+        path("CHANGEGRAPH_CACHE_DIR").or_else(|| user_dir("XDG_CACHE_HOME", ".cache"))
+    }
+
+    pub(crate) fn database_url(&self) -> Result<Option<SecretString>> {
+        let Some(url) = text("DATABASE_URL")? else { return Ok(None) };
+        ensure!(
+            url.starts_with("postgres://") || url.starts_with("postgresql://"),
+            "DATABASE_URL must begin with postgres://. Unset it to use the private Postgres"
+        );
+        Ok(Some(url.into()))
+    }
+
+    pub(crate) fn postgres_bin_dir(&self) -> Option<PathBuf> {
+        path("CHANGEGRAPH_POSTGRES_BIN")
+    }
+
+    pub(crate) fn key(&self, data_dir: &Path) -> Result<KeySource> {
+        Ok(match (text("CHANGEGRAPH_KEY")?, path("CHANGEGRAPH_KEY_FILE")) {
+            (Some(_), Some(_)) => bail!("set CHANGEGRAPH_KEY or CHANGEGRAPH_KEY_FILE, not both"),
+            (Some(key), None) => KeySource::Text(key.into()),
+            (None, Some(file)) => KeySource::File(file),
+            (None, None) => KeySource::OwnFile(data_dir.join("key")),
+        })
+    }
+
+    pub(crate) fn soak_minutes(&self) -> Result<u32> {
+        text("CHANGEGRAPH_SOAK_MINUTES")?.map_or(Ok(DEFAULT_SOAK_MINUTES), |minutes| {
+            minutes.parse().with_context(|| {
+                format!("CHANGEGRAPH_SOAK_MINUTES must be a whole number, not {minutes:?}")
+            })
+        })
+    }
+}
+
+pub(crate) fn log_filter() -> Option<String> {
+    text("RUST_LOG").ok().flatten()
+}
+
+/// An empty variable counts as unset.
+fn text(name: &str) -> Result<Option<String>> {
+    let value = env::var_os(name).filter(|value| !value.is_empty());
+    value
+        .map(|value| value.into_string().ok().with_context(|| format!("{name} is not UTF-8")))
+        .transpose()
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn user_dir(variable: &str, under_home: &str) -> Option<PathBuf> {
+    Some(path(variable).or_else(|| Some(env::home_dir()?.join(under_home)))?.join("changegraph"))
+}

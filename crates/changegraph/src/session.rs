@@ -1,0 +1,54 @@
+//! Gives a command its database, starting the private Postgres if no other is configured.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use changegraph_app::{App, Settings};
+use changegraph_private_postgres::Cluster;
+
+use crate::config::Config;
+
+/// The hidden subcommand under which this program supervises the private Postgres.
+pub(crate) const WATCHER: &str = "watch-postgres";
+
+pub(crate) fn with_app(
+    config: &Config,
+    command: impl AsyncFnOnce(&App) -> Result<()>,
+) -> Result<()> {
+    let data_dir = config.data_dir()?;
+    let (key, soak_minutes) = (config.key(&data_dir)?, config.soak_minutes()?);
+    // Dropped last: if nothing else uses the private Postgres, it has stopped when we return.
+    let (cluster, database_url) = match config.database_url()? {
+        Some(url) => (None, url),
+        None => {
+            let cluster = start_private_postgres(config, &data_dir)?;
+            let url = cluster.url().into();
+            (Some(cluster), url)
+        }
+    };
+    let settings =
+        Settings { database_url, key, mirrors_dir: data_dir.join("mirrors"), soak_minutes };
+
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let app = match App::open(settings).await {
+            Err(error) if error.is_unavailable() && cluster.is_none() => {
+                return Err(error)
+                    .context("check DATABASE_URL, or unset it to use the private Postgres");
+            }
+            opened => opened?,
+        };
+        let result = command(&app).await;
+        app.close().await;
+        result
+    })
+}
+
+fn start_private_postgres(config: &Config, data_dir: &Path) -> Result<Cluster> {
+    let settings = changegraph_private_postgres::Settings {
+        data_dir: data_dir.to_owned(),
+        bin_dir: config.postgres_bin_dir(),
+        download_dir: config.cache_dir().unwrap_or_else(|| data_dir.join("cache")),
+        watcher: vec![std::env::current_exe()?.into(), WATCHER.into()],
+    };
+    Cluster::start(&settings).context("could not start the private Postgres")
+}
