@@ -1,0 +1,114 @@
+//! Ruby. Constants are global, so autoloading needs no rules: a `require` only chooses among
+//! definitions that share a name.
+
+mod declarations;
+mod entries;
+mod expressions;
+mod macros;
+mod requires;
+mod syntax;
+#[cfg(test)]
+pub(super) mod tests;
+
+use super::prelude::*;
+
+pub(super) const LANGUAGE: &dyn Language = &Ruby;
+
+struct Ruby;
+
+static GRAMMARS: [Grammar; 1] =
+    [Grammar::new("ruby", &["rb", "rake", "ru"], || tree_sitter_ruby::LANGUAGE.into())
+        .with_file_names(&["Rakefile"])];
+
+const SYNTAX: Syntax = Syntax {
+    functions: &["method", "singleton_method", "lambda"],
+    blocks: &["block", "do_block"],
+    ignored: &[";", "empty_statement"],
+    grouping: &["parenthesized_statements", "argument_list", "method_parameters"],
+    quotes: &["\""],
+    declarers: &["class", "module", "def", "="],
+    ..Syntax::DEFAULT
+};
+
+const SCOPING: Scoping = Scoping {
+    shared_namespaces: true,
+    wildcards_first: true,
+    bare_members: BareMembers::Everywhere,
+    nested_types_see_methods: false,
+    open_types: true,
+    overrides_call_super: true,
+    universal_members: &[
+        "initialize",
+        "name",
+        "to_s",
+        "to_h",
+        "to_param",
+        "to_json",
+        "as_json",
+        "inspect",
+        "hash",
+        "eql?",
+    ],
+    ..Scoping::FILE_MODULES
+};
+
+impl Language for Ruby {
+    fn family(&self) -> &'static str {
+        "ruby"
+    }
+
+    fn grammars(&self) -> &'static [Grammar] {
+        &GRAMMARS
+    }
+
+    fn syntax(&self) -> &'static Syntax {
+        &SYNTAX
+    }
+
+    fn scoping(&self) -> &'static Scoping {
+        &SCOPING
+    }
+
+    fn declare<'t>(&self, node: Node<'t>, out: &mut Outline<'t>) {
+        if node.kind() == "call" {
+            requires::require(node, out)
+                .or_else(|| entries::declare(node, out))
+                .or_else(|| macros::declare(node, out));
+        }
+        declarations::declare(node, out);
+        expressions::refer_indirectly(node, out);
+    }
+
+    fn shape<'t>(&self, node: Node<'t>) -> Shape<'t> {
+        expressions::shape(node)
+    }
+
+    fn call_form(&self, callee: Node<'_>) -> Option<String> {
+        expressions::receiver_side(callee).map(str::to_owned)
+    }
+
+    fn accepts(&self, signature: &str, call_form: &str) -> bool {
+        signature == call_form
+    }
+
+    fn is_test_file(&self, path: &str) -> bool {
+        let stem = paths::stem(path);
+        stem.ends_with("_spec")
+            || stem.ends_with("_test")
+            || stem.starts_with("test_") && !paths::in_folder(path, &["app", "lib"])
+            || ["spec/", "test/", "tests/"].iter().any(|folder| path.starts_with(folder))
+    }
+
+    fn locate(&self, specifier: &str, from: &str, project: &Project<'_>) -> Target {
+        requires::locate(specifier, from, project)
+    }
+
+    fn importers(&self, path: &str, _: &Project<'_>) -> Vec<Mention> {
+        let requiring = |keyword| Mention::Text(format!("{keyword} {}", paths::stem(path)));
+        vec![requiring("require"), requiring("require_relative")]
+    }
+
+    fn entry_by_convention(&self, symbol: &Placed<'_>) -> Option<(ProcessType, String)> {
+        entries::by_convention(symbol)
+    }
+}
