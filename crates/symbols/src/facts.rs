@@ -86,6 +86,9 @@ pub(crate) struct Symbol {
     /// A function's result, a variable's value, or the type that an alias or extension stands for.
     pub value: Option<ExprId>,
     pub supertypes: Box<[ExprId]>,
+    /// The type that an extension function extends.
+    pub receiver: Option<ExprId>,
+    pub is_override: bool,
     pub entry: Option<Entry>,
     pub is_test: bool,
     /// A test if its file is a test file.
@@ -192,6 +195,8 @@ pub(crate) struct Reference {
     pub line: u32,
     pub expr: ExprId,
     pub usage: Usage,
+    /// See `Language::call_form`.
+    pub call_form: Option<Text>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -216,7 +221,7 @@ pub(crate) struct Damage {
     pub first_line: u32,
     /// Equal in two versions whose errors are the same.
     pub digest: u64,
-    /// Words within the errors, any of which may be a declaration that was lost.
+    /// Words within the errors, any of which may be a declaration that was lost. Ordered.
     pub words: Vec<Text>,
 }
 
@@ -330,9 +335,18 @@ impl Facts {
         names.join(".")
     }
 
+    pub(crate) fn specifiers(&self) -> impl Iterator<Item = &str> {
+        self.exprs.iter().filter_map(|expr| match expr {
+            Expr::Module(specifier) => Some(&self[*specifier]),
+            _ => None,
+        })
+    }
+
     /// Whether a declaration of `name` may have been lost in a syntax error.
     pub(crate) fn may_have_lost(&self, name: &str) -> bool {
-        self.damage.iter().flat_map(|damage| &damage.words).any(|&word| &self[word] == name)
+        let holds =
+            |damage: &Damage| damage.words.binary_search_by(|&word| self[word].cmp(name)).is_ok();
+        self.damage.as_ref().is_some_and(holds)
     }
 
     /// The name that an expression ends with.
@@ -354,6 +368,11 @@ impl Facts {
             Expr::Module(specifier) => format!("<{}>", &self[specifier]),
             other => format!("<{other:?}>"),
         }
+    }
+
+    /// As [`spell`](Self::spell), with all else that decides what a reference means.
+    pub(crate) fn spell_reference(&self, reference: &Reference) -> String {
+        self.spell(reference.expr) + reference.call_form.map_or("", |form| &self[form])
     }
 
     /// The expression that a chain of members and calls starts from.

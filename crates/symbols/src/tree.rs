@@ -51,6 +51,8 @@ pub enum Skip {
     TooDeep,
     #[error("too costly to parse")]
     TooCostly,
+    #[error("the analysis failed, which is a bug in ChangeGraph")]
+    Failed,
     #[error("not in a supported language")]
     Unsupported,
     #[error("symbolic link")]

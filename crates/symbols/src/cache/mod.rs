@@ -5,6 +5,7 @@
 
 mod packs;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -41,7 +42,12 @@ impl Cache {
     }
 
     pub(crate) fn facts(&self, tree: &dyn Tree, file: &File, dialect: Dialect) -> Loaded<Facts> {
-        let make = || extract(&decode(tree.read(file)?)?, dialect);
+        let make = || {
+            let source = decode(tree.read(file)?)?;
+            // A syntax tree that a language did not foresee costs one file, and not the report.
+            catch_unwind(AssertUnwindSafe(|| extract(&source, dialect)))
+                .unwrap_or(Err(Skip::Failed))
+        };
         self.load(&self.facts, key("facts", file, dialect), make)
     }
 

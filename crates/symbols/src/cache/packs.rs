@@ -22,7 +22,7 @@ const MAX_PACKS: usize = 24;
 /// A pack is written once it holds this much, and is not merged again.
 const FULL_PACK_BYTES: usize = 8 << 20;
 /// Beyond this, the oldest packs are deleted.
-const MAX_FOLDER_BYTES: u64 = 512 << 20;
+const MAX_FOLDER_BYTES: u64 = 256 << 20;
 /// Other versions' packs and abandoned drafts are deleted at this age.
 const STALE_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
 

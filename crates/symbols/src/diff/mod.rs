@@ -1,6 +1,7 @@
 //! What happened to each symbol between two trees.
 
 mod files;
+mod orphans;
 mod pairing;
 mod relink;
 
@@ -17,6 +18,9 @@ pub(crate) struct Sides<'a> {
     pub before: Resolver<'a>,
     pub after: Resolver<'a>,
 }
+
+/// A keyword, a name and `end`.
+const REOPENING_TOKENS: u32 = 3;
 
 #[derive(Default)]
 pub(crate) struct Diff {
@@ -56,6 +60,7 @@ impl Diff {
         paired.pairs.into_iter().for_each(|pair| diff.classify(sides, pair));
         diff.withhold_lost(sides);
         relink::relink(sides, &files, &mut diff);
+        diff.withhold_reopened(sides);
         diff.modified.sort_unstable();
         diff.modified.dedup();
         diff.moved.retain(|pair| diff.modified.binary_search(pair).is_err());
@@ -103,6 +108,16 @@ impl Diff {
         } else if old.visibility != new.visibility {
             self.modified.push(pair);
         }
+    }
+
+    /// Writing `module Shop … end` around one more file's code adds no symbol.
+    fn withhold_reopened(&mut self, sides: &Sides<'_>) {
+        let only_reopens = |here: &Resolver<'_>, there: &Resolver<'_>, id: SymbolId| {
+            here.project.symbol(id).digest.length <= REOPENING_TOKENS
+                && there.declares_type_of(here, id)
+        };
+        self.deleted.retain(|&id| !only_reopens(&sides.before, &sides.after, id));
+        self.added.retain(|&id| !only_reopens(&sides.after, &sides.before, id));
     }
 
     /// A symbol that vanished into a syntax error was not deleted, nor added when it came out.

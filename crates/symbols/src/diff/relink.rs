@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::FileChanges;
+use super::orphans::is_orphaned;
 use super::{Diff, Pair, Sides};
 use crate::facts::{Binding, DEFAULT_EXPORT, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
 use crate::project::{FileId, SymbolId};
@@ -44,7 +45,10 @@ fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {
     let reshaped = diff.modified.iter().filter(|pair| {
         let (old, new) =
             (before.project.symbol(pair.before), sides.after.project.symbol(pair.after));
-        (old.visibility, old.arity) != (new.visibility, new.arity) || pair.has_moved(sides)
+        (old.visibility, old.arity) != (new.visibility, new.arity)
+            || before.project.facts(pair.before.file)[old.signature]
+                != sides.after.project.facts(pair.after.file)[new.signature]
+            || pair.has_moved(sides)
     });
     unsettled.extend(reshaped.map(|pair| pair.before));
 
@@ -156,7 +160,7 @@ impl FilePair<'_, '_> {
         for user in users {
             let facts = after.project.facts(user.file);
             for reference in facts.references_from(user.index) {
-                let spelling = facts.spell(reference.expr);
+                let spelling = facts.spell_reference(reference);
                 let own = by_user.get(&(Some(user), reference.usage_key(), spelling.as_str()));
                 let Some(meaning) = own.or(by_spelling.get(spelling.as_str())) else { continue };
                 let targets = after.targets(user.file, reference);
@@ -181,7 +185,7 @@ impl FilePair<'_, '_> {
         let meanings = distinct.map(|reference| {
             let user = self.diff.successor(self.sides, self.old.symbol(reference.from));
             let targets = self.sides.before.targets(self.old, &reference);
-            (facts.spell(reference.expr), Meaning { reference, user, targets })
+            (facts.spell_reference(&reference), Meaning { reference, user, targets })
         });
         meanings.collect()
     }
@@ -202,6 +206,12 @@ impl FilePair<'_, '_> {
         {
             return false;
         }
+        if was.targets.iter().filter_map(Value::symbol).any(|id| before.overrides_outside(id)) {
+            return false;
+        }
+        if !targets.iter().any(Value::is_in_project) && self.is_orphaned(was, file, reference) {
+            return true;
+        }
         if after.misses_every_overload(file, reference.usage, targets) {
             return !before.misses_every_overload(self.old, was.reference.usage, &was.targets);
         }
@@ -210,6 +220,10 @@ impl FilePair<'_, '_> {
         let is_same_import = import.is_none() || import == import_of(old_facts, was.reference.expr);
         targets.iter().all(|target| match target {
             Value::Missing => true,
+            Value::Symbol(new) => {
+                was.targets.iter().all(|old| self.is_unloaded_namesake(old, file, *new))
+            }
+            Value::Foreign(_) => was.targets.iter().all(|old| self.overrode_nothing(old)),
             Value::Unbound(_) => !self.gained_outside_wildcard(file),
             Value::Namespace(_) => is_same_import && !self.gained_outside_wildcard(file),
             // An absolute import of a module that is gone looks like an import of a dependency.
@@ -219,12 +233,53 @@ impl FilePair<'_, '_> {
                         after.imported_module(file, reference.expr),
                         Some(Value::External(_))
                     )
-                    && before
-                        .imported_module(self.old, was.reference.expr)
-                        .is_some_and(|old| old.is_in_project())
+                    && before.imported_module(self.old, was.reference.expr).is_some_and(|old| {
+                        old.is_in_project() || matches!(old, Value::Namespace(_))
+                    })
             }
             _ => false,
         })
+    }
+
+    /// Whether `file` has lost what it required, and only a file that it does not load has the name.
+    fn is_unloaded_namesake(&self, old: &Value, file: FileId, new: SymbolId) -> bool {
+        let (before, after) = (&self.sides.before, &self.sides.after);
+        old.symbol().is_some_and(|old| {
+            self.diff.successor(self.sides, old).is_none()
+                && before.includes(self.old, old.file)
+                && !before.is_open_type(old)
+                && before.qualified_name(old) == after.qualified_name(new)
+                && new.file != file
+                && !after.includes(file, new.file)
+                && !self.diff.added.contains(&new)
+        })
+    }
+
+    /// Whether a member is taken to have no namesake in its type's outside base.
+    fn overrode_nothing(&self, member: &Value) -> bool {
+        let project = &self.sides.before.project;
+        let Some(id) = member.symbol() else { return false };
+        let Some(language) = project.language(id.file) else { return false };
+        let (facts, name) = (project.facts(id.file), project.name(id));
+        let mut references = facts.references_from(id.index).iter();
+        language.scoping().overrides_call_super
+            && matches!(project.symbol(id).kind, Kind::Method | Kind::Constant)
+            && !language.scoping().universal_members.contains(&name)
+            && !references.any(|used| facts.head(used.expr) == Expr::Super)
+    }
+
+    fn is_orphaned(&self, was: &Meaning, file: FileId, reference: &Reference) -> bool {
+        let (before, after) = (&self.sides.before, &self.sides.after);
+        let gained_import = || {
+            !imports(after.project.facts(file)).is_subset(&imports(before.project.facts(self.old)))
+        };
+        let sites = ((self.old, &was.reference), (file, reference));
+        !before.misses_every_overload(self.old, was.reference.usage, &was.targets)
+            && was.targets.iter().all(|target| {
+                target
+                    .symbol()
+                    .is_some_and(|id| is_orphaned(self.sides, self.diff, id, sites, gained_import))
+            })
     }
 
     /// A new wildcard import of a dependency may supply any name.
@@ -235,7 +290,10 @@ impl FilePair<'_, '_> {
             let spelling = new.spell(wildcard.target);
             let targets = || after.evaluate(file.symbol(wildcard.scope), wildcard.target);
             !old.wildcards.iter().any(|earlier| old.spell(earlier.target) == spelling)
-                && targets().iter().any(|target| matches!(target, Value::External(_)))
+                && targets().iter().any(|target| match target {
+                    Value::Namespace(name) => !after.declares_namespace(file, name),
+                    _ => matches!(target, Value::External(_)),
+                })
         })
     }
 
@@ -258,6 +316,18 @@ impl FilePair<'_, '_> {
             && targets.iter().any(|new| is_named(after, new))
             && !was.targets.iter().any(is_kept)
             && !self.is_fallback(was)
+            && !self.is_another_part(was, targets)
+    }
+
+    /// Any part of a reopened type stands for the whole.
+    fn is_another_part(&self, was: &Meaning, targets: &[Value]) -> bool {
+        let (before, after) = (&self.sides.before, &self.sides.after);
+        let mut old = was.targets.iter().filter_map(Value::symbol);
+        old.any(|old| {
+            let mut new = targets.iter().filter_map(Value::symbol);
+            before.is_open_type(old)
+                && new.any(|new| after.qualified_name(new) == before.qualified_name(old))
+        })
     }
 
     /// Falling back to an inherited member or another overload is the deletion's doing.

@@ -151,6 +151,8 @@ impl<'t> Assembly<'t, '_> {
                 value: definition.value.as_ref().map(|value| lowering.term(value)),
                 supertypes: definition.supertypes.iter().map(|term| lowering.term(term)).collect(),
                 entry,
+                receiver: definition.receiver.as_ref().map(|term| lowering.term(term)),
+                is_override: definition.is_override,
                 is_test: definition.is_test,
                 is_named_as_test: definition.is_named_as_test,
                 is_prototype: definition.is_prototype,
@@ -237,15 +239,17 @@ impl<'t> Assembly<'t, '_> {
                 }
                 _ => continue,
             };
-            self.refer(at, expr, usage);
+            let call_form = self.language.call_form(node).map(|form| self.lowering.text(form));
+            self.refer(at, expr, usage).call_form = call_form;
         }
         self.share_with_twins();
     }
 
-    fn refer(&mut self, at: Node<'t>, expr: ExprId, usage: Usage) {
+    fn refer(&mut self, at: Node<'t>, expr: ExprId, usage: Usage) -> &mut Reference {
         let facts = &mut self.lowering.facts;
         let from = self.layout.owner(at);
-        facts.references.push(Reference { from, line: at.slot().line, expr, usage });
+        let line = at.slot().line;
+        facts.references.push_mut(Reference { from, line, expr, usage, call_form: None })
     }
 
     fn share_with_twins(&mut self) {
@@ -275,9 +279,11 @@ impl<'t> Assembly<'t, '_> {
             let damage = damage.get_or_insert(Damage { first_line, digest: 0, words: Vec::new() });
             damage.digest = mix(damage.digest, hash(&node.compact_text()));
             let words = node.subtree().filter(|word| word.is_leaf() && word.is_named());
-            let distinct: FxHashSet<_> =
-                words.map(|word| self.lowering.text(word.text())).collect();
-            damage.words.extend(distinct);
+            damage.words.extend(words.map(|word| self.lowering.text(word.text())));
+        }
+        if let Some(Damage { words, .. }) = &mut damage {
+            words.sort_by_key(|&word| &self.lowering.facts[word]);
+            words.dedup();
         }
         self.lowering.facts.damage = damage;
     }

@@ -94,6 +94,8 @@ impl<'t> Hasher<'t, '_> {
         match token.text() {
             "," | ";" if self.holds_members(token) => true,
             "," => is_trailing(token),
+            // Formatters put a bar before the first case of a long union.
+            "|" => token.parent().is_some_and(|union| union.index + 1 == token.index),
             "(" | ")" => {
                 token.parent().is_some_and(|parent| parent.role() == Role::Grouping)
                     && !self.holds_members(token)

@@ -26,6 +26,7 @@ use crate::languages::Dialect;
 use crate::tree::Skip;
 
 pub(crate) fn extract(source: &str, dialect: Dialect) -> Result<Facts, Skip> {
+    let source = &*dialect.language.rephrase(source);
     let mut ast = ast::Ast::parse(source, dialect)?;
     let errors = ast.nodes_in_error();
     let repaired = if errors > 0 { dialect.language.repair(source) } else { None };

@@ -140,17 +140,29 @@ impl<'t> Node<'t> {
         successors(self.next(), |node| node.next()).filter(|node| node.is_code())
     }
 
+    /// The sibling just before this node, which may be a keyword or punctuation.
+    pub(crate) fn previous_token(self) -> Option<Self> {
+        self.previous()
+    }
+
+    /// The sibling just after this node, which may be a keyword or punctuation.
+    pub(crate) fn next_token(self) -> Option<Self> {
+        self.next()
+    }
+
     /// The `Syntax::attributes` just before this node, nearest first.
     pub(crate) fn attributes(self) -> impl Iterator<Item = Self> {
         self.preceding().take_while(|node| node.role() == Role::Attribute)
     }
 
-    pub(super) fn next(self) -> Option<Self> {
+    /// The next sibling of any kind.
+    pub(crate) fn next(self) -> Option<Self> {
         let after = self.slot().after;
         (after < self.parent()?.slot().after).then(|| self.ast.node(after))
     }
 
-    fn previous(self) -> Option<Self> {
+    /// The previous sibling of any kind.
+    pub(crate) fn previous(self) -> Option<Self> {
         let previous = self.slot().previous;
         (previous != ROOT).then(|| self.ast.node(previous))
     }

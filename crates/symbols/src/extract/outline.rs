@@ -39,6 +39,8 @@ pub(crate) struct Definition<'t> {
     pub(super) arity: (u8, u8),
     pub(super) value: Option<Term<'t>>,
     pub(super) supertypes: Vec<Term<'t>>,
+    pub(super) receiver: Option<Term<'t>>,
+    pub(super) is_override: bool,
     pub(super) attached_to: Option<(Cow<'t, str>, Term<'t>)>,
     pub(super) entry: Option<(ProcessType, String)>,
     pub(super) is_test: bool,
@@ -135,6 +137,11 @@ impl<'t> Outline<'t> {
         self.imports.push(Import { at, name: Some(name.into()), target, reach });
     }
 
+    /// Gives the type around `at` a member that the compiler generates, and that means `target`.
+    pub(crate) fn export(&mut self, at: Node<'t>, name: Cow<'t, str>, target: Term<'t>) {
+        self.imports.push(Import { at, name: Some(name), target, reach: Reach::Outside });
+    }
+
     /// Brings every member of `target` into the symbol around `at`.
     pub(crate) fn wildcard(&mut self, at: Node<'t>, target: Term<'t>, reach: Reach) {
         self.imports.push(Import { at, name: None, target, reach });
@@ -166,6 +173,18 @@ impl<'t> Outline<'t> {
         self.locals.entry((scope.index, name.text())).or_default().push(local);
     }
 
+    /// As [`local`](Self::local), for a variable that comes into scope where `last` ends.
+    pub(crate) fn local_after(&mut self, last: Node<'t>, name: Node<'t>, value: Option<Term<'t>>) {
+        self.claim(name);
+        let local = Local { visible_from: last.slot().after, value, is_import: false };
+        self.locals.entry((name.slot().scope, name.text())).or_default().push(local);
+    }
+
+    /// Whether a variable declared so far, in a scope around `name`, has its text.
+    pub(crate) fn is_local(&self, name: Node<'t>) -> bool {
+        name.ancestors().any(|scope| self.locals.contains_key(&(scope.index, name.text())))
+    }
+
     /// Whether [`bind`](Self::bind) has already given `name` a meaning in its own function.
     pub(crate) fn is_imported(&self, name: Node<'t>) -> bool {
         let earlier = self.locals.get(&(name.slot().scope, name.text()));
@@ -186,6 +205,12 @@ impl<'t> Outline<'t> {
     /// Says that only members of `node` are used, as when it is destructured.
     pub(crate) fn qualifier(&mut self, node: Node<'t>) {
         self.qualifiers.push(node);
+    }
+
+    /// Makes a symbol and an entry point of a handler that is written in place.
+    pub(crate) fn inline_handler(&mut self, extent: Node<'t>, kind: ProcessType, label: String) {
+        let symbol = self.define_named(extent, label.clone(), Kind::Function);
+        symbol.visibility(Visibility::File).entry(Some((kind, label)));
     }
 
     /// Says that nothing in `node` is a reference: a label, a keyword argument's name.
@@ -214,6 +239,8 @@ impl<'t> Definition<'t> {
             arity: (0, u8::MAX),
             value: None,
             supertypes: Vec::new(),
+            receiver: None,
+            is_override: false,
             attached_to: None,
             entry: None,
             is_test: false,
@@ -282,6 +309,18 @@ impl<'t> Definition<'t> {
     /// Makes it a member of a type that it is written outside of, as a Go method is.
     pub(crate) fn attach_to(&mut self, name: &'t str, owner: impl Into<Term<'t>>) -> &mut Self {
         self.attached_to = Some((name.into(), owner.into()));
+        self
+    }
+
+    /// Makes it an extension function of this type, while it stays where it is declared.
+    pub(crate) fn receiver(&mut self, receiver: Option<Node<'t>>) -> &mut Self {
+        self.receiver = receiver.map(|node| Term::from(node).instance());
+        self
+    }
+
+    /// Marks a member that says it replaces an inherited one.
+    pub(crate) fn overriding(&mut self, is_override: bool) -> &mut Self {
+        self.is_override = is_override;
         self
     }
 

@@ -2,7 +2,7 @@
 
 use super::upward::{Graph, Node, Vertex};
 use crate::diff::Sides;
-use crate::facts::{Expr, FILE_SYMBOL, Kind, Reach, Visibility};
+use crate::facts::{DEFAULT_EXPORT, Expr, FILE_SYMBOL, Kind, Reach, Visibility};
 use crate::languages::prelude::Placed;
 use crate::project::SymbolId;
 use crate::report::{AffectedTest, ProcessType};
@@ -18,57 +18,55 @@ pub(super) struct Entry {
 pub(super) fn find(sides: &Sides<'_>, graph: &Graph, changed: usize) -> Vec<Entry> {
     let vertices = &graph.vertices;
     let declared: Vec<_> = vertices.iter().map(|vertex| declared_entry(sides, vertex)).collect();
-    let mut callees = vec![Vec::new(); vertices.len()];
-    for (position, vertex) in vertices.iter().enumerate() {
-        vertex.callers.iter().for_each(|&caller| callees[caller].push(position));
-    }
-    let is_called = |vertex: &Vertex| vertex.callers.iter().any(|&at| !vertices[at].is_test_code);
-
-    let mut entries = Vec::new();
-    let mut is_covered = vec![false; vertices.len()];
-    // Public symbols come in a second round: those in a cycle, or called only by unused code.
-    let positions = || (0..vertices.len()).filter(|&at| !vertices[at].is_test_code);
-    for (position, is_second_round) in
-        positions().map(|at| (at, false)).chain(positions().rev().map(|at| (at, true)))
-    {
-        let vertex = &vertices[position];
-        let (side, id) = vertex.node.locate(sides);
-        let is_root = if is_second_round { !is_covered[position] } else { !is_called(vertex) };
-        let entry = match &declared[position] {
-            // `main()` at the foot of a file only starts the entry point that is already counted.
-            _ if id.index == FILE_SYMBOL
-                && callees[position].iter().all(|&at| declared[at].is_some()) =>
-            {
-                None
-            }
-            Some(entry) => {
-                is_root.then_some(entry).or((!is_second_round).then_some(entry)).cloned()
-            }
-            None if !is_root || matches!(vertex.node, Node::Deleted(_)) => None,
-            None if id.index == FILE_SYMBOL => Some((ProcessType::Script, String::new())),
-            None => runs_for_outsiders(side, id, position < changed)
-                .then(|| (ProcessType::Export, String::new())),
+    let callees = graph.callees();
+    let entry_at = |position: usize| {
+        let node = vertices[position].node;
+        let (side, id) = node.locate(sides);
+        // `main()` at the foot of a file only starts the entry point that is already counted.
+        let only_starts_entries = || callees[position].iter().all(|&at| declared[at].is_some());
+        let (kind, label) = match &declared[position] {
+            _ if id.index == FILE_SYMBOL && only_starts_entries() => return None,
+            Some((kind, label)) => (*kind, label.as_str()),
+            None if matches!(node, Node::Deleted(_)) => return None,
+            None if id.index == FILE_SYMBOL => (ProcessType::Script, ""),
+            None if runs_for_outsiders(side, id, position < changed) => (ProcessType::Export, ""),
+            None => return None,
         };
-        let Some((kind, label)) = entry else { continue };
-        entries.push(Entry {
-            vertex: position,
-            kind,
-            name: process_name(vertex.node.name(sides), &label),
-        });
-        let mut pending = vec![position];
-        while let Some(reached) = pending.pop() {
-            if !std::mem::replace(&mut is_covered[reached], true) {
-                pending.extend(&callees[reached]);
-            }
+        Some(Entry { vertex: position, kind, name: process_name(node.name(sides), label) })
+    };
+
+    let product = || (0..vertices.len()).filter(|&at| !vertices[at].is_test_code);
+    let is_called = |at: usize| vertices[at].callers.iter().any(|&by| !vertices[by].is_test_code);
+    let roots = product().filter(|&at| declared[at].is_some() || !is_called(at));
+    let mut entries: Vec<Entry> = roots.filter_map(entry_at).collect();
+
+    // What no flow reaches yet is in a cycle, or is called only by unused code.
+    let mut is_reached = vec![false; vertices.len()];
+    entries.iter().for_each(|entry| mark_reached(entry.vertex, &callees, &mut is_reached));
+    for position in product().rev() {
+        if !is_reached[position]
+            && let Some(entry) = entry_at(position)
+        {
+            mark_reached(position, &callees, &mut is_reached);
+            entries.push(entry);
         }
     }
     entries
 }
 
+fn mark_reached(start: usize, callees: &[Vec<usize>], is_reached: &mut [bool]) {
+    let mut pending = vec![start];
+    while let Some(position) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[position], true) {
+            pending.extend(&callees[position]);
+        }
+    }
+}
+
 fn process_name(symbol: String, label: &str) -> String {
     match label {
         "" => symbol,
-        _ if label.starts_with(&symbol) => label.to_owned(),
+        _ if label.starts_with(&symbol) || symbol == DEFAULT_EXPORT => label.to_owned(),
         _ => format!("{label} ({symbol})"),
     }
 }
@@ -78,7 +76,8 @@ fn declared_entry(sides: &Sides<'_>, vertex: &Vertex) -> Option<(ProcessType, St
     let (side, id) = vertex.node.locate(sides);
     let (facts, symbol) = (side.project.facts(id.file), side.project.symbol(id));
     let own = symbol.entry.map(|entry| (entry.kind, facts[entry.label].to_owned()));
-    own.or_else(|| vertex.registration.clone()).or_else(|| {
+    let labelled = own.clone().filter(|(_, label)| !label.is_empty());
+    labelled.or_else(|| vertex.registration.clone()).or(own).or_else(|| {
         let owner = facts.owner(id.index).map(|owner| facts.name(owner));
         let exports = facts.bindings.iter().filter(|binding| {
             binding.reach == Reach::Outside && facts[binding.target] == Expr::Name(symbol.name)

@@ -46,10 +46,7 @@ pub(super) fn measure(
 fn callees_below(sides: &Sides<'_>, graph: &Graph, entries: &[usize]) -> Vec<Vec<usize>> {
     let mut nodes: Vec<Node> = graph.vertices.iter().map(|vertex| vertex.node).collect();
     let mut positions = graph.positions.clone();
-    let mut callees = vec![Vec::new(); nodes.len()];
-    for (position, vertex) in graph.vertices.iter().enumerate() {
-        vertex.callers.iter().for_each(|&caller| callees[caller].push(position));
-    }
+    let mut callees = graph.callees();
     let mut is_visited = vec![false; nodes.len()];
     let mut level = entries.to_vec();
     while !level.is_empty() {

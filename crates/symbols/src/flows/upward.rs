@@ -146,6 +146,15 @@ impl Graph {
         vertex.uncertain = found.uncertain.first().map(|&first| (found.uncertain.len(), first));
     }
 
+    /// The edges turned downward, by vertex.
+    pub(super) fn callees(&self) -> Vec<Vec<usize>> {
+        let mut callees = vec![Vec::new(); self.vertices.len()];
+        for (position, vertex) in self.vertices.iter().enumerate() {
+            vertex.callers.iter().for_each(|&caller| callees[caller].push(position));
+        }
+        callees
+    }
+
     pub(super) fn unresolved(&self, sides: &Sides<'_>) -> Vec<UnresolvedCallers> {
         let product = self.vertices.iter().filter(|vertex| !vertex.is_test_code);
         let unresolved = product.filter_map(|vertex| {

@@ -1,5 +1,6 @@
 //! What a language tells the engine.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::extract::{Node, Outline, Shape, Vocabulary};
@@ -29,7 +30,23 @@ pub(crate) trait Language: Sync {
     /// claimed becomes a reference.
     fn shape<'t>(&self, node: Node<'t>) -> Shape<'t>;
 
+    /// What, besides its name, tells which function a reference means, such as a call's argument
+    /// labels. `callee` is the node whose shape made the reference.
+    fn call_form(&self, _callee: Node<'_>) -> Option<String> {
+        None
+    }
+
+    /// Whether a function with this signature can be meant by a [`call_form`](Self::call_form).
+    fn accepts(&self, _signature: &str, _call_form: &str) -> bool {
+        true
+    }
+
     fn is_test_file(&self, path: &str) -> bool;
+
+    /// Rewords valid code that the grammar misreads without a sign, keeping every line in place.
+    fn rephrase<'s>(&self, source: &'s str) -> Cow<'s, str> {
+        source.into()
+    }
 
     /// Rewrites valid code that the grammar rejects, keeping every line in place. It is tried only
     /// on a file with syntax errors, and kept only if it leaves less of the file in error.
@@ -57,6 +74,11 @@ pub(crate) trait Language: Sync {
         None
     }
 
+    /// What a file imports with no line of its own: namespaces, and files whose exports it sees.
+    fn implicit_imports(&self, _from: &str, _project: &Project<'_>) -> Vec<Target> {
+        Vec::new()
+    }
+
     /// The namespace that a file belongs to by its place alone, as in Go and Swift.
     fn package_of(&self, _path: &str, _project: &Project<'_>) -> Option<String> {
         None
@@ -77,6 +99,8 @@ pub(crate) trait Language: Sync {
 pub(crate) struct Grammar {
     pub name: &'static str,
     pub extensions: &'static [&'static str],
+    /// Files that are known by their whole name, such as `Rakefile`.
+    pub file_names: &'static [&'static str],
     pub load: fn() -> tree_sitter::Language,
     pub vocabulary: OnceLock<Vocabulary>,
 }
@@ -87,7 +111,12 @@ impl Grammar {
         extensions: &'static [&'static str],
         load: fn() -> tree_sitter::Language,
     ) -> Self {
-        Self { name, extensions, load, vocabulary: OnceLock::new() }
+        Self { name, extensions, file_names: &[], load, vocabulary: OnceLock::new() }
+    }
+
+    pub(crate) const fn with_file_names(mut self, file_names: &'static [&'static str]) -> Self {
+        self.file_names = file_names;
+        self
     }
 }
 
@@ -145,13 +174,27 @@ pub(crate) struct Scoping {
     pub nested_namespaces: bool,
     /// Wildcards are searched before the shared namespace, as C's includes are.
     pub wildcards_first: bool,
+    /// Code in a namespace also sees the outermost one, though not those in between.
+    pub global_fallback: bool,
     pub bare_members: BareMembers,
+    /// Code in a nested type can name the methods of the types around it, not just their constants.
+    pub nested_types_see_methods: bool,
+    /// A method that overrides a dependency's calls it, as a rule. Deleting one that does not is
+    /// then taken to break its callers, although its type has a base that cannot be searched.
+    pub overrides_call_super: bool,
     /// Other files can add members to a type: extensions, partial classes, reopened classes.
     pub open_types: bool,
     /// Functions may share a name, and the number of arguments chooses among them.
     pub overloads: bool,
     /// An inline module sees nothing around it unless it imports it.
     pub sealed_modules: bool,
+    /// A function may share its name with a module or a field, and its use says which is meant.
+    pub functions_apart: bool,
+    /// A member that is not `Definition::overriding` has no namesake in an outside supertype.
+    pub marks_overrides: bool,
+    pub extension_functions: ExtensionFunctions,
+    /// An ending that the users of a class may leave off its name, as in `[Audit]`.
+    pub optional_suffix: Option<&'static str>,
     /// Members that every object has, so that deleting an override breaks no caller.
     pub universal_members: &'static [&'static str],
 }
@@ -162,10 +205,17 @@ impl Scoping {
         shared_namespaces: false,
         nested_namespaces: false,
         wildcards_first: false,
+        global_fallback: false,
         bare_members: BareMembers::Nowhere,
+        nested_types_see_methods: true,
+        overrides_call_super: false,
         open_types: false,
         overloads: false,
         sealed_modules: false,
+        functions_apart: false,
+        marks_overrides: false,
+        extension_functions: ExtensionFunctions::None,
+        optional_suffix: None,
         universal_members: &[],
     };
 }
@@ -177,6 +227,16 @@ pub(crate) enum BareMembers {
     /// In the class's body, but not in its methods.
     InClassBody,
     Everywhere,
+}
+
+/// Where the functions that have a `Definition::receiver` are found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ExtensionFunctions {
+    None,
+    /// Wherever their bare names are in scope. Inside one, `this` is the receiver.
+    TopLevel,
+    /// In the classes of every namespace that is in scope.
+    InStaticClasses,
 }
 
 /// What an import points at.
@@ -191,6 +251,8 @@ pub(crate) enum Target {
     Namespace(String),
     /// A dependency or the standard library.
     External,
+    /// An outside module that [`Language::ambient`] names, where `External` would be a built-in.
+    Dependency,
     /// It should be in the project, and is not.
     Missing,
 }

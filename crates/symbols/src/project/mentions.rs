@@ -83,7 +83,10 @@ impl Project<'_> {
         let indexes = self.word_indexes.borrow();
         let unread = indexes.values().flat_map(|index| index.unread.iter().copied());
         let gave_up = |id: &FileId| {
-            matches!(self.entry(*id).facts.get(), Some(Err(Skip::TooDeep | Skip::TooCostly)))
+            matches!(
+                self.entry(*id).facts.get(),
+                Some(Err(Skip::TooDeep | Skip::TooCostly | Skip::Failed))
+            )
         };
         let mut ids: Vec<FileId> = unread.chain(self.ids().filter(gave_up)).collect();
         ids.sort_unstable();

@@ -87,6 +87,11 @@ impl<'a> Project<'a> {
         Some(text.trim_start_matches('\u{feff}').to_owned())
     }
 
+    /// The specifiers of the modules that a file imports or names.
+    pub(crate) fn specifiers(&self, path: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.find(path).map(|id| self.facts(id)).into_iter().flat_map(Facts::specifiers)
+    }
+
     /// Computes a value once per type and key.
     pub(crate) fn memo<T: 'static>(&self, key: &str, compute: impl FnOnce() -> T) -> Rc<T> {
         let key = (TypeId::of::<T>(), key.to_owned());

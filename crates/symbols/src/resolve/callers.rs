@@ -90,6 +90,7 @@ impl Resolver<'_> {
 
     pub(crate) fn direct_callers(&self, id: SymbolId) -> Callers {
         let mut searches = self.first_searches(id);
+        searches.extend(self.search_by_short_name(id));
         let mut callers = Callers::default();
         let mut is_member = self.is_member(id);
         let classes = self.constructed_by(id);
@@ -151,7 +152,7 @@ impl Resolver<'_> {
         let inherited = ancestors.iter().filter_map(Value::symbol);
         let overridden = inherited.flat_map(|ancestor| self.own_members(id.file, ancestor, name));
         let overridden = overridden.filter_map(|member| member.symbol()).filter(|&member| {
-            !self.scoping(id.file).overloads || self.project.symbol(member).arity == arity
+            !self.scoping(id.file).overloads || self.project.symbol(member).arity.1 == arity.1
         });
         let mut uses: Vec<Use> =
             overridden.flat_map(|member| self.direct_callers(member).uses).collect();
@@ -173,7 +174,8 @@ impl Resolver<'_> {
 
     fn is_member(&self, id: SymbolId) -> bool {
         let owner = self.project.symbol(self.project.parent(id)).kind;
-        owner.has_members() && !self.project.symbol(id).kind.has_members()
+        let symbol = self.project.symbol(id);
+        owner.has_members() && !symbol.kind.has_members() || symbol.receiver.is_some()
     }
 
     /// The classes whose constructor `id` is.
@@ -209,6 +211,14 @@ impl Resolver<'_> {
             }
         };
         Search { among, name: self.project.name(id).into() }
+    }
+
+    /// A search in the files that may name a class, or construct it, without its optional suffix.
+    fn search_by_short_name(&self, id: SymbolId) -> Option<Search> {
+        let name = self.project.name(id);
+        let short = name.strip_suffix(self.scoping(id.file).optional_suffix?)?;
+        let among = Among::Family(self.family(id.file), Mention::Text(short.into()));
+        Some(Search { among, name: name.into() })
     }
 
     fn searches_for_export(&self, file: FileId, export: &Binding) -> Vec<Search> {
@@ -255,8 +265,8 @@ impl Resolver<'_> {
         }
         for &(_, position) in equal_range(&index.exports, |(key, _)| key.cmp(&hash)) {
             let export = facts.bindings[position as usize];
-            let reference =
-                Reference { from: export.scope, line: 0, expr: export.target, usage: Usage::Read };
+            let (from, expr) = (export.scope, export.target);
+            let reference = Reference { from, line: 0, expr, usage: Usage::Read, call_form: None };
             for target in self.targets(file, &reference).iter().filter_map(Value::symbol) {
                 findings.exports.entry(target).or_default().push((file, export));
             }

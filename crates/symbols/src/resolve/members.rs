@@ -9,6 +9,17 @@ use crate::project::{FileId, SymbolId};
 const MAX_ANCESTORS: usize = 128;
 
 impl Resolver<'_> {
+    /// A member of one of `objects`, or else what the scopes around `at` make of that name.
+    pub(super) fn member_at(&self, at: SymbolId, objects: &[Value], name: &str) -> Values {
+        let members = each(objects, |object| self.member(at.file, object, name));
+        if is_found(&members) {
+            return members;
+        }
+        let relative = each(objects, |object| self.in_relative_namespace(at, object, name));
+        let found = if relative.is_empty() { self.extensions(at, objects, name) } else { relative };
+        if found.is_empty() { members } else { found }
+    }
+
     pub(super) fn member(&self, from: FileId, object: &Value, name: &str) -> Values {
         match object {
             Value::Symbol(id) => self.symbol_member(from, *id, name),
@@ -39,7 +50,11 @@ impl Resolver<'_> {
         if !added.is_empty() {
             return as_values(added);
         }
-        // A function that returns an object literal stands for that object.
+        // A type that is no alias has only the members that are added to it.
+        if kind == Kind::Type && self.project.symbol(id).value.is_none() {
+            return vec![Value::Missing];
+        }
+        // An alias of a literal type, or a function that returns a literal, stands for it.
         let returned = self.bound_in(id, name, Reach::Inside);
         if !returned.is_empty() {
             return returned;
@@ -57,7 +72,8 @@ impl Resolver<'_> {
             value.symbol().is_some_and(|id| self.project.symbol(id).kind.is_callable())
         };
         let is_complete = |found: &Values| {
-            !found.is_empty() && !(scoping.overloads && found.iter().any(is_function))
+            let may_have_overloads = scoping.overloads && found.iter().any(is_function);
+            !found.is_empty() && !may_have_overloads
         };
         if is_complete(&found) {
             return found;
@@ -93,7 +109,8 @@ impl Resolver<'_> {
     /// The members that `owner` does not inherit.
     pub(super) fn own_members(&self, from: FileId, owner: SymbolId, name: &str) -> Values {
         let mut own = self.exported_by(owner, name);
-        if own.is_empty() || self.scoping(owner.file).overloads {
+        let scoping = self.scoping(owner.file);
+        if own.is_empty() || scoping.overloads || scoping.functions_apart {
             own.extend(as_values(self.added_members(from, &Value::Symbol(owner), name)));
         }
         if own.is_empty() {
@@ -169,8 +186,11 @@ impl Resolver<'_> {
     /// What `this` means inside `at`.
     pub(super) fn this(&self, at: SymbolId) -> Values {
         let facts = self.project.facts(at.file);
-        let owner = facts.outward(at.index).find(|&index| facts.symbol(index).kind.has_members());
+        let owner = facts.outward(at.index).find(|&index| {
+            facts.symbol(index).kind.has_members() || self.lends_receiver(at.file.symbol(index))
+        });
         match owner.map(|index| at.file.symbol(index)) {
+            Some(id) if self.lends_receiver(id) => self.receiver_of(id),
             Some(id) if self.project.symbol(id).kind == Kind::Extension => {
                 each(self.value_of(id), |extended| self.instance_of(extended))
             }
@@ -210,6 +230,34 @@ impl Resolver<'_> {
             seen.push(next);
         }
         seen.split_off(1)
+    }
+
+    /// The types of these values: what a variable holds, and what an alias stands for.
+    pub(crate) fn types_of(&self, values: &[Value]) -> Values {
+        each(values, |value| match value.symbol() {
+            Some(id) if !self.project.symbol(id).kind.has_members() => {
+                self.deeper(|| self.types_of(&self.value_of(id)))
+            }
+            _ => vec![value.clone()],
+        })
+    }
+
+    /// These types, and then their supertypes.
+    pub(crate) fn lineage(&self, types: &[Value]) -> Values {
+        let ancestors = types.iter().filter_map(Value::symbol).flat_map(|id| self.ancestors(id));
+        types.iter().cloned().chain(ancestors).collect()
+    }
+
+    /// Whether `id` replaces a member that comes from outside the project.
+    pub(crate) fn overrides_outside(&self, id: SymbolId) -> bool {
+        let (name, is_override) = (self.project.name(id), self.project.symbol(id).is_override);
+        let introduces = |class: SymbolId| {
+            let namesakes = self.declared_in(class, name);
+            namesakes.iter().any(|&member| !self.project.symbol(member).is_override)
+        };
+        let ancestors = || self.ancestors(self.project.parent(id));
+        self.scoping(id.file).universal_members.contains(&name)
+            || is_override && !ancestors().iter().filter_map(Value::symbol).any(introduces)
     }
 
     /// A class's constructors, or else those of its nearest ancestor that has any.

@@ -4,6 +4,7 @@
 //! alike. Nothing is ever linked by name alone: an unknown receiver gives [`Value::Unknown`].
 
 mod callers;
+mod extensions;
 mod members;
 mod modules;
 mod names;
@@ -47,14 +48,18 @@ pub(crate) enum Value {
 /// Several values stand for overloads, conditional definitions, or the parts of an open type.
 pub(crate) type Values = Vec<Value>;
 
+/// A family of languages, a namespace and a name.
+type NamespacedName = (&'static str, Rc<str>, Rc<str>);
+
 pub(crate) struct Resolver<'a> {
     pub project: Project<'a>,
     depth: Cell<usize>,
     evaluated: Memo<(SymbolId, ExprId), Values>,
     located: Memo<(FileId, Text), Value>,
     packages: Memo<FileId, Option<Rc<str>>>,
-    namespace_members: Memo<(&'static str, Rc<str>, Rc<str>), Vec<SymbolId>>,
+    namespace_members: Memo<NamespacedName, Vec<SymbolId>>,
     added_members: Memo<(Value, Rc<str>), Vec<SymbolId>>,
+    extension_methods: Memo<(&'static str, Rc<str>), Vec<SymbolId>>,
     parts: Memo<SymbolId, Vec<SymbolId>>,
     name_indexes: Memo<FileId, Rc<NameIndex>>,
     findings: Memo<Search, Rc<Findings>>,
@@ -105,6 +110,7 @@ impl<'a> Resolver<'a> {
             packages: Memo::default(),
             namespace_members: Memo::default(),
             added_members: Memo::default(),
+            extension_methods: Memo::default(),
             parts: Memo::default(),
             name_indexes: Memo::default(),
             findings: Memo::default(),
@@ -123,8 +129,14 @@ impl<'a> Resolver<'a> {
         match facts[expr] {
             Expr::Name(name) => self.nearest(at.file, self.lookup(at, &facts[name], false)),
             Expr::Member(object, name) => {
-                let member = |object| self.member(at.file, &object, &facts[name]);
-                self.nearest(at.file, each(self.evaluate(at, object), member))
+                let objects = match facts[object] {
+                    // In `use tax::tax` the name depends on this very path, and is not a cycle.
+                    Expr::Name(head) if self.scoping(at.file).functions_apart => {
+                        self.lookup(at, &facts[head], false)
+                    }
+                    _ => self.evaluate(at, object),
+                };
+                self.nearest(at.file, self.member_at(at, &objects, &facts[name]))
             }
             Expr::Call(callee) => each(self.evaluate(at, callee), |callee| self.result_of(callee)),
             Expr::Instance(class) => {
@@ -165,6 +177,7 @@ impl<'a> Resolver<'a> {
         match callee {
             Value::Symbol(id) => match self.project.symbol(id).kind {
                 kind if kind.has_members() => vec![callee],
+                Kind::Type if self.project.symbol(id).value.is_none() => vec![callee],
                 Kind::Constructor => self.this(id),
                 kind if kind.is_callable() => self.value_of(id),
                 _ => self.deeper(|| each(self.value_of(id), |value| self.result_of(value))),

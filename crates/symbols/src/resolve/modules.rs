@@ -30,7 +30,7 @@ impl Resolver<'_> {
             }),
             Target::Folder(path) => Value::Folder(path.into()),
             Target::Namespace(name) => Value::Namespace(name.into()),
-            Target::External => Value::External(spelling.into()),
+            Target::External | Target::Dependency => Value::External(spelling.into()),
             Target::Missing => Value::Missing,
         }
     }

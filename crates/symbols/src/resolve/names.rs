@@ -3,13 +3,14 @@
 use super::{Resolver, Value, Values, as_values, each, is_found};
 use crate::facts::{FILE_SYMBOL, Kind, Reach};
 use crate::languages::prelude::{BareMembers, Target};
-use crate::project::SymbolId;
+use crate::project::{FileId, SymbolId};
 
 impl Resolver<'_> {
     /// With `wants_type`, a member that shares its name with its type does not hide that type.
     pub(super) fn lookup(&self, at: SymbolId, name: &str, wants_type: bool) -> Values {
         let (facts, scoping) = (self.project.facts(at.file), self.scoping(at.file));
         let (mut in_function, mut in_namespace) = (false, false);
+        let mut wants_type = wants_type;
         for scope in facts.outward(at.index).map(|index| at.file.symbol(index)) {
             let kind = facts.symbol(scope.index).kind;
             let sees_members = match scoping.bare_members {
@@ -19,11 +20,13 @@ impl Resolver<'_> {
             };
             let values = match kind {
                 Kind::File | Kind::Namespace => {
-                    let is_shared =
-                        scoping.shared_namespaces && (scoping.nested_namespaces || !in_namespace);
+                    let is_shared = scoping.shared_namespaces
+                        && (scoping.nested_namespaces || !in_namespace)
+                        || scoping.global_fallback && kind == Kind::File;
                     in_namespace = true;
                     self.in_scope(scope, name, is_shared)
                 }
+                _ if self.lends_receiver(scope) => self.in_type(scope, name, wants_type),
                 _ if kind.has_members() && sees_members => self.in_type(scope, name, wants_type),
                 _ if kind.has_members() && kind != Kind::Module => continue,
                 _ => self.in_scope(scope, name, false),
@@ -35,8 +38,16 @@ impl Resolver<'_> {
                 break;
             }
             in_function |= kind.is_callable();
+            wants_type |= kind.has_members() && !scoping.nested_types_see_methods;
         }
-        vec![self.undeclared(at, name)]
+        let implicit = self.through_wildcards(at.file, self.implicit_imports(at.file), name);
+        if is_found(&implicit) { implicit } else { vec![self.undeclared(at, name)] }
+    }
+
+    pub(super) fn implicit_imports(&self, file: FileId) -> Values {
+        let Some(language) = self.project.language(file) else { return Values::new() };
+        let targets = language.implicit_imports(self.project.path(file), &self.project);
+        targets.into_iter().map(|target| self.value_at(file, target, "")).collect()
     }
 
     fn in_scope(&self, scope: SymbolId, name: &str, is_shared: bool) -> Values {
@@ -77,6 +88,18 @@ impl Resolver<'_> {
                 !(wants_type && (kind.is_callable() || kind.is_data() && kind != Kind::Constant))
             })
         });
+        // In `Order Order { get; }` the name means the property or its type, by where it stands.
+        let mut properties = members.clone();
+        properties.retain(|member| {
+            member.symbol().is_some_and(|id| self.project.symbol(id).kind.is_data())
+        });
+        if !properties.is_empty() && name.starts_with(char::is_uppercase) {
+            let types = self.types_of(&properties).into_iter();
+            members
+                .extend(types.filter(|class| {
+                    class.symbol().is_some_and(|id| self.project.name(id) == name)
+                }));
+        }
         if members.is_empty() { self.bound_in(scope, name, Reach::Outside) } else { members }
     }
 

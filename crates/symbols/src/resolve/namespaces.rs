@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Resolver, Value, Values, as_values};
-use crate::facts::{Kind, Visibility};
+use crate::facts::{Expr, Kind, Visibility};
 use crate::languages::prelude::Mention;
 use crate::paths;
 use crate::project::{FileId, SymbolId};
@@ -17,9 +17,34 @@ impl Resolver<'_> {
     }
 
     /// Equal for the parts of one open type, and for copies of one symbol in a monorepo.
-    pub(super) fn qualified_name(&self, id: SymbolId) -> String {
+    pub(crate) fn qualified_name(&self, id: SymbolId) -> String {
         let declared = self.project.facts(id.file).path_to(id.index, |_| true);
         qualify(self.package(id.file).as_deref().unwrap_or_default(), &declared)
+    }
+
+    /// Whether other files can declare `id` again, to add to it.
+    pub(crate) fn is_open_type(&self, id: SymbolId) -> bool {
+        let scoping = self.scoping(id.file);
+        scoping.open_types
+            && scoping.shared_namespaces
+            && self.project.symbol(id).kind.has_members()
+    }
+
+    /// Whether `id` is a part of an open type that this tree declares too. It belongs to `other`.
+    pub(crate) fn declares_type_of(&self, other: &Resolver<'_>, id: SymbolId) -> bool {
+        if !other.is_open_type(id) {
+            return false;
+        }
+        let name = other.project.name(id);
+        let mut files = self.project.mentioning(other.family(id.file), &Mention::Text(name.into()));
+        files.retain(|&file| self.project.may_declare(file, name));
+        let qualified_name = other.qualified_name(id);
+        files.iter().any(|&file| {
+            self.symbols_named(&[file], name).any(|part| {
+                self.project.symbol(part).is_reported()
+                    && self.qualified_name(part) == qualified_name
+            })
+        })
     }
 
     fn package(&self, file: FileId) -> Option<Rc<str>> {
@@ -30,11 +55,41 @@ impl Resolver<'_> {
     }
 
     pub(super) fn namespace_member(&self, from: FileId, namespace: &str, name: &str) -> Values {
-        let members = self.in_namespace(from, namespace, name);
+        let mut members = self.in_namespace(from, namespace, name);
+        if members.is_empty() {
+            // It may be a type that the project only extends.
+            let last = namespace.rsplit('.').next().unwrap_or_default();
+            members = self.added_members(from, &Value::Foreign(last.into()), name);
+        }
         if members.is_empty() {
             return vec![Value::Namespace(qualify(namespace, name).into())];
         }
         as_values(members)
+    }
+
+    /// Where namespaces nest, `b.name` in `a` can mean `a.b.name`.
+    pub(super) fn in_relative_namespace(&self, at: SymbolId, object: &Value, name: &str) -> Values {
+        let (Value::Unbound(relative) | Value::Namespace(relative)) = object else {
+            return Values::new();
+        };
+        if relative.is_empty() || !self.scoping(at.file).nested_namespaces {
+            return Values::new();
+        }
+        let own = self.namespace(at);
+        let levels =
+            std::iter::successors(Some(own.as_str()), |level| Some(level.rsplit_once('.')?.0));
+        let mut found =
+            levels.map(|level| self.in_namespace(at.file, &qualify(level, relative), name));
+        as_values(found.find(|members| !members.is_empty()).unwrap_or_default())
+    }
+
+    /// Whether any file of `from`'s family opens this namespace.
+    pub(crate) fn declares_namespace(&self, from: FileId, namespace: &str) -> bool {
+        let last = namespace.rsplit('.').next().unwrap_or_default();
+        let files = self.project.mentioning(self.family(from), &Mention::Text(namespace.into()));
+        self.symbols_named(&files, last).any(|id| {
+            self.project.symbol(id).kind == Kind::Namespace && self.namespace(id) == namespace
+        })
     }
 
     /// The symbols called `name` that any file of `from`'s family declares in `namespace`.
@@ -80,7 +135,7 @@ impl Resolver<'_> {
             let (facts, symbol) = (self.project.facts(id.file), self.project.symbol(id));
             let identity = (self.qualified_name(id), &facts[symbol.signature], symbol.is_prototype);
             let depth = paths::shared_depth(self.project.path(from), self.project.path(id.file));
-            Some((identity, (id.file == from, depth)))
+            Some((identity, (id.file == from, self.includes(from, id.file), depth)))
         };
         let ranks: Vec<_> = values.iter().map(rank).collect();
         let mut best = rustc_hash::FxHashMap::default();
@@ -93,6 +148,15 @@ impl Resolver<'_> {
         });
         values.retain(|_| is_best.next().unwrap_or(true));
         values
+    }
+
+    /// Whether `from` itself includes or requires `file`.
+    pub(crate) fn includes(&self, from: FileId, file: FileId) -> bool {
+        let facts = self.project.facts(from);
+        facts.wildcards.iter().any(|wildcard| match facts[wildcard.target] {
+            Expr::Module(specifier) => self.locate(from, specifier) == Value::File(file),
+            _ => false,
+        })
     }
 
     /// The definitions of a prototype. Among several, those that belong with its header win.

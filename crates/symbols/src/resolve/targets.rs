@@ -9,6 +9,9 @@ impl Resolver<'_> {
     pub(crate) fn targets(&self, file: FileId, reference: &Reference) -> Values {
         let values = self.evaluate(file.symbol(reference.from), reference.expr);
         let mut values = each(values, |value| self.definition(value, reference.usage));
+        if self.scoping(file).functions_apart {
+            values = self.suited_to(reference.usage, values);
+        }
         if let Usage::Call(arguments) = reference.usage {
             let is_chained =
                 matches!(self.project.facts(file)[reference.expr], Expr::This | Expr::Super);
@@ -18,6 +21,28 @@ impl Resolver<'_> {
             }
         } else if reference.usage != Usage::Import && self.scoping(file).overloads {
             self.prefer(&mut values, |kind| !kind.is_callable());
+        }
+        match reference.call_form {
+            Some(form) => self.accepting(file, values, &self.project.facts(file)[form]),
+            None => values,
+        }
+    }
+
+    /// Drops the functions that a call of this form cannot mean. Where the form is no part of a
+    /// function's name, it only chooses among several.
+    fn accepting(&self, file: FileId, mut values: Values, call_form: &str) -> Values {
+        let Some(language) = self.project.language(file) else { return values };
+        let fits = |value: &Value| {
+            value.symbol().is_none_or(|id| {
+                let symbol = self.project.symbol(id);
+                let signature = &self.project.facts(id.file)[symbol.signature];
+                !symbol.kind.is_callable() || language.accepts(signature, call_form)
+            })
+        };
+        if values.iter().any(fits) {
+            values.retain(fits);
+        } else if language.scoping().overloads && !values.is_empty() {
+            values = vec![Value::Missing];
         }
         values
     }
@@ -63,6 +88,24 @@ impl Resolver<'_> {
             }
             _ => vec![value],
         }
+    }
+
+    /// Chooses among a function, a module and a field of one name.
+    fn suited_to(&self, usage: Usage, mut values: Values) -> Values {
+        let suits = |value: &Value| match (usage, self.kind_of(value)) {
+            (Usage::Import, _) => true,
+            (Usage::Qualifier, kind) => !kind.is_some_and(Kind::is_callable),
+            (Usage::Call(_), Some(Kind::Field)) | (_, Some(Kind::Module)) => false,
+            _ => !matches!(value, Value::File(_)),
+        };
+        if !values.is_empty() && !values.iter().any(suits) {
+            return vec![Value::Missing];
+        }
+        values.retain(suits);
+        if usage == Usage::Read {
+            self.prefer(&mut values, |kind| kind == Kind::Field);
+        }
+        values
     }
 
     fn called(&self, file: FileId, mut values: Values, arguments: Option<u8>) -> Values {

@@ -3,7 +3,7 @@
 
 use super::{Edit, Files, changes, report};
 use crate::languages::shops;
-use crate::{ChangeType, Report, RiskLevel};
+use crate::{ChangeType, Report, RiskLevel, Skip};
 
 type Edits = &'static [Edit<'static>];
 
@@ -180,5 +180,18 @@ fn s6_a_changed_decorator_modifies_its_function() {
 fn s6_a_repointed_import_modifies_its_user() {
     for_each_shop(|shop| {
         shop.repoint_import.iter().for_each(|edits| shop.assert_modifies(edits, shop.total, 2));
+    });
+}
+
+#[test]
+fn s14_a_file_cut_short_anywhere_is_still_analyzed() {
+    for_each_shop(|shop| {
+        for (path, text) in shop.files {
+            for (end, _) in text.char_indices().step_by(11) {
+                let report = shop.report(&[Edit::Write(path, &text[..end])]);
+                let mut reasons = report.unanalyzed_files.iter().map(|file| &file.reason);
+                assert!(reasons.all(|reason| *reason != Skip::Failed.to_string()), "{path}:{end}");
+            }
+        }
     });
 }

@@ -112,7 +112,10 @@ class Holder {
 }
 const shared = new Big();
 async function load(): Promise<Cart | null> {}
-function viaAnnotation({ cart }: { cart: Cart }, other?: Cart) { other?.add(); }
+function viaAnnotation(cart?: Cart) { cart?.add(); }
+type Props = { cart: Cart };
+function viaProps({ cart }: Props) { cart.add(); }
+function viaPropsInline({ cart }: { cart: Cart }) { cart.add(); }
 function viaConstant() { shared.add(); }
 async function viaResult() { const cart = await load(); cart.add(); }
 function unrelated(set: Set<string>, any) { set.add('a'); any.add(); }";
@@ -124,6 +127,8 @@ function unrelated(set: Set<string>, any) { set.add('a'); any.add(); }";
         "Holder.viaParameter",
         "viaAnnotation",
         "viaConstant",
+        "viaProps",
+        "viaPropsInline",
         "viaResult",
     ];
     assert_eq!(users(&[("cart.ts", source)], "cart.ts", "Cart.add"), expected);
@@ -201,4 +206,15 @@ fn wrapped_scripts_and_prototypes_have_symbols() {
   function make() { new Cart().add(); }
 })();";
     assert_eq!(users(&[("cart.js", source)], "cart.js", "Cart.add"), ["Cart.fill", "make"]);
+}
+
+#[test]
+fn s2_what_a_formatter_adds_is_no_change() {
+    let source = "type A = 'a' | 'b';\nconst B = x => <p>one two <b>{x}</b></p>;";
+    let edits = [
+        Replace("a.tsx", "'a' | 'b'", "\n  | 'a'\n  | 'b'"),
+        Replace("a.tsx", "x => <p>one two <b>", "(x) => (\n<p>\n one\n two{' '}\n{/* bold */}<b>"),
+        Replace("a.tsx", "</p>", "\n</p>\n)"),
+    ];
+    assert_eq!(changes(&report(&[("a.tsx", source)], &edits)), [""; 0]);
 }

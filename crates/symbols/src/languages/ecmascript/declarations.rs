@@ -174,6 +174,11 @@ pub(super) fn members<'t>(owner: Node<'t>, out: &mut Outline<'t>, depth: usize) 
         }
         return;
     }
+    if owner.kind() == "type_alias_declaration" {
+        for (member, name, held) in owner.field("value").into_iter().flat_map(typed_properties) {
+            out.bind(member, name, held, Reach::Outside);
+        }
+    }
     let result = returned(owner).filter(|result| result.kind() == "object");
     for member in result.into_iter().flat_map(Node::children) {
         let (key, value) =
@@ -187,6 +192,17 @@ pub(super) fn members<'t>(owner: Node<'t>, out: &mut Outline<'t>, depth: usize) 
     for member in body.into_iter().flat_map(Node::children) {
         type_member(member, out);
     }
+}
+
+/// Each property of a type such as `{ cart: Cart }`, with its name and what it holds.
+pub(super) fn typed_properties(
+    literal: Node<'_>,
+) -> impl Iterator<Item = (Node<'_>, &str, Term<'_>)> {
+    let properties = literal.children().filter(|member| member.kind() == "property_signature");
+    properties.filter_map(|property| {
+        let held = Term::from(property.field("type")?).instance();
+        Some((property, property.field("name")?.text(), held))
+    })
 }
 
 fn type_member<'t>(member: Node<'t>, out: &mut Outline<'t>) -> Option<()> {

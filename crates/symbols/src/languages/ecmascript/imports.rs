@@ -160,6 +160,8 @@ pub(super) fn assignment<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()
                 value,
             );
         }
+        // Labelling a component neither runs it nor makes its file a script.
+        _ if matches!(name.text(), "displayName" | "propTypes" | "defaultProps") => out.claim(left),
         _ => {}
     }
     Some(())

@@ -98,9 +98,7 @@ impl Language for EcmaScript {
             "assignment_expression" => imports::assignment(node, out),
             "call_expression" | "new_expression" => entries::call(node, out),
             "variable_declarator" => variables::declarator(node, out),
-            "jsx_closing_element" => return out.claim(node),
-            // `{/* … */}` is how JSX spells a comment.
-            "jsx_expression" if node.first_child().is_none() => return out.ignore(node),
+            "jsx_closing_element" | "jsx_expression" => markup(node, out),
             _ => declarations::declare(node, out).or_else(|| variables::locals(node, out)),
         };
     }
@@ -177,6 +175,17 @@ impl Language for EcmaScript {
     fn entry_by_convention(&self, symbol: &Placed<'_>) -> Option<(ProcessType, String)> {
         entries::by_convention(symbol)
     }
+}
+
+fn markup<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
+    match node.first_child() {
+        Some(_) if node.kind() == "jsx_closing_element" => out.claim(node),
+        // Formatters add `{' '}` where they break a line, and `{/* … */}` is a comment.
+        Some(space) if space.kind() == "string" && space.unquoted() == " " => out.ignore(node),
+        None if node.kind() == "jsx_expression" => out.ignore(node),
+        _ => return None,
+    }
+    Some(())
 }
 
 fn is_html_tag(name: Node<'_>) -> bool {

@@ -1,6 +1,8 @@
 //! Constants, local variables and parameters.
 
-use super::declarations::{describe, is_top_level, kind_of, members, statement_of, visibility};
+use super::declarations::{
+    describe, is_top_level, kind_of, members, statement_of, typed_properties, visibility,
+};
 use super::{SYNTAX, imports};
 use crate::languages::prelude::*;
 
@@ -99,7 +101,15 @@ fn parameter<'t>(node: Node<'t>, out: &mut Outline<'t>) {
     if node.has("accessibility_modifier") || node.has("readonly") {
         out.field(pattern).value(held.clone());
     }
-    bound_names(pattern, held).into_iter().for_each(|(name, held)| out.local(name, held));
+    let literal = node
+        .field("type")
+        .and_then(Node::first_child)
+        .filter(|_| pattern.kind() == "object_pattern");
+    for (name, held) in bound_names(pattern, held) {
+        let mut properties = literal.into_iter().flat_map(typed_properties);
+        let declared = properties.find(|(_, property, _)| *property == name.text());
+        out.local(name, declared.map(|(.., held)| held).or(held));
+    }
 }
 
 /// Each name in a pattern, with the part of `whole` that it receives.

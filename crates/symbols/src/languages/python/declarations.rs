@@ -161,9 +161,10 @@ fn assignment<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     // The working variables of a script are part of that script.
     let is_scripted = statement.ancestors().any(|outer| {
         outer.is(&["for_statement", "while_statement", "with_statement"])
-            || outer
-                .field("condition")
-                .is_some_and(|condition| condition.text().starts_with("__name__"))
+            || outer.kind() == "if_statement"
+                && outer
+                    .field("condition")
+                    .is_some_and(|condition| condition.text().starts_with("__name__"))
     });
     for name in names_in(target).into_iter().filter(|_| !is_scripted) {
         let kind = match value.map(Node::kind) {
