@@ -39,6 +39,11 @@ impl Config {
         path("CHANGEGRAPH_CACHE_DIR").or_else(|| user_dir("XDG_CACHE_HOME", ".cache"))
     }
 
+    /// Git sets this for its hooks.
+    pub(crate) fn git_index_file(&self) -> Option<PathBuf> {
+        path("GIT_INDEX_FILE")
+    }
+
     pub(crate) fn database_url(&self) -> Result<Option<SecretString>> {
         let Some(url) = text("DATABASE_URL")? else { return Ok(None) };
         ensure!(

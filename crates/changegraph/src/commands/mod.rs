@@ -3,6 +3,7 @@
 mod connection;
 mod dead_letter;
 mod demo;
+mod detect_changes;
 mod replay;
 mod repo;
 mod serve;
@@ -28,6 +29,8 @@ pub(crate) enum Command {
     Demo(demo::Demo),
     /// Migrate the database, then receive webhooks, rank incidents and serve the API
     Serve(serve::Serve),
+    /// Report which symbols a diff changes, which flows it reaches, and how risky it is
+    DetectChanges(detect_changes::DetectChanges),
     /// Score a stored snapshot offline
     Replay(replay::Replay),
     /// Add, list and remove tenants
@@ -57,6 +60,7 @@ impl Command {
         match self {
             Self::Demo(demo) => demo.run(config, out),
             Self::Serve(serve) => serve.run(config, out),
+            Self::DetectChanges(detect) => return detect.run(config, out),
             Self::Replay(replay) => replay.run(out),
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
