@@ -67,6 +67,7 @@ pub(super) fn pair(sides: &Sides<'_>, files: &FileChanges) -> Paired {
     pairing.renamed();
     pairing.moved_and_edited();
     pairing.follow_owners();
+    pairing.moved_to_another_owner();
     let ids = |items: Vec<Item<'_>>| items.into_iter().map(|item| item.id).collect();
     Paired {
         pairs: pairing.pairs,
@@ -177,6 +178,18 @@ impl<'a> Pairing<'a, '_> {
             chosen.extend(scored.into_iter().map(|(_, old, new)| (old, new)));
         }
         self.take(chosen);
+    }
+
+    /// A member that was edited on its way to another type is much alike, and took a user along.
+    fn moved_to_another_owner(&mut self) {
+        let groups = self.groups(|item| Some((item.name, item.signature, item.symbol.kind)));
+        let moves = groups.into_iter().filter_map(|(olds, news)| {
+            let (&[old], &[new]) = (&olds[..], &news[..]) else { return None };
+            let (a, b) = (&self.old[old], &self.new[new]);
+            let is_alike = a.symbol.digest.similarity(&b.symbol.digest) >= SIMILAR_PERCENT;
+            (is_alike && self.share_a_user(a.id, b.id)).then_some((old, new))
+        });
+        self.take(moves.collect());
     }
 
     fn share_a_user(&self, old: SymbolId, new: SymbolId) -> bool {
