@@ -62,6 +62,12 @@ pub(crate) fn processes(report: &Report) -> Vec<String> {
     )
 }
 
+/// Each broken reference as `order.ts:2 tax`.
+pub(crate) fn broken(report: &Report) -> Vec<String> {
+    let all = report.broken_references.iter();
+    all.map(|broken| format!("{}:{} {}", broken.file_path, broken.line, broken.symbol)).collect()
+}
+
 /// The symbols that directly use `target` in `file`, sorted. Top-level code goes by its path.
 pub(crate) fn users(files: Files<'_>, file: &str, target: &str) -> Vec<String> {
     let links =

@@ -1,17 +1,12 @@
 //! The symbol diff's rules, which no language changes. TypeScript stands for them all.
 
 use super::Edit::{Remove, Rename, Replace, Write};
-use super::{changes, processes, report};
+use super::{broken, changes, processes, report};
 use crate::{Report, RiskLevel};
 
 const TAX: (&str, &str) = ("src/tax.ts", "export function tax(x) { return x * 0.2; }");
 const ORDER: (&str, &str) =
     ("src/order.ts", "import { tax } from './tax';\nexport function total(x) { return tax(x); }");
-
-fn broken(report: &Report) -> Vec<String> {
-    let all = report.broken_references.iter();
-    all.map(|broken| format!("{}:{} {}", broken.file_path, broken.line, broken.symbol)).collect()
-}
 
 fn moves(report: &Report) -> Vec<String> {
     report
