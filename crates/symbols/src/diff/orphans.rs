@@ -21,7 +21,8 @@ pub(super) fn is_orphaned(
     let before = &sides.before.project;
     let marks_overrides =
         before.language(member.file).is_some_and(|language| language.scoping().marks_overrides);
-    if !marks_overrides || diff.successor(sides, member).is_some() {
+    let kept_its_name = |new| sides.after.project.name(new) == before.name(member);
+    if !marks_overrides || diff.successor(sides, member).is_some_and(kept_its_name) {
         return false;
     }
     if before.symbol(member).receiver.is_some() {

@@ -1,5 +1,6 @@
 //! Classes, functions, constants, properties and variables.
 
+use super::doc_types::documented;
 use super::entries;
 use super::syntax::{CLASSES, NAMES, arguments, attribute, bases, called, literal};
 use crate::languages::prelude::*;
@@ -69,11 +70,18 @@ fn function<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     out.define(node, name, kind)
         .visibility(visibility(node))
         .typed(node.field("return_type"))
+        .value(documented(node, "@return", None))
         .value(returned(node))
+        .overriding(overrides(node))
         .entry(entries::of_method(node))
         .test(attribute(node, "Test").is_some())
         .test_by_name(name.text().starts_with("test"));
     Some(())
+}
+
+/// The attribute is recent, so a call of the parent's method counts as a mark too.
+fn overrides(method: Node<'_>) -> bool {
+    attribute(method, "Override").is_some() || method.subtree().any(|part| part.kind() == "parent")
 }
 
 /// What a function's last statement returns.
@@ -100,11 +108,14 @@ fn data<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
         let definition = match element.field("name") {
             Some(variable) => out
                 .define(extent, variable.first_child()?, Kind::Property)
-                .signature(PROPERTY_SIGNATURE),
+                .signature(PROPERTY_SIGNATURE)
+                // Frameworks are configured by redeclaring their protected properties.
+                .overriding(visibility(node) == Visibility::Internal),
             None => out.define(extent, element.first_child()?, Kind::Constant),
         };
         let value = element.children().nth(1);
-        definition.visibility(visibility(node)).typed(node.field("type")).value(value);
+        definition.visibility(visibility(node)).typed(node.field("type"));
+        definition.value(documented(node, "@var", None)).value(value);
     }
     Some(())
 }
@@ -113,6 +124,7 @@ fn parameter<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let name = node.field("name")?;
     let name = name.child("variable_name").unwrap_or(name);
     let class = node.field("type").filter(|_| node.kind() != "variadic_parameter").map(instance);
+    let class = class.or_else(|| documented(node.ancestors().nth(1)?, "@param", Some(name.text())));
     out.local(name, class.clone());
     if node.kind() == "property_promotion_parameter" {
         out.field(name.first_child()?).signature(PROPERTY_SIGNATURE).value(class);
@@ -123,7 +135,8 @@ fn parameter<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
 fn assignment<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let (target, value) = (node.field("left")?, node.field("right")?);
     if target.kind() == "variable_name" {
-        out.local(target, Some(value.into()));
+        let class = documented(node.parent()?, "@var", Some(target.text()));
+        out.local(target, class.or(Some(value.into())));
         return Some(());
     }
     // A property without a type has that of what the constructor, or a test's setup, puts in it.

@@ -4,6 +4,7 @@ use super::callables::named_by_string;
 use super::syntax::{
     CLOSURES, arguments, attribute, bases, called, last_part, literal, named_class,
 };
+use crate::languages::annotation;
 use crate::languages::prelude::*;
 
 /// Where Laravel looks for a controller that a string names.
@@ -50,8 +51,7 @@ fn route(call: Node<'_>) -> Option<(ProcessType, String)> {
     let receiver = chain(call).last().and_then(|it| it.field("scope").or(it.field("object")))?;
     let is_router = last_part(receiver.text()) == "Route"
         || matches!(receiver.text(), "$app" | "$router" | "$group" | "$routes" | "$r");
-    let label = format!("{} /{}", verb.to_uppercase(), path.trim_start_matches('/'));
-    is_router.then_some((ProcessType::Route, label))
+    is_router.then(|| annotation::route(verb, [path]))
 }
 
 fn console_entry(call: Node<'_>) -> Option<(ProcessType, String)> {
@@ -94,7 +94,7 @@ pub(super) fn of_method(method: Node<'_>) -> Option<(ProcessType, String)> {
     let title = |declaration, name| literal(arguments(attribute(declaration, name)?).next()?);
     if attribute(method, "Route").is_some() {
         let parts = [class, method].map(|it| title(it, "Route").unwrap_or_default());
-        return Some((ProcessType::Route, parts.concat()));
+        return Some(annotation::route("", parts));
     }
     let extends = |suffix| bases(class).any(|base| base.text().ends_with(suffix));
     let has = |name| attribute(class, name).is_some();
@@ -115,7 +115,7 @@ pub(super) fn of_method(method: Node<'_>) -> Option<(ProcessType, String)> {
 
 /// Resource routes, invokable classes and routes kept in YAML do not name the method in PHP.
 pub(super) fn by_convention(symbol: &Placed<'_>) -> Option<(ProcessType, String)> {
-    let owner = symbol.owner.filter(|_| symbol.kind == Kind::Method && symbol.is_public)?;
+    let owner = symbol.owner.filter(|_| symbol.kind.is_callable() && symbol.is_public)?;
     let kind = match symbol.name {
         _ if owner.ends_with("Controller") && owner != "Controller" => ProcessType::Route,
         "__invoke" if owner.ends_with("Action") => ProcessType::Route,

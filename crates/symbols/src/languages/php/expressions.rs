@@ -11,7 +11,7 @@ const FINDERS: &[&str] =
 pub(super) fn shape(node: Node<'_>) -> Shape<'_> {
     match node.kind() {
         "name" | "relative_scope" => name(node),
-        "qualified_name" | "relative_name" => Shape::Path(imports::qualified(node)),
+        "qualified_name" | "relative_name" => Shape::Path(imports::class_named(node.text(), node)),
         "variable_name" if node.text() == "$this" => this(node),
         "variable_name" => Shape::Name,
         "member_access_expression" | "nullsafe_member_access_expression" => {

@@ -6,6 +6,9 @@ use crate::languages::prelude::*;
 /// Marks a specifier as relative to the including file.
 const RELATIVE: &str = "./";
 
+/// Imports lead a file. Reading no further for each qualified name keeps a huge file linear.
+const MAX_HEADER_STATEMENTS: usize = 500;
+
 pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     match node.kind() {
         "namespace_definition" => {
@@ -45,30 +48,34 @@ fn uses(declaration: Node<'_>) -> impl Iterator<Item = (Node<'_>, &str, String)>
     })
 }
 
-/// What a name with a `\` stands for: its first part is an import, or else lies in this namespace.
-pub(super) fn qualified(node: Node<'_>) -> Term<'_> {
-    let Some((first, rest)) = node.text().split_once('\\').filter(|(first, _)| !first.is_empty())
-    else {
-        return absolute(node.text());
+/// What a class's name, written at `node`, stands for. The first of several parts is an import, or
+/// else lies in the namespace there.
+pub(super) fn class_named<'t>(name: &'t str, node: Node<'t>) -> Term<'t> {
+    let (first, rest) = match name.split_once('\\') {
+        None => return Term::name(name),
+        Some(("", _)) => return absolute(name),
+        Some(parts) => parts,
     };
     let is_outermost = |it: &Node<'_>| {
         it.parent()
             .is_some_and(|up| up.kind() == "program" || up.parent_is(&["namespace_definition"]))
     };
-    let statement = node.ancestors().find(is_outermost).unwrap_or(node);
-    let mut namespace = "";
-    for earlier in statement.preceding().chain(statement.ancestors()) {
-        if earlier.kind() == "namespace_definition" {
-            namespace = earlier.field("name").map_or("", Node::text);
-            break;
-        }
-        if earlier.kind() == "namespace_use_declaration"
-            && let Some((.., path)) = uses(earlier).find(|&(_, alias, _)| alias == first)
-        {
-            return absolute(&format!("{path}\\{rest}"));
+    let statement =
+        std::iter::once(node).chain(node.ancestors()).find(is_outermost).unwrap_or(node);
+    let siblings = statement.parent().into_iter().flat_map(Node::children);
+    let earlier = siblings.take_while(|&sibling| sibling != statement).take(MAX_HEADER_STATEMENTS);
+    let (mut namespace, mut import) = ("", None);
+    for header in statement.ancestors().chain(earlier) {
+        if header.kind() == "namespace_definition" {
+            (namespace, import) = (header.field("name").map_or("", Node::text), None);
+        } else if header.kind() == "namespace_use_declaration" {
+            import = uses(header).find(|&(_, alias, _)| alias == first).or(import);
         }
     }
-    let relative = if first == "namespace" { rest } else { node.text() };
+    if let Some((.., path)) = import {
+        return absolute(&format!("{path}\\{rest}"));
+    }
+    let relative = if first == "namespace" { rest } else { name };
     absolute(&format!("{namespace}\\{relative}"))
 }
 

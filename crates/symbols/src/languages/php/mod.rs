@@ -2,6 +2,7 @@
 
 mod callables;
 mod declarations;
+mod doc_types;
 mod entries;
 mod expressions;
 mod imports;
@@ -40,7 +41,7 @@ const SCOPING: Scoping = Scoping {
     wildcards_first: true,
     // A property and a method may share a name.
     overloads: true,
-    overrides_call_super: true,
+    marks_overrides: true,
     universal_members: &["__construct"],
     ..Scoping::FILE_MODULES
 };
@@ -74,7 +75,7 @@ impl Language for Php {
     }
 
     fn is_test_file(&self, path: &str) -> bool {
-        paths::stem(path).ends_with("Test")
+        paths::stem(path).ends_with("Test") && !paths::in_folder(path, &["app", "src"])
             || paths::in_folder(path, &["tests", "Tests"])
             || path.starts_with("test/")
     }

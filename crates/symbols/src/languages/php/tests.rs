@@ -161,11 +161,13 @@ fn receivers_are_known_by_types_traits_and_callables() {
     function byConstructor() { $this->untyped->tax(); }
     function byNew() { $cart = new Cart; return fn() => $cart->tax(); }
     function byContainer() { app(Cart::class)->tax(); }
+    /** @param Cart|null $cart */
+    function byDoc($cart) { $cart->tax(); }
     function byCallable() { return [Cart::class, 'tax']; }
 }",
         ),
     ];
-    let expected = ["Callable", "Constructor", "Container", "New", "Static", "Type"];
+    let expected = ["Callable", "Constructor", "Container", "Doc", "New", "Static", "Type"];
     assert_eq!(users(files, "cart.php", "Taxed.tax"), expected.map(|it| format!("Till.by{it}")));
 }
 

@@ -73,6 +73,9 @@ fn members<'t>(class: Node<'t>, out: &mut Outline<'t>) {
     for call in statements(class) {
         if let Some(visibility) = command(call).and_then(visibility_of) {
             by_name.extend(arguments(call).filter_map(literal).map(|name| (name, visibility)));
+            if arguments(call).all(|name| literal(name).is_some()) {
+                out.ignore(call);
+            }
         }
     }
     let mut section = Visibility::Public;
@@ -123,12 +126,23 @@ fn method<'t>(node: Node<'t>, visibility: Visibility, out: &mut Outline<'t>) -> 
         .visibility(visibility)
         .signature(if is_singleton(node) { SINGLETON } else { "" })
         .value(result(node))
+        .overriding(wraps_inherited(node))
         .test_by_name(name.text().starts_with("test_"))
         .entry(class.filter(|_| is_exposed).and_then(|it| entries::by_class(it, name.text())));
     if let Some(object) = object {
         definition.attach_to(object.text(), object);
     }
     Some(())
+}
+
+/// Ruby has no keyword for an override, but one nearly always calls what it replaces, or reads the
+/// database column that it hides.
+fn wraps_inherited(method: Node<'_>) -> bool {
+    method.subtree().any(|part| match part.kind() {
+        "element_reference" => part.text().starts_with("self["),
+        "identifier" => matches!(part.text(), "read_attribute" | "write_attribute"),
+        kind => kind == "super",
+    })
 }
 
 pub(super) fn is_singleton(method: Node<'_>) -> bool {

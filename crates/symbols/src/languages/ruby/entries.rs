@@ -4,6 +4,7 @@ use super::declarations::result;
 use super::syntax::{
     arguments, called, camelize, command, constant_named, literal, option, statements,
 };
+use crate::languages::annotation;
 use crate::languages::prelude::*;
 
 pub(super) fn declare<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
@@ -52,8 +53,8 @@ fn rails_route<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<
     };
     let class = constant_named(&format!("{}Controller", camelize(&controller)));
     out.refer(target, class.member(action));
-    let label = format!("{} /{}", verb.to_uppercase(), scoped(call, "path", path));
-    out.handler(target, ProcessType::Route, label);
+    let (kind, label) = annotation::route(verb, [scoped(call, "path", path).as_str()]);
+    out.handler(target, kind, label);
     Some(())
 }
 

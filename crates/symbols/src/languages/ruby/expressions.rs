@@ -77,7 +77,7 @@ fn is_assigned(call: Node<'_>) -> bool {
 
 /// The class that the nearest RSpec group is about.
 fn described(node: Node<'_>) -> Option<Node<'_>> {
-    let groups = node.ancestors().filter(|&outer| called(outer) == "describe");
+    let groups = node.ancestors().filter(|&it| it.kind() == "call" && called(it) == "describe");
     groups.filter_map(|group| arguments(group).next()).find(|subject| subject.is(CONSTANTS))
 }
 

@@ -36,12 +36,10 @@ const SCOPING: Scoping = Scoping {
     bare_members: BareMembers::Everywhere,
     nested_types_see_methods: false,
     open_types: true,
-    overrides_call_super: true,
+    marks_overrides: true,
     universal_members: &[
         "initialize",
-        "name",
         "to_s",
-        "to_h",
         "to_param",
         "to_json",
         "as_json",
@@ -94,8 +92,8 @@ impl Language for Ruby {
     fn is_test_file(&self, path: &str) -> bool {
         let stem = paths::stem(path);
         stem.ends_with("_spec")
-            || stem.ends_with("_test")
-            || stem.starts_with("test_") && !paths::in_folder(path, &["app", "lib"])
+            || (stem.ends_with("_test") || stem.starts_with("test_"))
+                && !paths::in_folder(path, &["app", "lib"])
             || ["spec/", "test/", "tests/"].iter().any(|folder| path.starts_with(folder))
     }
 

@@ -201,6 +201,16 @@ fn s16_nothing_is_linked_by_name_alone() {
 }
 
 #[test]
+fn s16_a_mixin_may_call_a_method_of_whatever_includes_it() {
+    let files: Files = &[
+        ("cart.rb", "class Cart; include Taxed; def price = 1; end"),
+        ("taxed.rb", "module Taxed; def tax = price / 5; end"),
+    ];
+    let report = report(files, &[Replace("cart.rb", "1", "2")]);
+    assert_eq!(report.unresolved_callers.len(), 1);
+}
+
+#[test]
 fn deleting_a_models_method_breaks_its_callers_unless_it_was_an_override() {
     let model = "class Cart < ActiveRecord::Base\n def tax = 1\n def save = super\nend";
     let files: Files = &[("cart.rb", model), ("use.rb", "Cart.new.save\nCart.new.tax")];

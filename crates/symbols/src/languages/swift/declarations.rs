@@ -13,6 +13,8 @@ pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
             out.bind(node, name.text(), constraint?.into(), Reach::Inside);
         }
         _ if is_local(node) => {}
+        // An `#if` comes and goes with the members inside it, and is no change to their type.
+        "directive" if owner(node).is_some() => out.ignore(node),
         "class_declaration" | "protocol_declaration" => nominal_type(node, out)?,
         "typealias_declaration" | "associatedtype_declaration" => {
             let target = node.children().last().filter(|_| node.has("="));
@@ -85,6 +87,10 @@ fn visibility(declaration: Node<'_>) -> Visibility {
     }
 }
 
+fn overrides(member: Node<'_>) -> bool {
+    modifiers(member).any(|word| word == "override")
+}
+
 fn keyword(declaration: Node<'_>) -> &str {
     declaration.field("declaration_kind").map_or("", Node::text)
 }
@@ -116,6 +122,7 @@ fn function<'t>(node: Node<'t>, name: Node<'t>, kind: Kind, out: &mut Outline<'t
         .visibility(visibility(node))
         .signature(labels::signature(node))
         .arity(count, Some(count))
+        .overriding(overrides(node))
         .value(type_in(node).map(instance_of))
         .entry(entries::of_member(node, name.text()))
         .test(modifiers(node).any(|it| it == "@Test" || it.starts_with("@Test(")))
@@ -137,6 +144,7 @@ fn properties<'t>(node: Node<'t>, out: &mut Outline<'t>) {
         for name in pattern.subtree().filter(|part| part.kind() == "simple_identifier") {
             out.define(node, name, kind)
                 .visibility(visibility(node))
+                .overriding(overrides(node))
                 .value(value_after(pattern).filter(|_| name.parent() == Some(pattern)))
                 .entry(entries::of_member(node, name.text()));
         }

@@ -2,6 +2,7 @@
 
 use super::declarations::{modifiers, owner, supertypes};
 use super::labels;
+use crate::languages::annotation;
 use crate::languages::prelude::*;
 
 /// What a member is by the type that it is in.
@@ -31,9 +32,9 @@ pub(super) fn route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let arguments = || suffix.child("value_arguments").into_iter().flat_map(Node::children);
     let label_of = |argument: Node<'t>| argument.child("value_argument_label").map(Node::text);
     let path = arguments().filter(|&it| label_of(it).is_none()).filter_map(Node::first_child);
-    let mut path = path.map(|part| part.unquoted().trim_matches(['/', '.']));
-    let verb = if verb == "on" { path.next()? } else { verb };
-    let label = format!("{} /{}", verb.to_uppercase(), path.collect::<Vec<_>>().join("/"));
+    let mut path = path.map(|part| annotation::string(part).unwrap_or(part.text()));
+    let verb = if verb == "on" { path.next()?.trim_start_matches('.') } else { verb };
+    let (kind, label) = annotation::route(verb, path);
 
     let named =
         arguments().find(|&it| label_of(it) == Some("use")).and_then(|it| it.field("value"));
@@ -42,10 +43,10 @@ pub(super) fn route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
         None => suffix.child("lambda_literal").filter(|_| is_router(callee))?,
     };
     if handler.kind() == "lambda_literal" {
-        let entry = Some((ProcessType::Route, String::new()));
+        let entry = Some((kind, String::new()));
         out.define_named(suffix, label, Kind::Function).entry(entry);
     } else {
-        out.handler(handler, ProcessType::Route, label);
+        out.handler(handler, kind, label);
     }
     Some(())
 }

@@ -136,7 +136,7 @@ fn expected_type(value: Node<'_>) -> Option<Node<'_>> {
         return type_in(before);
     }
     let is_only_statement = parent.parent_is(&["function_body", "computed_property"]);
-    if !(parent.has("return") || is_only_statement) {
+    if !(parent.kind() == "control_transfer_statement" || is_only_statement) {
         return None;
     }
     let bodies = ["function_declaration", "property_declaration", "lambda_literal"];

@@ -60,7 +60,7 @@ const SCOPING: Scoping = Scoping {
     bare_members: BareMembers::Everywhere,
     open_types: true,
     overloads: true,
-    overrides_call_super: true,
+    marks_overrides: true,
     // The compiler or the standard library supplies these where a type does not.
     universal_members: &[
         "init",
@@ -112,6 +112,11 @@ impl Language for Swift {
 
     fn accepts(&self, signature: &str, call_form: &str) -> bool {
         labels::accepts(signature, call_form)
+    }
+
+    /// The grammar rejects an empty tuple as a lone argument, and a diagnostic among members.
+    fn repair(&self, source: &str) -> Option<String> {
+        Some(source.replace("(())", "(__)").replace("#error(", "//").replace("#warning(", "//"))
     }
 
     fn is_test_file(&self, path: &str) -> bool {

@@ -168,6 +168,15 @@ func given() { stores.forEach { $0.removeAll() } }",
 }
 
 #[test]
+fn directives_among_members_and_empty_tuples_parse() {
+    let files: Files = &[("A.swift", "enum A {\nfunc a() {}\n}")];
+    let added = "#if DEBUG\n#warning(\"slow\")\nfunc b() { done(()) }\n#endif\nfunc a";
+    let report = report(files, &[Replace("A.swift", "func a", added)]);
+    assert_eq!(changes(&report), ["Added A.b"]);
+    assert_eq!(report.unanalyzed_files, []);
+}
+
+#[test]
 fn frameworks_give_entry_points_and_tests() {
     let files: Files = &[
         ("Tax.swift", "func tax() -> Int { 1 }"),
