@@ -1,0 +1,272 @@
+use crate::testing::Edit::{Rename, Replace, Write};
+use crate::testing::{Files, Shop, changes, processes, report, users};
+
+pub(crate) fn shops() -> Vec<Shop> {
+    vec![C, CPP]
+}
+
+const ROUND: &str = "int round_to(int x) { return x; }\n";
+
+const C: Shop = Shop {
+    language: "C",
+    files: &[
+        ("main.c", "int total(int);\nint main(void) { return total(1); }\n"),
+        (
+            "src/order.c",
+            "#include \"money.h\"
+#include <shop/tax.h>
+int total(int price) {
+    return round_to(price + tax(price) - discount(price));
+}
+",
+        ),
+        ("include/shop/tax.h", "#ifndef TAX_H\n#define TAX_H\nint tax(int price);\n#endif\n"),
+        (
+            "src/tax.c",
+            "#include \"shop/tax.h\"
+#define RATE (1+1)
+int tax(int price) { return price * RATE; }
+const char *label(void) { return \"VAT\"; }
+",
+        ),
+        ("src/money.h", "int round_to(int);\nint discount(int);\n"),
+        (
+            "src/money.c",
+            "int round_to(int x) { return x; }\nint discount(int x) { return x / 10; }\n",
+        ),
+        ("eu/rates.h", "static inline int tax(int price) { return price / 4; }\n"),
+    ],
+    entry: "main",
+    total: "total",
+    tax: "tax",
+    round: "round_to",
+    rate: "RATE",
+    tax_file: "src/tax.c",
+    edit_tax: &[Replace("src/tax.c", "price * RATE", "price * RATE + 1")],
+    insert_function: &[Replace("src/tax.c", "int tax", "void fee(void) {}\nint tax")],
+    reformat: &[
+        Replace("src/tax.c", "(1+1)", "( 1 /* net */ + \\\n  1 ) // VAT"),
+        Replace("src/tax.c", "int tax(int price) {", "/** VAT. */\nint\ntax(int price)\n{"),
+    ],
+    delete_tax: &[Replace("src/tax.c", "int tax(int price) { return price * RATE; }", "")],
+    rename_file: &[
+        Rename("src/money.c", "src/cash.c"),
+        Rename("src/money.h", "src/cash.h"),
+        Replace("src/order.c", "money.h", "cash.h"),
+    ],
+    move_round: &[Replace("src/money.c", ROUND, ""), Write("src/maths.c", ROUND)],
+    edit_moved_round: &[Replace("src/maths.c", "return x", "return x + 1")],
+    change_rate: &[Replace("src/tax.c", "1+1", "1+2")],
+    change_decorator: Some(&[Replace("main.c", "int main", "__attribute__((cold)) int main")]),
+    repoint_import: Some(&[Replace("src/order.c", "<shop/tax.h>", "\"../eu/rates.h\"")]),
+};
+
+const CPP: Shop = Shop {
+    language: "C++",
+    files: &[
+        (
+            "main.cpp",
+            "#include \"order.hpp\"\nint main() { shop::Order order; return order.total(1); }\n",
+        ),
+        (
+            "order.hpp",
+            "#pragma once\nnamespace shop {\nclass Order { public: int total(int price) const; };\n}\n",
+        ),
+        (
+            "order.cpp",
+            "#include \"order.hpp\"
+#include \"tax.hpp\"
+using shop::vat::tax;
+namespace shop {
+int round_to(int), discount(int);
+int Order::total(int price) const {
+    return round_to(price + tax(price) - discount(price));
+}
+}
+",
+        ),
+        (
+            "tax.hpp",
+            "namespace shop::vat { int tax(int); }\nnamespace eu { inline int tax(int x) { return x; } }\n",
+        ),
+        (
+            "tax.cpp",
+            "namespace shop { namespace vat {
+namespace { constexpr int kRate = 2; }
+int tax(int price) { return price * kRate; }
+} }
+",
+        ),
+        (
+            "money.cpp",
+            "namespace shop {\nint round_to(int x) { return x; }\nint discount(int x) { return x / 10; }\n}\n",
+        ),
+    ],
+    total: "Order.total",
+    rate: "kRate",
+    tax_file: "tax.cpp",
+    edit_tax: &[Replace("tax.cpp", "price * kRate", "price * kRate + 1")],
+    insert_function: &[Replace("tax.cpp", "int tax", "void fee() {}\nint tax")],
+    reformat: &[Replace(
+        "tax.cpp",
+        "{ return price * kRate; }",
+        "{\n  // Net.\n  return price*kRate;\n}",
+    )],
+    delete_tax: &[Replace("tax.cpp", "int tax(int price) { return price * kRate; }", "")],
+    rename_file: &[Rename("money.cpp", "cash.cpp")],
+    move_round: &[
+        Replace("money.cpp", ROUND, ""),
+        Write("maths.cpp", "namespace shop { int round_to(int x) { return x; } }\n"),
+    ],
+    edit_moved_round: &[Replace("maths.cpp", "return x", "return x + 1")],
+    change_rate: &[Replace("tax.cpp", "= 2", "= 3")],
+    change_decorator: Some(&[Replace("main.cpp", "int main", "[[nodiscard]] int main")]),
+    repoint_import: Some(&[Replace("order.cpp", "shop::vat::tax", "eu::tax")]),
+    ..C
+};
+
+#[test]
+fn a_static_function_is_seen_only_where_its_file_is_included() {
+    let files: Files = &[
+        ("a.c", "static int helper(void) { return 1; }\nint a(void) { return helper(); }\n"),
+        ("b.c", "int helper(int x) { return x; }\n"),
+        ("c.c", "int c(void) { return helper(1); }\n"),
+        ("d.c", "int d(struct ops *ops) { return ops->helper(); }\n"),
+    ];
+    assert_eq!(users(files, "a.c", "helper"), ["a"]);
+    assert_eq!(users(files, "b.c", "helper"), ["c"]);
+}
+
+#[test]
+fn a_macro_uses_what_its_body_names() {
+    let files: Files = &[
+        (
+            "tax.h",
+            "int tax(int);\n#define TAXED(x) \\\n  ((x) + tax(x))\n#define OTHER(tax) tax + o.tax + \"a tax b\"\n",
+        ),
+        ("tax.c", "int tax(int x) { return x; }\n"),
+        ("main.c", "#include \"tax.h\"\nint main(void) { return TAXED(1); }\n"),
+    ];
+    assert_eq!(users(files, "tax.c", "tax"), ["TAXED"]);
+    assert_eq!(users(files, "tax.h", "TAXED"), ["main"]);
+}
+
+const STORES: Files = &[
+    (
+        "store.h",
+        "namespace app { namespace db {
+struct Source { virtual int load() = 0; };
+class APP_EXPORT Store : public Source {
+ public:
+  explicit Store(int size);
+  int get(int key, bool fresh = false) LOCKS_EXCLUDED(mu_);
+  int get();
+  int load() override;
+ private:
+  int size_ GUARDED_BY(mu_);
+};
+} }
+",
+    ),
+    (
+        "store.cc",
+        "#include \"store.h\"
+using namespace app::db;
+Store::Store(int size) : size_(size) {}
+int Store::get(int key, bool fresh) { return 1; }
+int Store::get() { return 2; }
+int Store::load() { return 3; }
+",
+    ),
+    (
+        "use.cc",
+        "#include \"store.h\"
+namespace app {
+int keyed(std::unique_ptr<db::Store> store) { return store->get(1); }
+int plain(int size) { db::Store store(size); return store.get(); }
+int outside(std::future<int> result) { return result.get(); }
+int injected(db::Source& source) { return source.load(); }
+}
+",
+    ),
+];
+
+#[test]
+fn overloads_constructors_and_overrides_reach_their_own_callers() {
+    let cases = [
+        ("return 1", "return 0", "Store.get", "keyed"),
+        ("return 2", "return 0", "Store.get", "plain"),
+        ("return 3", "return 0", "Store.load", "injected"),
+        ("size_(size)", "size_(0)", "Store.Store", "plain"),
+    ];
+    for (old, new, symbol, caller) in cases {
+        let report = report(STORES, &[Replace("store.cc", old, new)]);
+        assert_eq!(changes(&report), [format!("Modified {symbol}")]);
+        assert_eq!(processes(&report), [format!("Export {caller}")]);
+    }
+}
+
+#[test]
+fn a_deleted_overload_breaks_only_its_own_calls() {
+    let report = report(STORES, &[Replace("store.cc", "int Store::get() { return 2; }", "")]);
+    let lines: Vec<u32> = report.broken_references.iter().map(|broken| broken.line).collect();
+    assert_eq!(lines, [4]);
+}
+
+#[test]
+fn a_parameter_whose_prototype_has_a_default_breaks_no_call() {
+    let edits = [
+        Replace("store.h", "int size)", "int size, int cap = 0)"),
+        Replace("store.cc", "int size)", "int size, int cap)"),
+        Replace("store.h", "= false", "= false, int tries = 1"),
+        Replace("store.cc", "bool fresh", "bool fresh, int tries"),
+    ];
+    assert_eq!(report(STORES, &edits).broken_references, []);
+}
+
+#[test]
+fn conditions_that_split_a_statement_hide_no_function() {
+    let source = "#ifdef __cplusplus
+extern \"C\" {
+#endif
+API int first(int x) {
+#ifdef _WIN32
+  if (x) {
+#else
+  if (!x) {
+#endif
+    return 1;
+  }
+}
+API int second(void) { return 2; }
+#ifdef __cplusplus
+}
+#endif
+";
+    let report = report(&[], &[Write("a.c", source)]);
+    assert_eq!(changes(&report), ["Added first", "Added second"]);
+}
+
+#[test]
+fn routes_and_tests_are_told_apart() {
+    let files: Files = &[
+        (
+            "app.cpp",
+            "int tax() { return 1; }
+void list(Request, Response) { tax(); }
+void setup() {
+  server.Get(\"/orders\", list);
+  CROW_ROUTE(app, \"/tax\").methods(post)([] { return tax(); });
+}
+",
+        ),
+        (
+            "app_test.cpp",
+            "TEST(Tax, Adds) { tax(); }\nTEST_CASE(\"taxes\", \"[tax]\") { tax(); }\n",
+        ),
+    ];
+    let report = report(files, &[Replace("app.cpp", "return 1", "return 2")]);
+    assert_eq!(processes(&report), ["Route /tax", "Route GET /orders (list)"]);
+    let tests: Vec<&str> = report.affected_tests.iter().map(|test| test.name.as_str()).collect();
+    assert_eq!(tests, ["Tax.Adds", "taxes"]);
+}
