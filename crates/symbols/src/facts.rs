@@ -35,6 +35,8 @@ pub(crate) struct Facts {
     pub wildcards: Vec<Wildcard>,
     /// Ordered by the symbol that they occur in, then by line.
     pub references: Vec<Reference>,
+    /// What calls pass, in the languages where that chooses among overloads.
+    pub argument_lists: Vec<Box<[ExprId]>>,
     pub damage: Option<Damage>,
 }
 
@@ -88,6 +90,8 @@ pub(crate) struct Symbol {
     pub supertypes: Box<[ExprId]>,
     /// The type that an extension function extends.
     pub receiver: Option<ExprId>,
+    /// The types of its leading parameters, where they choose among overloads.
+    pub parameters: Box<[ExprId]>,
     pub is_override: bool,
     pub entry: Option<Entry>,
     pub is_test: bool,
@@ -197,6 +201,8 @@ pub(crate) struct Reference {
     pub usage: Usage,
     /// See `Language::call_form`.
     pub call_form: Option<Text>,
+    /// A position in [`Facts::argument_lists`].
+    pub arguments: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -373,6 +379,10 @@ impl Facts {
     /// As [`spell`](Self::spell), with all else that decides what a reference means.
     pub(crate) fn spell_reference(&self, reference: &Reference) -> String {
         self.spell(reference.expr) + reference.call_form.map_or("", |form| &self[form])
+    }
+
+    pub(crate) fn arguments(&self, call: &Reference) -> &[ExprId] {
+        call.arguments.map_or(&[], |list| &self.argument_lists[list as usize])
     }
 
     /// The expression that a chain of members and calls starts from.

@@ -140,13 +140,14 @@ impl FilePair<'_, '_> {
         redirected: &mut Vec<Pair>,
     ) {
         let after = &self.sides.after;
+        let old_facts = self.sides.before.project.facts(self.old);
         let meanings = self.meanings(suspects);
         let by_spelling: FxHashMap<&str, &Meaning> =
             meanings.iter().map(|(spelling, meaning)| (spelling.as_str(), meaning)).collect();
         let by_user: FxHashMap<_, &Meaning> = meanings
             .iter()
             .map(|(spelling, meaning)| {
-                ((meaning.user, meaning.reference.usage_key(), spelling.as_str()), meaning)
+                ((meaning.user, manner(old_facts, &meaning.reference), spelling.as_str()), meaning)
             })
             .collect();
 
@@ -161,7 +162,7 @@ impl FilePair<'_, '_> {
             let facts = after.project.facts(user.file);
             for reference in facts.references_from(user.index) {
                 let spelling = facts.spell_reference(reference);
-                let own = by_user.get(&(Some(user), reference.usage_key(), spelling.as_str()));
+                let own = by_user.get(&(Some(user), manner(facts, reference), spelling.as_str()));
                 let Some(meaning) = own.or(by_spelling.get(spelling.as_str())) else { continue };
                 let targets = after.targets(user.file, reference);
                 if self.is_broken(meaning, user.file, reference, &targets) {
@@ -212,8 +213,8 @@ impl FilePair<'_, '_> {
         if !targets.iter().any(Value::is_in_project) && self.is_orphaned(was, file, reference) {
             return true;
         }
-        if after.misses_every_overload(file, reference.usage, targets) {
-            return !before.misses_every_overload(self.old, was.reference.usage, &was.targets);
+        if after.misses_every_overload(file, reference, targets) {
+            return !before.misses_every_overload(self.old, &was.reference, &was.targets);
         }
         let (old_facts, new_facts) = (before.project.facts(self.old), after.project.facts(file));
         let import = import_of(new_facts, reference.expr);
@@ -223,7 +224,6 @@ impl FilePair<'_, '_> {
             Value::Symbol(new) => {
                 was.targets.iter().all(|old| self.is_unloaded_namesake(old, file, *new))
             }
-            Value::Foreign(_) => was.targets.iter().all(|old| self.overrode_nothing(old)),
             Value::Unbound(_) => !self.gained_outside_wildcard(file),
             Value::Namespace(_) => is_same_import && !self.gained_outside_wildcard(file),
             // An absolute import of a module that is gone looks like an import of a dependency.
@@ -255,26 +255,13 @@ impl FilePair<'_, '_> {
         })
     }
 
-    /// Whether a member is taken to have no namesake in its type's outside base.
-    fn overrode_nothing(&self, member: &Value) -> bool {
-        let project = &self.sides.before.project;
-        let Some(id) = member.symbol() else { return false };
-        let Some(language) = project.language(id.file) else { return false };
-        let (facts, name) = (project.facts(id.file), project.name(id));
-        let mut references = facts.references_from(id.index).iter();
-        language.scoping().overrides_call_super
-            && matches!(project.symbol(id).kind, Kind::Method | Kind::Constant)
-            && !language.scoping().universal_members.contains(&name)
-            && !references.any(|used| facts.head(used.expr) == Expr::Super)
-    }
-
     fn is_orphaned(&self, was: &Meaning, file: FileId, reference: &Reference) -> bool {
         let (before, after) = (&self.sides.before, &self.sides.after);
         let gained_import = || {
             !imports(after.project.facts(file)).is_subset(&imports(before.project.facts(self.old)))
         };
         let sites = ((self.old, &was.reference), (file, reference));
-        !before.misses_every_overload(self.old, was.reference.usage, &was.targets)
+        !before.misses_every_overload(self.old, &was.reference, &was.targets)
             && was.targets.iter().all(|target| {
                 target
                     .symbol()
@@ -350,6 +337,12 @@ impl FilePair<'_, '_> {
         let file_path = self.sides.after.project.path(file).to_owned();
         BrokenReference { file_path, line: reference.line, symbol }
     }
+}
+
+/// What, besides its spelling, can choose among a reference's targets.
+fn manner(facts: &Facts, reference: &Reference) -> (Usage, Vec<String>) {
+    let arguments = facts.arguments(reference).iter();
+    (reference.usage_key(), arguments.map(|&argument| facts.spell(argument)).collect())
 }
 
 /// The import that supplies the first name of `expr`, as text.

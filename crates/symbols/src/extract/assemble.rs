@@ -152,6 +152,7 @@ impl<'t> Assembly<'t, '_> {
                 supertypes: definition.supertypes.iter().map(|term| lowering.term(term)).collect(),
                 entry,
                 receiver: definition.receiver.as_ref().map(|term| lowering.term(term)),
+                parameters: definition.parameters.iter().map(|term| lowering.term(term)).collect(),
                 is_override: definition.is_override,
                 is_test: definition.is_test,
                 is_named_as_test: definition.is_named_as_test,
@@ -186,6 +187,8 @@ impl<'t> Assembly<'t, '_> {
         // A parent says how its child is used, and is visited first.
         let mut usages = vec![Usage::Read; claimed.len()];
         let call = |count: Option<usize>| Usage::Call(count.and_then(|n| u8::try_from(n).ok()));
+        // By callee.
+        let mut argument_lists = FxHashMap::default();
         for (node, entry) in &self.outline.handlers {
             usages[node.index as usize] = Usage::Handler(self.entry(entry));
         }
@@ -222,11 +225,13 @@ impl<'t> Assembly<'t, '_> {
                     }
                     if !matches!(usage, Usage::Handler(_)) {
                         usage = call(arguments);
+                        argument_lists.extend(self.arguments(node).map(|list| (node.index, list)));
                     }
                     (name, self.lowering.method(object, name))
                 }
                 Shape::Call { callee, arguments } | Shape::New { class: callee, arguments } => {
                     usages[callee.index as usize] = call(arguments);
+                    argument_lists.extend(self.arguments(node).map(|list| (callee.index, list)));
                     continue;
                 }
                 Shape::Same(inner) if usage != Usage::Read => {
@@ -240,16 +245,33 @@ impl<'t> Assembly<'t, '_> {
                 _ => continue,
             };
             let call_form = self.language.call_form(node).map(|form| self.lowering.text(form));
-            self.refer(at, expr, usage).call_form = call_form;
+            let reference = self.refer(at, expr, usage);
+            (reference.call_form, reference.arguments) =
+                (call_form, argument_lists.remove(&node.index));
         }
         self.share_with_twins();
+    }
+
+    fn arguments(&mut self, call: Node<'t>) -> Option<u32> {
+        let terms = Some(self.language.arguments(call)).filter(|terms| !terms.is_empty())?;
+        let list = terms.iter().map(|term| self.lowering.term(term)).collect();
+        let lists = &mut self.lowering.facts.argument_lists;
+        lists.push(list);
+        u32::try_from(lists.len() - 1).ok()
     }
 
     fn refer(&mut self, at: Node<'t>, expr: ExprId, usage: Usage) -> &mut Reference {
         let facts = &mut self.lowering.facts;
         let from = self.layout.owner(at);
         let line = at.slot().line;
-        facts.references.push_mut(Reference { from, line, expr, usage, call_form: None })
+        facts.references.push_mut(Reference {
+            from,
+            line,
+            expr,
+            usage,
+            call_form: None,
+            arguments: None,
+        })
     }
 
     fn share_with_twins(&mut self) {

@@ -49,7 +49,9 @@ pub(crate) fn extract(source: &str, dialect: Dialect) -> Result<Facts, Skip> {
 /// The file is not one that the engine would parse.
 pub fn syntax_tree(path: &str, bytes: Vec<u8>) -> Result<String, Skip> {
     let source = decode(bytes)?;
-    let ast = ast::Ast::parse(&source, Dialect::of(path).ok_or(Skip::Unsupported)?)?;
+    let dialect = Dialect::of(path).ok_or(Skip::Unsupported)?;
+    let source = dialect.language.rephrase(&source);
+    let ast = ast::Ast::parse(&source, dialect)?;
     let lines = ast.nodes().map(|node| {
         let indent = "  ".repeat(node.ancestors().count());
         let field = node.field_name().map(|field| format!("{field}: ")).unwrap_or_default();

@@ -40,6 +40,7 @@ pub(crate) struct Definition<'t> {
     pub(super) value: Option<Term<'t>>,
     pub(super) supertypes: Vec<Term<'t>>,
     pub(super) receiver: Option<Term<'t>>,
+    pub(super) parameters: Vec<Term<'t>>,
     pub(super) is_override: bool,
     pub(super) attached_to: Option<(Cow<'t, str>, Term<'t>)>,
     pub(super) entry: Option<(ProcessType, String)>,
@@ -240,6 +241,7 @@ impl<'t> Definition<'t> {
             value: None,
             supertypes: Vec::new(),
             receiver: None,
+            parameters: Vec::new(),
             is_override: false,
             attached_to: None,
             entry: None,
@@ -315,6 +317,12 @@ impl<'t> Definition<'t> {
     /// Makes it an extension function of this type, while it stays where it is declared.
     pub(crate) fn receiver(&mut self, receiver: Option<Node<'t>>) -> &mut Self {
         self.receiver = receiver.map(|node| Term::from(node).instance());
+        self
+    }
+
+    /// The types of its leading parameters, which `Language::arguments` are compared with.
+    pub(crate) fn parameters(&mut self, types: impl IntoIterator<Item = Node<'t>>) -> &mut Self {
+        self.parameters = types.into_iter().map(|node| Term::from(node).instance()).collect();
         self
     }
 

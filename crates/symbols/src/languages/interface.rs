@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::extract::{Node, Outline, Shape, Vocabulary};
+use crate::extract::{Node, Outline, Shape, Term, Vocabulary};
 use crate::facts::Kind;
 use crate::project::Project;
 use crate::report::ProcessType;
@@ -39,6 +39,11 @@ pub(crate) trait Language: Sync {
     /// Whether a function with this signature can be meant by a [`call_form`](Self::call_form).
     fn accepts(&self, _signature: &str, _call_form: &str) -> bool {
         true
+    }
+
+    /// The positional arguments of a call, where their types choose among overloads.
+    fn arguments<'t>(&self, _call: Node<'t>) -> Vec<Term<'t>> {
+        Vec::new()
     }
 
     fn is_test_file(&self, path: &str) -> bool;
@@ -179,9 +184,6 @@ pub(crate) struct Scoping {
     pub bare_members: BareMembers,
     /// Code in a nested type can name the methods of the types around it, not just their constants.
     pub nested_types_see_methods: bool,
-    /// A method that overrides a dependency's calls it, as a rule. Deleting one that does not is
-    /// then taken to break its callers, although its type has a base that cannot be searched.
-    pub overrides_call_super: bool,
     /// Other files can add members to a type: extensions, partial classes, reopened classes.
     pub open_types: bool,
     /// Functions may share a name, and the number of arguments chooses among them.
@@ -208,7 +210,6 @@ impl Scoping {
         global_fallback: false,
         bare_members: BareMembers::Nowhere,
         nested_types_see_methods: true,
-        overrides_call_super: false,
         open_types: false,
         overloads: false,
         sealed_modules: false,

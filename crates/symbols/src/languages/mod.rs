@@ -1,6 +1,8 @@
 //! The supported languages: one folder each, declared and listed here.
 
+mod annotation;
 mod interface;
+mod parameters;
 
 use prelude::{Grammar, Language};
 
@@ -18,18 +20,37 @@ macro_rules! languages {
     };
 }
 
+mod c;
+mod csharp;
 mod ecmascript;
+mod go;
+mod java;
+mod jvm;
+mod kotlin;
+mod php;
 mod python;
+mod ruby;
+mod rust;
+mod swift;
 
 languages! {
+    c,
+    csharp,
     ecmascript,
+    go,
+    java,
+    kotlin,
+    php,
     python,
+    ruby,
+    rust,
+    swift,
 }
 
 /// Everything that a language's folder needs.
 pub(crate) mod prelude {
     pub(crate) use super::interface::{
-        BareMembers, Grammar, Language, Mention, Placed, Scoping, Syntax, Target,
+        BareMembers, ExtensionFunctions, Grammar, Language, Mention, Placed, Scoping, Syntax, Target,
     };
     pub(crate) use crate::extract::{Definition, Node, Outline, Shape, Term};
     pub(crate) use crate::facts::{Kind, Reach, Visibility};
@@ -47,10 +68,12 @@ pub(crate) struct Dialect {
 
 impl Dialect {
     pub(crate) fn of(path: &str) -> Option<Self> {
-        let extension = paths::extension(path);
+        let (extension, file_name) = (paths::extension(path), paths::file_name(path));
         LANGUAGES.iter().find_map(|&language| {
             let mut grammars = language.grammars().iter();
-            let grammar = grammars.find(|grammar| grammar.extensions.contains(&extension))?;
+            let grammar = grammars.find(|grammar| {
+                grammar.extensions.contains(&extension) || grammar.file_names.contains(&file_name)
+            })?;
             Some(Self { language, grammar })
         })
     }

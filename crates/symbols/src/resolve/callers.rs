@@ -11,7 +11,7 @@ use crate::facts::{
     Binding, CONSTRUCTOR_CHAIN, DEFAULT_EXPORT, Expr, ExprId, FILE_SYMBOL, Facts, Kind, Reach,
     Reference, Usage, Visibility, WHOLE_EXPORT, equal_range,
 };
-use crate::languages::prelude::Mention;
+use crate::languages::prelude::{BareMembers, Mention};
 use crate::project::{FileId, SymbolId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,8 +24,9 @@ pub(crate) struct Use {
 pub(crate) struct Callers {
     /// With imports, and with the symbol's uses of itself.
     pub uses: Vec<Use>,
-    /// Uses of a member with this name whose receiver could not be pinned down.
-    pub uncertain: Vec<Use>,
+    /// Uses of a member with this name whose receiver could not be pinned down: how many, and
+    /// the first.
+    pub uncertain: Option<(usize, Use)>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -82,10 +83,12 @@ impl Resolver<'_> {
     /// The uses that hand an object on, after which any of its members may run. `None` if the
     /// project does not use the object at all.
     pub(crate) fn whole_uses(&self, object: SymbolId) -> Option<Vec<Use>> {
+self.whole_uses.get(object, None, || {
         let mut uses = self.direct_callers(object).uses;
         uses.retain(|used| used.reference.usage != Usage::Import && used.user() != object);
         let whole = uses.iter().filter(|used| used.reference.usage == Usage::Read).copied();
         (!uses.is_empty()).then(|| whole.collect())
+})
     }
 
     pub(crate) fn direct_callers(&self, id: SymbolId) -> Callers {
@@ -118,8 +121,8 @@ impl Resolver<'_> {
                     searches.push(search);
                 }
             }
-            if is_member && classes.is_empty() {
-                callers.uncertain.extend(&findings.uncertain);
+            if is_member && classes.is_empty() && let Some(&first) = findings.uncertain.first() {
+                callers.uncertain.get_or_insert((0, first)).0 += findings.uncertain.len();
             }
         }
         callers
@@ -154,8 +157,19 @@ impl Resolver<'_> {
         let overridden = overridden.filter_map(|member| member.symbol()).filter(|&member| {
             !self.scoping(id.file).overloads || self.project.symbol(member).arity.1 == arity.1
         });
+        let mut overridden: Vec<SymbolId> = overridden.collect();
+        // Type parameters can make an override's signature differ, so an equal one is only preferred.
+        let is_alike =
+            |&member: &SymbolId| self.overrides(&Value::Symbol(id), &Value::Symbol(member));
+        let homes: Vec<_> = overridden
+            .iter()
+            .filter(|member| is_alike(member))
+            .map(|&member| self.project.parent(member))
+            .collect();
+        overridden
+            .retain(|member| is_alike(member) || !homes.contains(&self.project.parent(*member)));
         let mut uses: Vec<Use> =
-            overridden.flat_map(|member| self.direct_callers(member).uses).collect();
+            overridden.into_iter().flat_map(|member| self.direct_callers(member).uses).collect();
         uses.retain(|used| {
             let facts = self.project.facts(used.file);
             let receivers = match facts[used.reference.expr] {
@@ -259,18 +273,34 @@ impl Resolver<'_> {
                 findings.uses.entry(target).or_default().push(used);
             }
             let is_member = matches!(facts[used.reference.expr], Expr::Member(..));
-            if is_member && used.reference.usage != Usage::Import && self.is_uncertain(&targets) {
+            let is_uncertain = is_member && self.is_uncertain(&targets)
+                || self.is_left_to_includer(used, &targets);
+            if is_uncertain && used.reference.usage != Usage::Import {
                 findings.uncertain.push(used);
             }
         }
         for &(_, position) in equal_range(&index.exports, |(key, _)| key.cmp(&hash)) {
             let export = facts.bindings[position as usize];
             let (from, expr) = (export.scope, export.target);
-            let reference = Reference { from, line: 0, expr, usage: Usage::Read, call_form: None };
+            let reference = Reference {
+                from,
+                line: 0,
+                expr,
+                usage: Usage::Read,
+                call_form: None,
+                arguments: None,
+            };
             for target in self.targets(file, &reference).iter().filter_map(Value::symbol) {
                 findings.exports.entry(target).or_default().push((file, export));
             }
         }
+    }
+
+    /// A bare name that a mixin does not declare may be a member of any class that includes it.
+    fn is_left_to_includer(&self, used: Use, targets: &[Value]) -> bool {
+        let owner = self.project.symbol(self.project.parent(used.user())).kind;
+        matches!((owner, targets), (Kind::Module, [Value::Unbound(_)]))
+            && self.scoping(used.file).bare_members == BareMembers::Everywhere
     }
 
     /// Any type with the right members may stand behind an interface, declared or not.

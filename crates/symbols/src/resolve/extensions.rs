@@ -1,12 +1,10 @@
 //! Functions that are declared apart from a type and called like its members.
 
+use super::overloads::primitive;
 use super::{Resolver, Value, Values, as_values, each};
 use crate::facts::{Kind, Reach};
 use crate::languages::prelude::{ExtensionFunctions, Mention};
 use crate::project::SymbolId;
-
-/// Built-in types that nothing extends, so that no other type can stand for them.
-const FINAL_TYPES: [&str; 7] = ["string", "int", "long", "double", "decimal", "bool", "boolean"];
 
 impl Resolver<'_> {
     /// The extension functions that `object.name` can mean at `at`.
@@ -97,9 +95,10 @@ impl Resolver<'_> {
 /// Whether `class` may be a `receiver`, though the project does not say so. How outside types
 /// relate to each other cannot be known, and a type parameter looks like one of them.
 fn may_extend(class: &Value, receiver: &Value, is_imported: bool) -> bool {
-    let is_final = |name: &str| FINAL_TYPES.iter().any(|known| known.eq_ignore_ascii_case(name));
     match (class, receiver) {
-        (Value::Foreign(own), Value::Foreign(name)) if !own.is_empty() && is_final(name) => {
+        (Value::Foreign(own), Value::Foreign(name))
+            if !own.is_empty() && primitive(receiver).is_some() =>
+        {
             own.eq_ignore_ascii_case(name)
         }
         (_, Value::Foreign(_)) => true,

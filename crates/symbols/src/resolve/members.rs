@@ -99,7 +99,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn overrides(&self, nearer: &Value, farther: &Value) -> bool {
+    pub(super) fn overrides(&self, nearer: &Value, farther: &Value) -> bool {
         let signature = |value: &Value| {
             value.symbol().map(|id| &self.project.facts(id.file)[self.project.symbol(id).signature])
         };
@@ -274,6 +274,6 @@ impl Resolver<'_> {
             Some(found).filter(|found| !found.is_empty())
         };
         let inherited = || self.ancestors(class).iter().filter_map(Value::symbol).find_map(own);
-        own(class).or_else(inherited).unwrap_or_default()
+        self.constructors.get(class, Vec::new(), || own(class).or_else(inherited).unwrap_or_default())
     }
 }

@@ -5,17 +5,19 @@
 
 mod callers;
 mod extensions;
+mod includes;
 mod members;
 mod modules;
 mod names;
 mod namespaces;
+mod overloads;
 mod targets;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::callers::Use;
 use self::callers::{Findings, NameIndex, Search};
@@ -60,7 +62,11 @@ pub(crate) struct Resolver<'a> {
     namespace_members: Memo<NamespacedName, Vec<SymbolId>>,
     added_members: Memo<(Value, Rc<str>), Vec<SymbolId>>,
     extension_methods: Memo<(&'static str, Rc<str>), Vec<SymbolId>>,
+    included: Memo<FileId, Rc<FxHashSet<FileId>>>,
     parts: Memo<SymbolId, Vec<SymbolId>>,
+    constructors: Memo<SymbolId, Vec<SymbolId>>,
+    passed_on: Memo<(FileId, Rc<str>), Values>,
+    whole_uses: Memo<SymbolId, Option<Vec<Use>>>,
     name_indexes: Memo<FileId, Rc<NameIndex>>,
     findings: Memo<Search, Rc<Findings>>,
 }
@@ -111,7 +117,11 @@ impl<'a> Resolver<'a> {
             namespace_members: Memo::default(),
             added_members: Memo::default(),
             extension_methods: Memo::default(),
+            included: Memo::default(),
             parts: Memo::default(),
+constructors: Memo::default(),
+passed_on: Memo::default(),
+whole_uses: Memo::default(),
             name_indexes: Memo::default(),
             findings: Memo::default(),
         }
@@ -136,7 +146,14 @@ impl<'a> Resolver<'a> {
                     }
                     _ => self.evaluate(at, object),
                 };
-                self.nearest(at.file, self.member_at(at, &objects, &facts[name]))
+                let members = match facts.head(object) {
+                    // An import must not ask the scope that it is there to fill.
+                    Expr::Root => {
+                        each(objects, |object| self.member(at.file, &object, &facts[name]))
+                    }
+                    _ => self.member_at(at, &objects, &facts[name]),
+                };
+                self.nearest(at.file, members)
             }
             Expr::Call(callee) => each(self.evaluate(at, callee), |callee| self.result_of(callee)),
             Expr::Instance(class) => {

@@ -60,8 +60,9 @@ impl Resolver<'_> {
             let is_commonjs = !whole.is_empty();
             return if is_commonjs { whole } else { vec![Value::File(file)] };
         }
-        let sources = self.wildcards_of(file.top_level(), Reach::Inside);
-        let passed_on = self.through_wildcards(from, sources, name);
+        let passed_on = self.passed_on.get((file, name.into()), vec![Value::Missing], || {
+            self.through_wildcards(file, self.wildcards_of(file.top_level(), Reach::Inside), name)
+        });
         if is_found(&passed_on) {
             return passed_on;
         }

@@ -60,7 +60,13 @@ impl Resolver<'_> {
         let own = self.declared_in(scope, name);
         let is_overloaded = |&id: &SymbolId| self.project.symbol(id).kind.is_callable();
         if scoping.overloads && own.iter().any(is_overloaded) {
-            return each([as_values(own), shared()], |values| values);
+            let mut others = shared();
+            // Where headers declare things, a namesake in no included file is another program's.
+            others.retain(|other| {
+                !scoping.wildcards_first
+                    || other.symbol().is_some_and(|id| self.sees(scope.file, id.file))
+            });
+            return each([as_values(own), others], |values| values);
         }
         let own =
             each([as_values(own), self.bound_in(scope, name, Reach::Outside)], |values| values);
@@ -119,8 +125,8 @@ impl Resolver<'_> {
         let facts = self.project.facts(scope.file);
         let named = facts.named(name);
         let later = &named[named.partition_point(|&index| index <= scope.index)..];
-        // A scope's symbols are consecutive, so the first with an earlier parent ends the search.
-        let inside = later.iter().take_while(|&&index| facts.symbol(index).parent >= scope.index);
+        // A scope's symbols are consecutive, so the first one outside it ends the search.
+        let inside = later.iter().take_while(|&&index| facts.outward(index).any(|at| at == scope.index));
         let declared = inside.filter(|&&index| {
             let symbol = facts.symbol(index);
             symbol.parent == scope.index

@@ -95,23 +95,28 @@ impl Resolver<'_> {
     /// The symbols called `name` that any file of `from`'s family declares in `namespace`.
     pub(super) fn in_namespace(&self, from: FileId, namespace: &str, name: &str) -> Vec<SymbolId> {
         let family = self.family(from);
-        self.namespace_members.get((family, namespace.into(), name.into()), Vec::new(), || {
-            let is_by_place = self.package(from).is_some();
-            let words = if is_by_place { name.to_owned() } else { qualify(namespace, name) };
-            let mut files = self.project.mentioning(family, &Mention::Text(words));
-            files.retain(|&file| {
-                self.package(file).is_none_or(|package| namespace.starts_with(&*package))
-                    && self.project.may_declare(file, name)
+        let mut members =
+            self.namespace_members.get((family, namespace.into(), name.into()), Vec::new(), || {
+                let is_by_place = self.package(from).is_some();
+                let words = if is_by_place { name.to_owned() } else { qualify(namespace, name) };
+                let mut files = self.project.mentioning(family, &Mention::Text(words));
+                files.retain(|&file| {
+                    self.package(file).is_none_or(|package| namespace.starts_with(&*package))
+                        && self.project.may_declare(file, name)
+                });
+                let is_member = |&id: &SymbolId| {
+                    let (symbol, parent) = (self.project.symbol(id), self.project.parent(id));
+                    matches!(self.project.symbol(parent).kind, Kind::File | Kind::Namespace)
+                        && !matches!(symbol.kind, Kind::Namespace | Kind::Extension | Kind::Block)
+                        && symbol.visibility != Visibility::File
+                        && self.namespace(parent) == namespace
+                };
+                self.symbols_named(&files, name).filter(is_member).collect()
             });
-            let is_member = |&id: &SymbolId| {
-                let (symbol, parent) = (self.project.symbol(id), self.project.parent(id));
-                matches!(self.project.symbol(parent).kind, Kind::File | Kind::Namespace)
-                    && !matches!(symbol.kind, Kind::Namespace | Kind::Extension | Kind::Block)
-                    && !matches!(symbol.visibility, Visibility::File | Visibility::Importers)
-                    && self.namespace(parent) == namespace
-            };
-            self.symbols_named(&files, name).filter(is_member).collect()
-        })
+        members.retain(|&id| {
+            self.project.symbol(id).visibility != Visibility::Importers || self.sees(from, id.file)
+        });
+        members
     }
 
     pub(super) fn symbols_named(
@@ -157,24 +162,6 @@ impl Resolver<'_> {
             Expr::Module(specifier) => self.locate(from, specifier) == Value::File(file),
             _ => false,
         })
-    }
-
-    /// The definitions of a prototype. Among several, those that belong with its header win.
-    pub(super) fn definitions_of(&self, prototype: SymbolId) -> Vec<SymbolId> {
-        let (name, parent) = (self.project.name(prototype), self.project.parent(prototype));
-        let mut found = self.declared_in(parent, name);
-        found.retain(|&id| !self.project.symbol(id).is_prototype);
-        if self.project.symbol(parent).kind.has_members() {
-            found.extend(self.added_members(prototype.file, &Value::Symbol(parent), name));
-        } else if found.is_empty() || self.scoping(prototype.file).overloads {
-            found.extend(self.in_namespace(prototype.file, &self.namespace(parent), name));
-        }
-        found.retain(|&id| !self.project.symbol(id).is_prototype);
-        let stem = |id: SymbolId| paths::stem(self.project.path(id.file));
-        if found.iter().any(|&id| stem(id) == stem(prototype)) {
-            found.retain(|&id| stem(id) == stem(prototype));
-        }
-        self.nearest(prototype.file, as_values(found)).iter().filter_map(Value::symbol).collect()
     }
 }
 

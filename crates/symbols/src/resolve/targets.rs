@@ -15,7 +15,7 @@ impl Resolver<'_> {
         if let Usage::Call(arguments) = reference.usage {
             let is_chained =
                 matches!(self.project.facts(file)[reference.expr], Expr::This | Expr::Super);
-            values = self.called(file, values, arguments);
+            values = self.best_overloads(file, reference, self.called(file, values, arguments));
             if is_chained {
                 values.retain(|value| self.kind_of(value) == Some(Kind::Constructor));
             }
@@ -116,12 +116,7 @@ impl Resolver<'_> {
         let constructors = as_values(classes.flat_map(|class| self.constructors(class)));
         values.extend(each(constructors, |value| self.definition(value, Usage::Read)));
         let Some(count) = arguments.filter(|_| has_overloads) else { return values };
-        let fits = |value: &Value| {
-            value.symbol().is_none_or(|id| {
-                let (fewest, most) = self.project.symbol(id).arity;
-                (fewest..=most).contains(&count)
-            })
-        };
+        let fits = |value: &Value| value.symbol().is_none_or(|id| self.takes(id, count));
         // A lone function is meant whatever the count: its defaults may be declared elsewhere.
         if values.iter().any(fits) {
             values.retain(fits);
@@ -129,18 +124,16 @@ impl Resolver<'_> {
         values
     }
 
-    /// Whether a call's arguments are too few or too many for every function that it could mean.
+    /// Whether a call's arguments, by their number or their types, miss every function that it could mean.
     pub(crate) fn misses_every_overload(
         &self,
         file: FileId,
-        usage: Usage,
+        call: &Reference,
         targets: &[Value],
     ) -> bool {
-        let Usage::Call(Some(count)) = usage else { return false };
-        let misses = |id: SymbolId| {
-            let (fewest, most) = self.project.symbol(id).arity;
-            !(fewest..=most).contains(&count)
-        };
+        let Usage::Call(Some(count)) = call.usage else { return false };
+        let misses =
+            |id: SymbolId| !self.takes(id, count) || self.refuses_arguments(file, call, id);
         self.scoping(file).overloads
             && !targets.is_empty()
             && targets.iter().all(|target| target.symbol().is_some_and(misses))

@@ -96,11 +96,14 @@ fn method<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let receiver =
         first.filter(|&first| has_modifier(first, "this")).and_then(|first| first.field("type"));
     let kind = if owner(node).is_some() { Kind::Method } else { Kind::Function };
-    out.define(node, name, kind)
+    let method = parameters.describe(out.define(node, name, kind));
+    if receiver.is_some() {
+        // It is called with its receiver among the arguments, or before them.
+        method.arity(parameters.fewest.saturating_sub(1), parameters.most()).parameters([]);
+    }
+    method
         .visibility(visibility(node))
         .signature(explicit_interface(node) + &type_parameters(node) + &parameters.signature())
-        // An extension method is called with its receiver among the arguments, or before them.
-        .arity(parameters.fewest.saturating_sub(usize::from(receiver.is_some())), parameters.most())
         .receiver(receiver)
         .typed(node.field("returns").or(node.field("type")).map(awaited))
         .overriding(overrides(node))
@@ -130,19 +133,18 @@ fn special_name(member: Node<'_>) -> Option<String> {
     })
 }
 
-fn parameters(function: Node<'_>) -> Parameters {
+fn parameters(function: Node<'_>) -> Parameters<'_> {
     let list = function.field("parameters").or(function.child("parameter_list"));
-    let mut parameters = Parameters::default();
-    for part in list.into_iter().flat_map(Node::children) {
-        // A `params` array has no node of its own.
-        if part.field_name() == Some("type") {
-            parameters.push(part.compact_text(), Takes::Many);
-        } else if let Some(declared) = part.field("type") {
-            let takes = if part.has("=") { Takes::AtMostOne } else { Takes::One };
-            parameters.push(declared.compact_text(), takes);
-        }
-    }
-    parameters
+    let parameters =
+        list.into_iter().flat_map(Node::children).filter_map(|part| match part.field_name() {
+            // A `params` array has no node of its own.
+            Some("type") => Some((part, Takes::Many)),
+            _ => Some((
+                part.field("type")?,
+                if part.has("=") { Takes::AtMostOne } else { Takes::One },
+            )),
+        });
+    parameters.collect()
 }
 
 /// Tells `Result<T>` from `Result`.
@@ -188,6 +190,8 @@ fn visibility(declaration: Node<'_>) -> Visibility {
         Some(owner) if owner.kind() == "interface_declaration" => Visibility::Public,
         // The other parts of a partial class see its private members.
         Some(owner) if !has("internal") && !has_modifier(owner, "partial") => Visibility::File,
+        // Frameworks run the public members of a class that says nothing about who may see it.
+        None if !has("internal") => Visibility::Public,
         _ => Visibility::Internal,
     }
 }

@@ -1,9 +1,13 @@
 //! Expressions and types.
 
 use super::{parts, simple_name};
+use crate::languages::parameters::type_parameter;
 use crate::languages::prelude::*;
 
 pub(super) const ATTRIBUTE_SUFFIX: &str = "Attribute";
+
+/// Generic types of the standard library, whose names projects often give to a plain class.
+const LIBRARY_GENERICS: [&str; 3] = ["List", "Task", "Action"];
 
 pub(super) fn shape(node: Node<'_>) -> Option<Shape<'_>> {
     let member = |object| Some(Shape::Member { object, name: simple_name(node.field("name")?) });
@@ -67,11 +71,27 @@ fn identifier(name: Node<'_>) -> Option<Shape<'_>> {
         }
         "with_initializer" if is_first() => parent.parent()?,
         "subpattern" if is_first() => parent.ancestors().nth(1)?.field("type")?,
+        "generic_name" if LIBRARY_GENERICS.contains(&name.text()) && !is_callee(parent) => {
+            return Some(Shape::Path(Term::root().members(["System", name.text()])));
+        }
         "generic_name" | "type_argument_list" | "base_list" => return Some(Shape::TypeName),
-        _ if matches!(name.field_name(), Some("type" | "returns")) => return Some(Shape::TypeName),
+        _ if matches!(name.field_name(), Some("type" | "returns")) => {
+            return Some(constraint(name).map_or(Shape::TypeName, Shape::Same));
+        }
         _ => return Some(Shape::Name),
     };
     Some(Shape::Member { object, name })
+}
+
+fn is_callee(name: Node<'_>) -> bool {
+    name.field_name() == Some("function")
+}
+
+/// The type in the `where` clause of the type parameter that `name` means.
+fn constraint(name: Node<'_>) -> Option<Node<'_>> {
+    let clauses = type_parameter(name)?.parent()?.following().filter(|clause| clause.has("where"));
+    let own = clauses.filter(|clause| clause.first_child().map(Node::text) == Some(name.text()));
+    own.flat_map(Node::children).find_map(|constraint| constraint.field("type"))
 }
 
 fn invocation(call: Node<'_>) -> Option<Shape<'_>> {

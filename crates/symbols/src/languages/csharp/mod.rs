@@ -9,6 +9,7 @@ pub(super) mod tests;
 mod usings;
 
 use super::annotation::Annotation;
+use super::parameters::argument;
 use super::prelude::*;
 
 pub(super) const LANGUAGE: &dyn Language = &CSharp;
@@ -92,6 +93,12 @@ impl Language for CSharp {
 
     fn shape<'t>(&self, node: Node<'t>) -> Shape<'t> {
         expressions::shape(node).unwrap_or(Shape::Opaque)
+    }
+
+    fn arguments<'t>(&self, call: Node<'t>) -> Vec<Term<'t>> {
+        let listed = call.child("argument_list").into_iter().flat_map(Node::children);
+        let positional = listed.take_while(|one| one.field("name").is_none());
+        positional.map_while(Node::first_child).map(argument).collect()
     }
 
     fn is_test_file(&self, path: &str) -> bool {

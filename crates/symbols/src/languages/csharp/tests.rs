@@ -106,13 +106,14 @@ fn receivers_are_found_by_their_declared_types() {
         async Task OfAwait() { var cart = await Load(); cart.Get(); }
         void OfPattern(object any) { if (any is Basket cart) cart.Get(); }
         void OfContainer() => services.GetRequiredService<global::Shop.Core.Cart>().Get();
+        void OfBound<T>(T cart) where T : class, Basket => cart.Get();
         void OfGroup() => Run(_cart.Get);
         void OfCache(Dictionary<int, Basket> _cart) => _cart.Get();
         void OfLambda() => All(_cart => _cart.Get());
         object Initializes() => new Basket(1) { Size = 2 };
     }";
     let files = &[CART, ("Uses.cs", uses)];
-    let expected = ["OfAwait", "OfContainer", "OfField", "OfGroup", "OfPattern"];
+    let expected = ["OfAwait", "OfBound", "OfContainer", "OfField", "OfGroup", "OfPattern"];
     assert_eq!(users(files, CART.0, "Cart.Get"), expected.map(|name| format!("Uses.{name}")));
     assert_eq!(users(files, CART.0, "Cart.Size"), ["Uses.Initializes"]);
     assert_eq!(users(files, CART.0, "Cart.Cart"), ["Uses.Initializes", "Uses._cart"]);
@@ -129,6 +130,12 @@ fn the_parts_of_a_partial_class_see_each_other() {
 fn a_property_does_not_hide_the_type_that_it_is_named_after() {
     let order = "namespace Shop.Core; class Order { Cart Cart { get; } void Clear() { Cart = new Cart(0); } }";
     assert_eq!(users(&[CART, ("Order.cs", order)], CART.0, "Cart.Cart"), ["Order.Clear"]);
+}
+
+#[test]
+fn a_plain_class_is_not_the_library_generic_of_its_name() {
+    let source = "class Task { } class Board { Task first; Task<int> Count() => null; }";
+    assert_eq!(users(&[("Board.cs", source)], "Board.cs", "Task"), ["Board.first"]);
 }
 
 const PROJECTS: Files<'_> = &[

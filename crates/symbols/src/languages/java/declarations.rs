@@ -56,7 +56,10 @@ pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
 
 fn class<'t>(node: Node<'t>, kind: Kind, out: &mut Outline<'t>) -> Option<()> {
     let (name, body) = (node.field("name")?, node.field("body")?);
-    let class = out.define(node, name, kind).visibility(visibility(node)).extends(bases(node));
+    // Frameworks run the public members of a class that is not itself public.
+    let visibility =
+        if has_modifier(node, "private") { Visibility::File } else { Visibility::Public };
+    let class = out.define(node, name, kind).visibility(visibility).extends(bases(node));
     if kind == Kind::Enum {
         class.extends([Term::root().members(["java", "lang", "Enum"])]);
     } else if kind == Kind::Class && !lombok::adds_constructor(node) {
@@ -106,18 +109,17 @@ fn method<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     Some(())
 }
 
-fn parameters(function: Node<'_>) -> Parameters {
-    let mut parameters = Parameters::default();
-    for parameter in function.field("parameters").into_iter().flat_map(Node::children) {
+fn parameters(function: Node<'_>) -> Parameters<'_> {
+    let listed = function.field("parameters").into_iter().flat_map(Node::children);
+    let parameters = listed.filter_map(|parameter| {
         let takes = match parameter.kind() {
             "formal_parameter" => Takes::One,
             "spread_parameter" => Takes::Many,
-            _ => continue,
+            _ => return None,
         };
-        let written = parameter.children().find(|part| part.kind() != "modifiers");
-        parameters.push(written.map(Node::compact_text).unwrap_or_default(), takes);
-    }
-    parameters
+        Some((parameter.children().find(|part| part.kind() != "modifiers")?, takes))
+    });
+    parameters.collect()
 }
 
 fn fields<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {

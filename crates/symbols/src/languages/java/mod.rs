@@ -9,6 +9,7 @@ pub(super) mod tests;
 
 use super::annotation::Annotation;
 use super::jvm;
+use super::parameters::{argument, type_parameter};
 use super::prelude::*;
 
 pub(super) const LANGUAGE: &dyn Language = &Java;
@@ -79,7 +80,12 @@ impl Language for Java {
         let arguments = || node.field("arguments");
         match node.kind() {
             "identifier" => Shape::Name,
-            "type_identifier" if node.text() != "var" => Shape::TypeName,
+            "type_identifier" if node.text() != "var" => {
+                let bound = type_parameter(node)
+                    .and_then(|parameter| parameter.child("type_bound")?.first_child());
+                bound.map_or(Shape::TypeName, Shape::Same)
+            }
+            "integral_type" | "floating_point_type" | "boolean_type" => Shape::TypeName,
             "scoped_identifier" | "scoped_type_identifier" => {
                 Shape::member(node.first_child(), node.children().last())
             }
@@ -114,6 +120,10 @@ impl Language for Java {
             "string_literal" | "class_literal" | "array_type" => Shape::Builtin,
             _ => Shape::Opaque,
         }
+    }
+
+    fn arguments<'t>(&self, call: Node<'t>) -> Vec<Term<'t>> {
+        call.field("arguments").into_iter().flat_map(Node::children).map(argument).collect()
     }
 
     fn is_test_file(&self, path: &str) -> bool {

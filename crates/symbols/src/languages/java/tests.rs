@@ -141,13 +141,15 @@ fn receivers_are_found_by_their_declared_types() {
         void ofVar() { var cart = new a.Cart(); cart.get(); }
         void ofLoop() { for (Cart cart : all) cart.get(); }
         void ofPattern(Object any) { if (any instanceof Cart cart) cart.get(); }
+        <T extends Cart> void ofBound(T cart) { cart.get(); }
         void ofReference() { all.map(Cart::get); }
         void ofMap(java.util.Map<String, Cart> field) { field.get(); }
         void ofLambda() { all.forEach(field -> field.get()); }
         void nested() { Cart.Line.price(); }
     }";
     let files = &[CART, ("Uses.java", uses)];
-    let expected = ["ofField", "ofLoop", "ofPattern", "ofReference", "ofResult", "ofVar"];
+    let expected =
+        ["ofBound", "ofField", "ofLoop", "ofPattern", "ofReference", "ofResult", "ofVar"];
     assert_eq!(users(files, CART.0, "Cart.get"), expected.map(|name| format!("Uses.{name}")));
     assert_eq!(users(files, CART.0, "Line.price"), ["Uses.nested"]);
     assert_eq!(
@@ -182,6 +184,26 @@ fn a_deletion_breaks_its_calls_unless_a_base_class_takes_over() {
     assert_eq!(deleting("@Override public void close() {}"), [""; 0]);
     let without_class = broken(&report(&[CART, USES], &[Remove(CART.0)]));
     assert!(without_class.contains(&"a/Uses.java:4 Cart.get".into()), "{without_class:?}");
+}
+
+#[test]
+fn the_types_of_arguments_choose_among_overloads_of_one_arity() {
+    let source = r#"public class Show {
+        static int of(int count) { return 1; }
+        static int of(String text) { return 2; }
+        static int of(Show other) { return 3; }
+        public void number(int count) { of(count); }
+        public void text() { of("a"); }
+        public void own() { of(this); }
+        public void unknown() { of(outside()); }
+    }"#;
+    let editing = |old, new| report(&[("Show.java", source)], &[Replace("Show.java", old, new)]);
+    for (body, user) in [("return 1", "number"), ("return 2", "text"), ("return 3", "own")] {
+        let expected = [format!("Export Show.{user}"), "Export Show.unknown".into()];
+        assert_eq!(processes(&editing(body, "return 0")), expected);
+    }
+    let deleted = editing("static int of(String text) { return 2; }", "");
+    assert_eq!(broken(&deleted), ["Show.java:6 Show.of"]);
 }
 
 #[test]

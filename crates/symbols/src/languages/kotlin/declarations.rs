@@ -88,7 +88,11 @@ fn class<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
         false if has_modifier(node, "enum") => Kind::Enum,
         false => Kind::Class,
     };
-    let class = out.define(node, name, kind).visibility(visibility(node)).extends(bases(node));
+    let class = out
+        .define(node, name, kind)
+        .visibility(visibility(node))
+        .signature(tag(node))
+        .extends(bases(node));
     if kind == Kind::Enum {
         class.extends([Term::root().members(["kotlin", "Enum"])]);
     } else if node.kind() == "object_declaration" {
@@ -139,9 +143,10 @@ fn function<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     } else {
         out.define(node, name, kind)
     };
-    function
+    parameters
+        .describe(function)
         .visibility(visibility(node))
-        .signature(receiver_tag(receiver) + &parameters.signature())
+        .signature(tag(node) + &parameters.signature())
         .arity(fewest, parameters.most())
         .receiver(receiver)
         .typed(declared_type(node))
@@ -152,40 +157,33 @@ fn function<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     Some(())
 }
 
-/// Tells apart the extensions of one name on different types.
-fn receiver_tag(receiver: Option<Node<'_>>) -> String {
-    receiver.map(|receiver| format!("[{}]", receiver.compact_text())).unwrap_or_default()
+/// Tells apart the extensions of one name on different types, and an `actual` from its `expect`.
+fn tag(declaration: Node<'_>) -> String {
+    let actual = has_modifier(declaration, "actual").then(|| "actual".into());
+    let parts = actual.into_iter().chain(receiver_type(declaration).map(Node::compact_text));
+    parts.map(|part| format!("[{part}]")).collect()
 }
 
-fn parameters(function: Node<'_>) -> Parameters {
+fn parameters(function: Node<'_>) -> Parameters<'_> {
     let list = function.child("function_value_parameters").or(function.child("class_parameters"));
-    let mut parameters = Parameters::default();
-    // A function's parameter has its modifiers and its default beside it, and a class's inside it.
-    let parts: Vec<Node<'_>> = list
+    let listed = list
         .into_iter()
-        .flat_map(Node::tokens)
-        .filter(|part| !part.kind().contains("comment"))
-        .collect();
-    for group in parts.split(|part| part.kind() == ",") {
-        let Some(&parameter) = group.iter().find(|part| part.is(&["parameter", "class_parameter"]))
-        else {
-            continue;
-        };
-        let has = |kind: &str| parameter.has(kind) || group.iter().any(|part| part.kind() == kind);
-        let beside = group
-            .iter()
-            .filter(|part| part.kind() == "parameter_modifiers")
-            .flat_map(|list| list.children());
-        let takes =
-            match beside.chain(modifiers(parameter)).any(|modifier| modifier.text() == "vararg") {
-                true => Takes::Many,
-                false if has("=") => Takes::AtMostOne,
-                false => Takes::One,
-            };
-        parameters
-            .push(declared_type(parameter).map(Node::compact_text).unwrap_or_default(), takes);
+        .flat_map(Node::children)
+        .filter(|part| part.is(&["parameter", "class_parameter"]));
+    listed.filter_map(|parameter| Some((declared_type(parameter)?, takes(parameter)))).collect()
+}
+
+/// A function's parameter has its modifiers and its default beside it, and a class's inside it.
+fn takes(parameter: Node<'_>) -> Takes {
+    let beside = parameter.preceding().next().filter(|list| list.kind() == "parameter_modifiers");
+    let mut modifiers = beside.into_iter().flat_map(Node::children).chain(modifiers(parameter));
+    if modifiers.any(|modifier| modifier.text() == "vararg") {
+        Takes::Many
+    } else if parameter.has("=") || parameter.next().is_some_and(|sign| sign.kind() == "=") {
+        Takes::AtMostOne
+    } else {
+        Takes::One
     }
-    parameters
 }
 
 fn property<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
@@ -202,7 +200,7 @@ fn property<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let receiver = receiver_type(node);
     out.define(node, name, kind)
         .visibility(visibility(node))
-        .signature(receiver_tag(receiver))
+        .signature(tag(node))
         .receiver(receiver)
         .overriding(has_modifier(node, "override"))
         .value(held(node, variable));

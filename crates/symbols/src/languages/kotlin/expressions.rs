@@ -2,7 +2,11 @@
 
 use std::iter::successors;
 
+use crate::languages::parameters::type_parameter;
 use crate::languages::prelude::*;
+
+/// Common functions whose lambdas leave `this` as it is.
+const PLAIN_LAMBDAS: [&str; 7] = ["let", "also", "use", "lazy", "forEach", "map", "filter"];
 
 /// A call with its trailing lambda, which the grammar makes a second call around the first.
 pub(super) struct Call<'t> {
@@ -126,7 +130,9 @@ pub(super) fn shape(node: Node<'_>) -> Option<Shape<'_>> {
 fn user_type(part: Node<'_>) -> Shape<'_> {
     match part.preceding().find(|earlier| earlier.kind() == "identifier") {
         Some(object) => Shape::Member { object, name: part },
-        None => Shape::TypeName,
+        None => {
+            type_parameter(part).and_then(super::declared_type).map_or(Shape::TypeName, Shape::Same)
+        }
     }
 }
 
@@ -145,8 +151,10 @@ fn this(node: Node<'_>) -> Option<Shape<'_>> {
     if let Some(label) = node.first_child() {
         return Some(Shape::Instance(label));
     }
-    let in_anonymous_class = node.ancestors().any(|outer| outer.kind() == "object_literal");
-    implicit_receiver(node).map(Shape::Same).or((!in_anonymous_class).then_some(Shape::This))
+    // Any other lambda may have a receiver, which only the function that takes it knows.
+    let is_hidden = node.ancestors().any(|outer| outer.kind() == "object_literal")
+        || Call::around(node).any(|call| !PLAIN_LAMBDAS.contains(&call.name()));
+    implicit_receiver(node).map(Shape::Same).or((!is_hidden).then_some(Shape::This))
 }
 
 /// The `x` of the nearest `x.apply { … }`, `x.run { … }` or `with(x) { … }` around `node`.

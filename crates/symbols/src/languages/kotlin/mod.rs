@@ -11,6 +11,7 @@ use std::borrow::Cow;
 
 use super::annotation::Annotation;
 use super::jvm;
+use super::parameters::argument;
 use super::prelude::*;
 
 pub(super) const LANGUAGE: &dyn Language = &Kotlin;
@@ -80,6 +81,13 @@ impl Language for Kotlin {
 
     fn shape<'t>(&self, node: Node<'t>) -> Shape<'t> {
         expressions::shape(node).unwrap_or(Shape::Opaque)
+    }
+
+    fn arguments<'t>(&self, call: Node<'t>) -> Vec<Term<'t>> {
+        let list = expressions::Call::of(call)
+            .map_or(call.child("value_arguments"), |call| call.arguments);
+        let positional = list.into_iter().flat_map(Node::children).take_while(|one| !one.has("="));
+        positional.map_while(Node::first_child).map(argument).collect()
     }
 
     fn is_test_file(&self, path: &str) -> bool {

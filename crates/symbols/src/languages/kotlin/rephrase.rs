@@ -6,10 +6,13 @@
 //! | `get("/")` below a variable | that variable's getter | `;get("/")` |
 //! | `@A(1)` on a top-level declaration | an expression | `final @A(1)` |
 //! | `"$name"` | plain text | `"${name}"` |
+//! | `@Composable (() -> A)` | an annotation's arguments | `(@Composable () -> A)` |
 //! | `field = x` below a property | an error | `= x` |
 
 const DECLARERS: [&str; 8] =
     ["class", "interface", "object", "typealias", "fun", "val", "var", "init"];
+
+const COMPOSABLE: &str = "@Composable (";
 
 /// Something that has been opened and not yet closed.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +56,11 @@ pub(super) fn rephrase(source: &str) -> String {
 
 impl<'s> Rewriter<'s> {
     fn code(&mut self) {
+        if self.starts_composable_type() {
+            self.take(COMPOSABLE.len());
+            self.open.push(Open::Parenthesis);
+            return self.out.push_str("(@Composable ");
+        }
         let token = self.take(token_length(self.rest));
         if token.trim().is_empty() || token.starts_with("//") || token.starts_with("/*") {
             self.starts_line |= token == "\n";
@@ -106,6 +114,13 @@ impl<'s> Rewriter<'s> {
             }
             _ => {}
         }
+    }
+
+    /// Whether a whole function type follows in the parentheses, and not just its parameters.
+    fn starts_composable_type(&self) -> bool {
+        self.rest.strip_prefix(COMPOSABLE).is_some_and(|inside| {
+            inside.starts_with('(') || inside[word_length(inside)..].starts_with(".(")
+        })
     }
 
     fn lacks_terminator(&self) -> bool {

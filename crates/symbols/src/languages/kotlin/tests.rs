@@ -102,6 +102,7 @@ fn receivers_are_found_by_declared_and_initial_values() {
         fun ofParameter() = !cart!!.get()
         fun ofCompanion() = Basket.Companion.empty().get()
         fun ofObject() = \"${Carts.first.get()}\"
+        fun <T : Basket> ofBound(cart: T) = cart.get()
         fun ofLazy() = late.get()
         fun ofInjected() = injected.get()
         fun ofLet() = cart?.let { it.get() }
@@ -113,6 +114,7 @@ fn receivers_are_found_by_declared_and_initial_values() {
     let java = "class J { int ofJava() { return a.Cart.Companion.empty().get(); } }";
     let expected = [
         "J.ofJava",
+        "Uses.ofBound",
         "Uses.ofCompanion",
         "Uses.ofInjected",
         "Uses.ofLazy",
@@ -174,6 +176,25 @@ fn entry_points_and_tests_reach_an_override_that_omits_a_default() {
     assert_eq!(processes(&report), expected);
     let tests: Vec<&str> = report.affected_tests.iter().map(|test| test.name.as_str()).collect();
     assert_eq!(tests, ["Cards.pays once", "Specs.pays twice"]);
+}
+
+#[test]
+fn what_the_grammar_misreads_is_analyzed() {
+    let source = "object A { const val B = 1 }
+    @Qualifier
+    annotation class C
+    @Preview(1)
+    internal fun d(content: @Composable (() -> Unit)?) { }
+    class E {
+        val f: Flow<Int>
+            field = MutableFlow(0)
+    }";
+    let report = report(&[], &[Write("A.kt", source)]);
+    assert_eq!(
+        changes(&report),
+        ["A", "A.B", "C", "E", "E.f", "d"].map(|name| format!("Added {name}"))
+    );
+    assert_eq!(report.unanalyzed_files, []);
 }
 
 #[test]

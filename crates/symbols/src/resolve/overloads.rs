@@ -1,0 +1,94 @@
+//! Chooses among overloads of one arity, as far as the types of the arguments are known.
+
+use super::{Resolver, Value, Values};
+use crate::facts::{ExprId, Kind, Reference};
+use crate::project::{FileId, SymbolId};
+
+/// Groups of built-in types. A value of one group never converts to another, or to a class.
+const PRIMITIVES: [&[&str]; 3] = [
+    &["string"],
+    &["bool", "boolean"],
+    &["number", "int", "integer", "long", "short", "byte", "float", "double", "decimal"],
+];
+
+/// How well an argument suits a parameter. A call suits a function as its worst argument does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Never,
+    Perhaps,
+    Exactly,
+}
+
+impl Resolver<'_> {
+    /// Keeps the functions that suit the call best, and whatever is no function.
+    pub(super) fn best_overloads(
+        &self,
+        file: FileId,
+        call: &Reference,
+        mut values: Values,
+    ) -> Values {
+        let function =
+            |value: &Value| value.symbol().filter(|&id| self.project.symbol(id).kind.is_callable());
+        if values.iter().filter_map(function).count() > 1 {
+            let fit = |value: &Value| function(value).map(|id| self.fit(file, call, id));
+            let best = values.iter().filter_map(fit).max();
+            values.retain(|value| fit(value).is_none_or(|fit| Some(fit) == best));
+        }
+        values
+    }
+
+    /// Whether some argument of the call cannot be of the type that `function` asks for.
+    pub(super) fn refuses_arguments(
+        &self,
+        file: FileId,
+        call: &Reference,
+        function: SymbolId,
+    ) -> bool {
+        self.fit(file, call, function) == Fit::Never
+    }
+
+    fn fit(&self, file: FileId, call: &Reference, function: SymbolId) -> Fit {
+        let arguments = self.project.facts(file).arguments(call);
+        let parameters = &self.project.symbol(function).parameters;
+        let type_at = |at: SymbolId, expr: ExprId| {
+            let types = self.types_of(&self.evaluate(at, expr));
+            <[Value; 1]>::try_from(types).map_or(Value::Unknown, |[only]| only)
+        };
+        let fits = arguments.iter().zip(parameters).map(|(&argument, &parameter)| {
+            self.fit_of_type(
+                &type_at(file.symbol(call.from), argument),
+                &type_at(function, parameter),
+            )
+        });
+        let worst = fits.min().unwrap_or(Fit::Perhaps);
+        if arguments.len() == parameters.len() { worst } else { worst.min(Fit::Perhaps) }
+    }
+
+    fn fit_of_type(&self, argument: &Value, parameter: &Value) -> Fit {
+        let excludes = match (argument, parameter) {
+            (Value::Symbol(own), Value::Symbol(asked)) if own == asked => return Fit::Exactly,
+            (Value::Foreign(own), Value::Foreign(asked))
+                if !own.is_empty() && own.eq_ignore_ascii_case(asked) =>
+            {
+                return Fit::Exactly;
+            }
+            // Either may be the subtype: a type check can narrow a variable.
+            (Value::Symbol(own), Value::Symbol(asked)) => {
+                self.project.symbol(*own).kind == Kind::Class
+                    && !self.ancestors(*own).contains(parameter)
+                    && !self.ancestors(*asked).contains(argument)
+            }
+            (Value::Symbol(_), other) | (other, Value::Symbol(_)) => primitive(other).is_some(),
+            _ => primitive(argument)
+                .zip(primitive(parameter))
+                .is_some_and(|(own, asked)| own != asked),
+        };
+        if excludes { Fit::Never } else { Fit::Perhaps }
+    }
+}
+
+/// Which group of [`PRIMITIVES`] a type is in.
+pub(super) fn primitive(class: &Value) -> Option<usize> {
+    let Value::Foreign(name) = class else { return None };
+    PRIMITIVES.iter().position(|group| group.iter().any(|known| known.eq_ignore_ascii_case(name)))
+}
