@@ -50,6 +50,11 @@ const SCOPING: Scoping = Scoping {
     ..Scoping::FILE_MODULES
 };
 
+/// Standard classes that projects often hide with their own, and get back on deleting those.
+const STANDARD_CLASSES: &[&str] = &[
+    "Set", "Queue", "Logger", "File", "Time", "Date", "Data", "Hash", "String", "Process", "JSON",
+];
+
 impl Language for Ruby {
     fn family(&self) -> &'static str {
         "ruby"
@@ -99,6 +104,10 @@ impl Language for Ruby {
 
     fn locate(&self, specifier: &str, from: &str, project: &Project<'_>) -> Target {
         requires::locate(specifier, from, project)
+    }
+
+    fn ambient(&self, name: &str, _: &str, _: &Project<'_>) -> Option<Target> {
+        STANDARD_CLASSES.contains(&name).then_some(Target::External)
     }
 
     fn importers(&self, path: &str, _: &Project<'_>) -> Vec<Mention> {

@@ -220,6 +220,24 @@ fn deleting_a_models_method_breaks_its_callers_unless_it_was_an_override() {
 }
 
 #[test]
+fn renaming_a_models_method_breaks_its_callers() {
+    let files: Files = &[
+        ("cart.rb", "class Cart < ActiveRecord::Base; def tax = 1; end"),
+        ("a.rb", "Cart.new.tax"),
+    ];
+    assert_eq!(report(files, &[Replace("cart.rb", "tax", "vat")]).broken_references.len(), 1);
+}
+
+#[test]
+fn deleting_a_class_that_hid_a_standard_one_breaks_nothing() {
+    let files: Files = &[
+        ("set.rb", "module Tabs; class Set; end; end"),
+        ("all.rb", "module Tabs; ALL = Set.new; end"),
+    ];
+    assert_eq!(report(files, &[Remove("set.rb")]).broken_references, []);
+}
+
+#[test]
 fn a_module_is_not_deleted_while_another_file_opens_it() {
     let report = report(MODULES.files, &[Remove("lib/shop/eu.rb")]);
     assert_eq!(changes(&report), ["Deleted Tax.tax"]);

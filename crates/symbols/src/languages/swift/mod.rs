@@ -76,6 +76,9 @@ const SCOPING: Scoping = Scoping {
     ..Scoping::FILE_MODULES
 };
 
+/// Standard types that projects often hide with their own, and get back on deleting those.
+const STANDARD_TYPES: &[&str] = &["Error", "Result", "Task", "Data", "Range", "Set", "Duration"];
+
 impl Language for Swift {
     fn family(&self) -> &'static str {
         "swift"
@@ -129,7 +132,8 @@ impl Language for Swift {
     }
 
     fn ambient(&self, name: &str, from: &str, project: &Project<'_>) -> Option<Target> {
-        modules::named(name, from, project)
+        let is_standard = STANDARD_TYPES.contains(&name);
+        modules::named(name, from, project).or(is_standard.then_some(Target::External))
     }
 
     fn package_of(&self, path: &str, project: &Project<'_>) -> Option<String> {
