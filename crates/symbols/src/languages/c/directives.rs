@@ -1,6 +1,6 @@
 //! `#include` and `#define`.
 
-use super::prepare::is_word;
+use super::prepare::{is_word, texts};
 use crate::languages::prelude::*;
 
 pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
@@ -13,6 +13,7 @@ pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
             out.ignore(node);
             node.preceding().for_each(|condition| out.ignore(condition));
         }
+        "preproc_def" | "preproc_function_def" if stands_in_for_system(node) => out.claim(node),
         "preproc_def" | "preproc_function_def" => define(node, out)?,
         "preproc_call" if node.text().trim_end().ends_with("pragma once") => out.ignore(node),
         _ => {}
@@ -28,6 +29,19 @@ fn is_include_guard(definition: Node<'_>) -> bool {
         && definition
             .field("value")
             .is_none_or(|value| value.text().trim() == "1" && name.contains("_H"))
+}
+
+/// A `#define fdatasync …` under `#if !HAVE_FDATASYNC`. The name is the system's, so its uses
+/// outlive the macro.
+fn stands_in_for_system(definition: Node<'_>) -> bool {
+    let condition = definition
+        .parent()
+        .and_then(Node::first_child)
+        .filter(|first| first.field_name().is_some());
+    condition.zip(definition.field("name")).is_some_and(|(condition, name)| {
+        let feature = format!("HAVE_{}", name.text().to_uppercase());
+        texts(condition.text()).any(|word| word == feature)
+    })
 }
 
 fn define<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
@@ -51,7 +65,7 @@ fn define<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
 
 /// The names, plain or qualified, in a macro's body.
 fn paths_in(body: &str) -> Vec<Vec<&str>> {
-    let tokens: Vec<&str> = super::prepare::texts(body).collect();
+    let tokens: Vec<&str> = texts(body).collect();
     let mut paths: Vec<Vec<&str>> = Vec::new();
     for (position, &word) in tokens.iter().enumerate().filter(|(_, token)| is_word(token)) {
         match (&tokens[..position], tokens.get(position + 1)) {

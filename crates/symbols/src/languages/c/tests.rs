@@ -270,3 +270,62 @@ void setup() {
     let tests: Vec<&str> = report.affected_tests.iter().map(|test| test.name.as_str()).collect();
     assert_eq!(tests, ["Tax.Adds", "taxes"]);
 }
+
+#[test]
+fn removing_a_stand_in_for_a_system_function_breaks_no_call() {
+    let source =
+        "#if !HAVE_FDATASYNC\n#define fdatasync fsync\n#endif\nvoid f() { fdatasync(1); }\n";
+    let report = report(&[("a.c", source)], &[Replace("a.c", "#define fdatasync fsync\n", "")]);
+    assert_eq!(report.broken_references, []);
+}
+
+#[test]
+fn types_enum_constants_and_extern_variables_reach_their_users() {
+    let files: Files = &[
+        (
+            "cart.h",
+            "typedef struct { int size; } cart;\nenum state { OPEN = 1, PAID };\nextern int limit;\n",
+        ),
+        ("cart.c", "int limit = 3;\n"),
+        (
+            "use.c",
+            "#include \"cart.h\"\nint full(cart *cart) { return cart->size > limit ? PAID : 0; }\n",
+        ),
+    ];
+    for (file, symbol) in [("cart.h", "cart"), ("cart.h", "PAID"), ("cart.c", "limit")] {
+        assert_eq!(users(files, file, symbol), ["full"], "{symbol}");
+    }
+}
+
+#[test]
+fn a_deleted_member_template_or_qualified_function_breaks_its_call() {
+    let header = "struct Base {};
+namespace shop {
+template <typename T> T twice(T x) { return x + x; }
+int fee();
+class Cart : public Base {
+  Q_OBJECT
+ public slots:
+  static int count() { return 1; }
+};
+}
+";
+    let files: Files = &[
+        ("shop.hpp", header),
+        ("shop.cpp", "#include \"shop.hpp\"\nint shop::fee() { return twice(2); }\n"),
+        (
+            "main.cpp",
+            "#include \"shop.hpp\"\nint main() { return shop::fee() + shop::Cart::count(); }\n",
+        ),
+    ];
+    let deletions = [
+        ("shop.hpp", "template <typename T> T twice(T x) { return x + x; }", "shop.cpp"),
+        ("shop.hpp", "static int count() { return 1; }", "main.cpp"),
+        ("shop.cpp", "int shop::fee() { return twice(2); }", "main.cpp"),
+    ];
+    for (file, definition, caller) in deletions {
+        let report = report(files, &[Replace(file, definition, "")]);
+        let paths: Vec<&str> = report.broken_references.iter().map(|it| &*it.file_path).collect();
+        assert_eq!(paths, [caller], "{definition}");
+    }
+}

@@ -212,3 +212,11 @@ fn braces_that_rustfmt_adds_change_nothing() {
     let wrapped = "fn f(x: u8) { match x { 0 => { return; } _ => { g(|y| { y + 1 }) } } }";
     assert_eq!(changes(&report(files, &[Write("a.rs", wrapped)])), [""; 0]);
 }
+
+#[test]
+fn an_inline_module_does_not_stand_in_for_its_deleted_namesake() {
+    let source = "mod tax { pub fn tax() {} }\nuse tax::tax;\nfn main() { tax(); }\n";
+    let report = report(&[("main.rs", source)], &[Replace("main.rs", "pub fn tax() {}", "")]);
+    assert!(report.broken_references.iter().any(|broken| broken.line == 3));
+    assert_eq!(processes(&report), ["Main main"]);
+}

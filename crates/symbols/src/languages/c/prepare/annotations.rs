@@ -24,6 +24,11 @@ pub(super) fn drop_all(tokens: &mut [Token<'_>]) {
             "{" if body_depth > 0 || !declaration.opens_scope() => body_depth += 1,
             "}" if body_depth > 0 => body_depth -= 1,
             _ if body_depth > 0 => {}
+            // Qt's labels: `public slots:` keeps its colon, and `signals:` does not.
+            "slots" | "signals" if texts.get(end) == Some(&":") => {
+                end += usize::from(declaration.words.is_empty());
+                code[position..end].iter_mut().for_each(|token| token.is_dropped = true);
+            }
             _ if declaration.is_in_head() && (is_macro_name(text) || text == "Test") => {
                 end += arguments_length(&texts[end..]);
                 let has_arguments = end > position + 1;
