@@ -143,7 +143,7 @@ impl Graph {
         let callers = callers.into_iter().map(|caller| self.add(sides, caller)).collect();
         let vertex = &mut self.vertices[position];
         (vertex.callers, vertex.users, vertex.registration) = (callers, users.len(), registration);
-        vertex.uncertain = found.uncertain.first().map(|&first| (found.uncertain.len(), first));
+        vertex.uncertain = found.uncertain;
     }
 
     /// The edges turned downward, by vertex.

@@ -113,8 +113,8 @@ pub(crate) fn symbol_id(project: &Project<'_>, id: SymbolId) -> String {
     let namesakes = earlier.filter(|&&index| {
         let other = facts.symbol(index);
         (other.kind, other.signature, other.is_prototype) == (symbol.kind, symbol.signature, false)
-            && facts.name(other.parent) == facts.name(symbol.parent)
-            && full_name(index) == name
+            && facts.symbol(other.parent).name == facts.symbol(symbol.parent).name
+            && (other.parent == symbol.parent || full_name(index) == name)
     });
     let ordinal = match namesakes.count() {
         0 => String::new(),

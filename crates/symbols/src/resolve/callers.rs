@@ -83,12 +83,12 @@ impl Resolver<'_> {
     /// The uses that hand an object on, after which any of its members may run. `None` if the
     /// project does not use the object at all.
     pub(crate) fn whole_uses(&self, object: SymbolId) -> Option<Vec<Use>> {
-self.whole_uses.get(object, None, || {
-        let mut uses = self.direct_callers(object).uses;
-        uses.retain(|used| used.reference.usage != Usage::Import && used.user() != object);
-        let whole = uses.iter().filter(|used| used.reference.usage == Usage::Read).copied();
-        (!uses.is_empty()).then(|| whole.collect())
-})
+        self.whole_uses.get(object, None, || {
+            let mut uses = self.direct_callers(object).uses;
+            uses.retain(|used| used.reference.usage != Usage::Import && used.user() != object);
+            let whole = uses.iter().filter(|used| used.reference.usage == Usage::Read).copied();
+            (!uses.is_empty()).then(|| whole.collect())
+        })
     }
 
     pub(crate) fn direct_callers(&self, id: SymbolId) -> Callers {
@@ -121,7 +121,10 @@ self.whole_uses.get(object, None, || {
                     searches.push(search);
                 }
             }
-            if is_member && classes.is_empty() && let Some(&first) = findings.uncertain.first() {
+            if is_member
+                && classes.is_empty()
+                && let Some(&first) = findings.uncertain.first()
+            {
                 callers.uncertain.get_or_insert((0, first)).0 += findings.uncertain.len();
             }
         }

@@ -274,6 +274,7 @@ impl Resolver<'_> {
             Some(found).filter(|found| !found.is_empty())
         };
         let inherited = || self.ancestors(class).iter().filter_map(Value::symbol).find_map(own);
-        self.constructors.get(class, Vec::new(), || own(class).or_else(inherited).unwrap_or_default())
+        self.constructors
+            .get(class, Vec::new(), || own(class).or_else(inherited).unwrap_or_default())
     }
 }

@@ -119,9 +119,9 @@ impl<'a> Resolver<'a> {
             extension_methods: Memo::default(),
             included: Memo::default(),
             parts: Memo::default(),
-constructors: Memo::default(),
-passed_on: Memo::default(),
-whole_uses: Memo::default(),
+            constructors: Memo::default(),
+            passed_on: Memo::default(),
+            whole_uses: Memo::default(),
             name_indexes: Memo::default(),
             findings: Memo::default(),
         }

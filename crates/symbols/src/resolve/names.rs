@@ -126,7 +126,8 @@ impl Resolver<'_> {
         let named = facts.named(name);
         let later = &named[named.partition_point(|&index| index <= scope.index)..];
         // A scope's symbols are consecutive, so the first one outside it ends the search.
-        let inside = later.iter().take_while(|&&index| facts.outward(index).any(|at| at == scope.index));
+        let inside =
+            later.iter().take_while(|&&index| facts.outward(index).any(|at| at == scope.index));
         let declared = inside.filter(|&&index| {
             let symbol = facts.symbol(index);
             symbol.parent == scope.index
