@@ -15,7 +15,7 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
         let arrived = if first.arrival.activation.is_some() { "went live" } else { "came" };
         let timing = format!("{arrived} {} before onset", lead(first.arrival.at));
         match first.overlap.hits().first() {
-            Some(hit) => format!("{} {}, and {timing}", name(first.subject), deed(hit)),
+            Some(hit) => format!("{} {}. It {timing}", name(first.subject), deed(hit)),
             None => format!("{} {timing}", name(first.subject)),
         }
     });

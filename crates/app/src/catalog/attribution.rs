@@ -27,9 +27,7 @@ impl Catalog {
         let mut left: Vec<_> = self.services.iter().filter(is_mapped).collect();
         let mut basis = ServiceBasis::Mapping;
         if left.is_empty() {
-            left.extend(
-                self.services.iter().filter(|it| project.is_none() || it.sentry_project.is_none()),
-            );
+            left.extend(self.services.iter().filter(|it| !self.is_mapped_elsewhere(it, &names)));
             basis = ServiceBasis::OnlyService;
         }
 
@@ -57,6 +55,14 @@ impl Catalog {
         let is_guess = basis == ServiceBasis::OnlyService && self.services.len() > 1;
         let [service] = left[..] else { return None };
         (!is_guess).then(|| (service, self.describe(service, basis)))
+    }
+
+    /// A metric alert gives only a slug, which cannot be held against a mapping that gives only an ID.
+    fn is_mapped_elsewhere(&self, service: &Service, names: &[&str]) -> bool {
+        let is_id = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
+        let mut mapped =
+            service.sentry_project.iter().flat_map(|project| self.monitor_names(project));
+        mapped.any(|mapped| names.iter().any(|name| is_id(name) == is_id(mapped)))
     }
 
     fn describe(&self, service: &Service, basis: ServiceBasis) -> snapshot::Service {

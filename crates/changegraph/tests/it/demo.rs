@@ -1,0 +1,71 @@
+//! The demo, on the private Postgres, with no configuration.
+
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::harness::{Install, Package, Server, Tenant, eventually, get, issue};
+
+fn check_fixtures(demo: &Server) {
+    let fixtures = changegraph_fixtures::all().unwrap();
+    let incidents = get(&format!("{}/api/v1/incidents", demo.url), None).json();
+    assert_eq!(incidents["items"].as_array().unwrap().len(), 4);
+
+    for (fixture, printed) in
+        fixtures.iter().zip(demo.announcement["incidents"].as_array().unwrap())
+    {
+        let (name, expected) = (&fixture.name, &fixture.expected);
+        let url =
+            format!("{}/api/v1/incidents/{}/evidence", demo.url, printed["id"].as_str().unwrap());
+        let package = Package::new(get(&url, None).json());
+        assert_eq!(
+            (&package["verdict"], &printed["verdict"]),
+            (&json!(expected.verdict), &json!(expected.verdict)),
+            "{name}"
+        );
+        match expected.first_suspect {
+            Some(number) => {
+                assert_eq!(package.ranked()[0], u64::from(number), "{name}");
+                assert!(
+                    printed["first_suspect"].as_str().unwrap().starts_with(&format!("#{number} ")),
+                    "{name}"
+                );
+            }
+            None => assert!(printed["first_suspect"].is_null(), "{name}"),
+        }
+        assert!(
+            expected.window_hours.is_none_or(|hours| package["window"]["hours"] == hours),
+            "{name}"
+        );
+        for aside in &expected.set_aside {
+            assert_eq!(package.why_not(aside.number.into()), aside.reason, "{name}");
+        }
+    }
+}
+
+#[test]
+fn it_ranks_the_fixtures_twice_spares_other_tenants_and_leaves_nothing_running() {
+    let install = Install::with_private_postgres();
+    let pid_file = install.path("data/postgres/data/postmaster.pid");
+
+    let demo = install.start(install.command(&["demo"]));
+    check_fixtures(&demo);
+    let mut tenant = Tenant::add(&install, &demo, "demo");
+    tenant.deliver([&issue("created", 0, 0)]);
+    assert!(pid_file.exists());
+    assert!(demo.stop(Signal::SIGINT).success());
+    assert!(!pid_file.exists(), "Postgres still runs");
+
+    let demo = install.start(install.command(&["demo"]));
+    check_fixtures(&demo);
+    tenant.url.clone_from(&demo.url);
+    assert_eq!(tenant.list("incidents").len(), 1);
+    demo.stop(Signal::SIGKILL);
+    eventually("Postgres has stopped", || (!pid_file.exists()).then_some(()));
+
+    let server = install.serve();
+    assert_eq!(
+        get(&format!("{}/api/v1/incidents", server.url), None).status,
+        401,
+        "only the demo is open"
+    );
+}

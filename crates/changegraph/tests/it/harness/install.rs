@@ -1,0 +1,187 @@
+//! One installation of ChangeGraph: a data folder, a database, and the processes that use them.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+
+use changegraph_private_postgres::{Cluster, Settings};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::Value;
+use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
+use tempfile::TempDir;
+
+use super::block_on;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_changegraph");
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+pub(crate) struct Install {
+    dir: TempDir,
+    /// `None` when the binary runs its own private Postgres.
+    database: Option<Database>,
+}
+
+/// A database of its own in the cluster that all tests share. The last test to end stops it.
+struct Database {
+    cluster: Cluster,
+    name: String,
+}
+
+pub(crate) struct Server {
+    child: Child,
+    log: PathBuf,
+    pub(crate) url: String,
+    /// What it printed once it was ready.
+    pub(crate) announcement: Value,
+}
+
+impl Install {
+    pub(crate) fn new() -> Self {
+        let settings = Settings {
+            data_dir: Path::new(SCRATCH).join("cluster"),
+            bin_dir: std::env::var_os("CHANGEGRAPH_POSTGRES_BIN").map(Into::into),
+            download_dir: Path::new(SCRATCH).join("cache"),
+            watcher: vec![BINARY.into(), "watch-postgres".into()],
+        };
+        let cluster = Cluster::start(&settings).unwrap();
+        let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+        sql(&cluster.url(), &format!("CREATE DATABASE {name}")).unwrap();
+        Self { database: Some(Database { cluster, name }), ..Self::with_private_postgres() }
+    }
+
+    pub(crate) fn with_private_postgres() -> Self {
+        Self { dir: tempfile::tempdir().unwrap(), database: None }
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub(crate) fn database_name(&self) -> &str {
+        &self.database.as_ref().unwrap().name
+    }
+
+    pub(crate) fn database_url(&self) -> String {
+        format!("{}&dbname={}", self.database.as_ref().unwrap().cluster.url(), self.database_name())
+    }
+
+    /// Runs statements as the superuser, and returns the first column of their rows, which is text.
+    pub(crate) fn sql(&self, statements: &str) -> Result<Vec<String>, sqlx::Error> {
+        sql(&self.database_url(), &format!("SET search_path = changegraph; {statements}"))
+    }
+
+    /// As [`Self::sql`], from outside the installation's database.
+    pub(crate) fn cluster_sql(&self, statement: &str) {
+        sql(&self.database.as_ref().unwrap().cluster.url(), statement).unwrap();
+    }
+
+    pub(crate) fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(BINARY);
+        for name in
+            ["DATABASE_URL", "CHANGEGRAPH_KEY", "CHANGEGRAPH_KEY_FILE", "CHANGEGRAPH_SOAK_MINUTES"]
+        {
+            command.env_remove(name);
+        }
+        command.args(args).env("CHANGEGRAPH_DATA_DIR", self.path("data"));
+        command
+            .env("CHANGEGRAPH_CACHE_DIR", Path::new(SCRATCH).join("cache"))
+            .env("RUST_LOG", "warn,changegraph=trace");
+        command.envs(self.database.as_ref().map(|_| ("DATABASE_URL", self.database_url())));
+        command
+    }
+
+    pub(crate) fn run(&self, args: &[&str], stdin: &[u8]) -> Output {
+        let mut command = self.command(args);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        // A command that fails early does not read its input.
+        let _ = child.stdin.take().unwrap().write_all(stdin);
+        child.wait_with_output().unwrap()
+    }
+
+    /// Runs a command that must succeed, with `--json`.
+    #[track_caller]
+    pub(crate) fn json(&self, args: &[&str]) -> Value {
+        let output =
+            self.run(&[args, &["--json"]].concat(), format!("{}\n", super::SECRET).as_bytes());
+        assert!(output.status.success(), "{args:?}: {}", stderr(&output));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// Runs a command that must exit with 2, and returns its message.
+    #[track_caller]
+    pub(crate) fn failure(&self, args: &[&str]) -> String {
+        let output = self.run(args, b"");
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]), "{args:?}");
+        stderr(&output)
+    }
+
+    pub(crate) fn serve(&self) -> Server {
+        self.start(self.command(&["serve"]))
+    }
+
+    /// Starts a command that listens, on a free port, and waits until it says that it is ready.
+    pub(crate) fn start(&self, mut command: Command) -> Server {
+        let log = self.path(&format!("{}.log", uuid::Uuid::new_v4()));
+        command
+            .args(["--json", "--listen", "127.0.0.1:0"])
+            .stdout(Stdio::piped())
+            .stderr(File::create(&log).unwrap());
+        let child = command.spawn().unwrap();
+        let mut server = Server { child, log, url: String::new(), announcement: Value::Null };
+        let mut line = String::new();
+        BufReader::new(server.child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        server.announcement =
+            serde_json::from_str(&line).unwrap_or_else(|_| panic!("no start: {}", server.log()));
+        server.url = server.announcement["url"].as_str().unwrap().to_owned();
+        server
+    }
+}
+
+impl Server {
+    pub(crate) fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap_or_default()
+    }
+
+    pub(crate) fn stop(mut self, signal: Signal) -> ExitStatus {
+        kill(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("The server's log:\n{}", self.log());
+        }
+        if let Ok(None) = self.child.try_wait() {
+            let _ = kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM);
+            let _ = self.child.wait();
+        }
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        let _ = sql(&self.cluster.url(), &format!("DROP DATABASE {} WITH (FORCE)", self.name));
+    }
+}
+
+pub(crate) fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+fn sql(url: &str, statements: &str) -> Result<Vec<String>, sqlx::Error> {
+    block_on(async {
+        let mut connection = PgConnection::connect(url).await?;
+        let rows = sqlx::raw_sql(AssertSqlSafe(statements)).fetch_all(&mut connection).await?;
+        connection.close().await?;
+        rows.iter().map(|row| row.try_get(0)).collect()
+    })
+}

@@ -1,0 +1,35 @@
+mod client;
+mod install;
+mod package;
+mod payloads;
+mod story;
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+pub(crate) use client::{SECRET, Tenant, get, request};
+pub(crate) use install::{Install, Server, stderr};
+pub(crate) use package::Package;
+pub(crate) use payloads::{Crash, DAY, HOUR, delivery, frame, issue, metric_alert, time, vercel};
+pub(crate) use story::{CART, CRASHING_LINE, Story};
+
+/// Only a bound on hanging: no test depends on being quick.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+    static RUNTIME: LazyLock<tokio::runtime::Runtime> =
+        LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+    RUNTIME.block_on(future)
+}
+
+#[track_caller]
+pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}

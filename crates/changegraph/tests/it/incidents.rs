@@ -1,0 +1,83 @@
+//! Which news opens an incident, and what becomes of it.
+
+use changegraph_domain::Provider;
+use serde_json::json;
+
+use crate::harness::{
+    CART, CRASHING_LINE, Crash, DAY, HOUR, Install, Story, Tenant, issue, metric_alert, time,
+};
+
+#[test]
+fn each_episode_of_an_issue_is_an_incident() {
+    Story::new().tell(|tenant| {
+        tenant.deliver(&[issue("created", 9 * DAY, 9 * DAY), issue("resolved", 9 * DAY, 8 * DAY)]);
+        tenant.deliver(&[
+            issue("unresolved/regressed", 9 * DAY, DAY),
+            issue("unresolved/escalating", 9 * DAY, 0),
+        ]);
+
+        assert_eq!(tenant.column("incidents", "onset"), json!([time(0), time(DAY), time(9 * DAY)]));
+        assert_eq!(
+            tenant.column("incidents", "onset_kind"),
+            json!(["escalation", "regression", "first_seen"])
+        );
+        assert_eq!(tenant.column("incidents", "status"), json!(["open", "superseded", "resolved"]));
+        assert_eq!(tenant.column("incidents", "external_id"), json!(["1", "1", "1"]));
+    });
+}
+
+#[test]
+fn a_metric_alert_is_its_own_incident_even_with_an_issues_id() {
+    Story::new().tell(|tenant| {
+        tenant.deliver(&[
+            issue("created", HOUR, HOUR),
+            metric_alert("resolved", 0, Some(-9)),
+            metric_alert("critical", 0, None),
+        ]);
+
+        assert_eq!(tenant.column("incidents", "status"), json!(["resolved", "open"]));
+        assert_eq!(tenant.column("incidents", "service"), json!(["web", "web"]));
+    });
+}
+
+#[test]
+fn only_production_opens_an_incident_unless_configured() {
+    let install = Install::new();
+    let server = install.serve();
+    let mut tenant = Tenant::add(&install, &server, "acme");
+    let crash = |environment, ago| {
+        Crash { environment: Some(environment), ago, ..Crash::default() }.delivery()
+    };
+
+    tenant.deliver([&issue("created", DAY, DAY)]);
+    assert_eq!(tenant.list("incidents").len(), 1, "its environment is not known yet");
+    tenant.deliver([&crash("vercel-preview", DAY)]);
+    assert_eq!(tenant.list("incidents").len(), 0);
+    tenant.deliver([&crash("vercel-production", HOUR)]);
+    assert_eq!(tenant.column("incidents", "onset"), json!([time(HOUR)]));
+
+    tenant.connect(Provider::Sentry, &["--watch-environment", "staging"]);
+    tenant.deliver([&crash("staging", 0)]);
+    assert_eq!(tenant.column("incidents", "environment"), json!(["staging", "production"]));
+}
+
+#[test]
+fn an_arrival_that_changes_the_inputs_ranks_again_and_a_flood_does_not() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    story.deploy(10);
+
+    story.tell(|tenant| {
+        tenant.deliver([&issue("created", 0, 0)]);
+        tenant.deliver([&story.crash().delivery()]);
+        let flood: Vec<_> =
+            (1..50).map(|minute| Crash { ago: -minute, ..story.crash() }.delivery()).collect();
+        tenant.deliver(&flood);
+
+        let analyses = tenant.newest("analyses");
+        assert_eq!(tenant.column(&analyses, "verdict"), json!(["likely", "plausible"]));
+        let earlier =
+            format!("{}?analysis={}", tenant.newest("evidence"), tenant.list(&analyses)[1]["id"]);
+        assert_eq!(tenant.get(&earlier).json()["verdict"], "plausible");
+    });
+}

@@ -1,0 +1,18 @@
+//! Drives the real binary against a real Postgres and real git repositories.
+
+// A failed `unwrap` in a helper is a failed test, as it is in the test itself.
+#![allow(clippy::unwrap_used)]
+
+mod api;
+mod demo;
+mod harness;
+mod incidents;
+mod missing_pieces;
+mod operator;
+mod order;
+mod public_payloads;
+mod ranking;
+mod replay;
+mod secrets;
+mod tenants;
+mod webhooks;

@@ -1,0 +1,8 @@
+//! Situations that other tools get wrong, each told through webhooks and read back from the API.
+
+mod deploys;
+mod history;
+mod lockfiles;
+mod overlap;
+mod releases;
+mod services;

@@ -1,0 +1,104 @@
+//! How near a change comes to the failure.
+
+use serde_json::json;
+
+use crate::harness::{CART, CRASHING_LINE, Crash, HOUR, Story, frame};
+
+#[test]
+fn the_crashing_line_is_carried_through_insertions_a_move_and_a_reindent() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, 5 * HOUR);
+    // Its new lines now stand where the crashing line was.
+    story
+        .replace(
+            CART,
+            "step_2();\n",
+            &(0..70).map(|n| format!("setup_{n}();\n")).collect::<String>(),
+        )
+        .squash(2, 4 * HOUR);
+    story.replace(CART, "step_60(", "\tstep_60(").squash(3, 3 * HOUR);
+    story.git(&["mv", CART, "src/basket.js"]);
+    story.squash(4, 2 * HOUR);
+    story.deploy(10);
+
+    let package =
+        story.rank(Crash { frames: vec![frame("src/basket.js", 129)], ..Crash::default() });
+
+    assert_eq!((package.ranked()[0], &package["verdict"]), (1, &"likely".into()));
+    let overlap = &package.candidate(1)["overlaps"][0];
+    assert_eq!(
+        (&overlap["path"], &overlap["edit"]["first_line"]),
+        (&"src/basket.js".into(), &129.into())
+    );
+    assert_eq!(overlap["edit"]["removed"], json!(["step_60();"]));
+    assert_eq!(overlap["edit"]["added"], json!(["step_60(edited, );"]));
+}
+
+#[test]
+fn nearer_lines_and_nearer_frames_count_more() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, 6 * HOUR);
+    story.edit("src/search.js", 30).squash(2, 5 * HOUR);
+    story.replace(CART, "step_57();\n", "").squash(3, 4 * HOUR);
+    story.edit(CART, 120).squash(4, 3 * HOUR);
+    story.edit("src/footer.js", 5).squash(5, 2 * HOUR);
+    story.deploy(10);
+    let mut crash = story.crash();
+    crash.frames.insert(0, frame("src/search.js", 30));
+
+    let package = story.rank(crash);
+
+    assert_eq!(package.ranked(), [1, 2, 3, 4, 5]);
+    package.assert_says("FACT", "deleted code 3 lines above the crashing line");
+    assert_eq!((package.penalties(4), package.penalties(5)), (vec![], vec!["no_overlap"]));
+    assert_eq!(package.why_not(2), "lower_score");
+}
+
+#[test]
+fn equal_candidates_are_a_tie_and_not_a_confident_answer() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE - 2).squash(1, 2 * HOUR);
+    story.edit(CART, CRASHING_LINE + 2).squash(2, HOUR);
+    story.deploy(10);
+
+    let package = story.rank(story.crash());
+
+    assert_eq!(package["verdict"], "plausible");
+    assert_eq!(
+        (&package.candidate(1)["tied"], &package.candidate(2)["tied"]),
+        (&true.into(), &true.into())
+    );
+    package.assert_says("CORRELATION", "It ties with #1");
+}
+
+#[test]
+fn r17_a_served_page_and_a_folder_with_test_in_its_name_are_code() {
+    let mut story = Story::new();
+    let paths =
+        ["app/pricing/page.mdx", "src/contest/score.js", "docs/cart.md", "tests/cart.test.js"];
+    for (number, path) in (1..).zip(paths) {
+        story.write(path, "text\n").squash(number, HOUR - number as i64);
+    }
+    story.deploy(10);
+
+    let package = story.rank(story.crash());
+
+    let is_idle = |number| package.penalties(number).contains(&"docs_or_tests_only");
+    assert_eq!([1, 2, 3, 4].map(is_idle), [false, false, true, true]);
+    assert_eq!(package["verdict"], "no_change_explains");
+}
+
+#[test]
+fn minified_frames_cost_nothing_and_ask_for_source_maps() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    story.deploy(10);
+
+    let package = story.rank(Crash {
+        frames: vec![frame("app:///_next/static/chunks/cart-3f2a9c1b.js", 1)],
+        ..story.crash()
+    });
+
+    assert_eq!((package.penalties(1), &package["verdict"]), (vec![], &"plausible".into()));
+    package.assert_says("UNKNOWN", "Source maps are missing");
+}

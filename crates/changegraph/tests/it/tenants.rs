@@ -1,0 +1,134 @@
+//! One tenant sees nothing of another, in the database and through every route.
+
+use serde_json::{Value, json};
+
+use crate::harness::{CART, CRASHING_LINE, HOUR, Install, Story, Tenant, get, issue};
+
+/// Leaves a row in every table.
+fn fill(tenant: &Tenant<'_>) {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    story.github("push", HOUR, json!({ "ref": "refs/tags/v1", "after": story.head() }));
+    story.change_variable(30);
+    story.deploy(10);
+    story.deliveries.extend([issue("created", 0, 0), story.crash().delivery()]);
+    story.set_up(tenant);
+    tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
+    tenant.deliver(&story.deliveries);
+}
+
+fn relations(install: &Install, kinds: &str) -> Vec<String> {
+    let sql = format!(
+        "SELECT relname::text FROM pg_class WHERE relnamespace = 'changegraph'::regnamespace AND relkind IN ({kinds})
+        AND relname NOT IN ('_sqlx_migrations', 'installation')"
+    );
+    install.sql(&sql).unwrap()
+}
+
+#[test]
+fn a_query_with_no_tenant_filter_sees_and_changes_nothing_of_another_tenant() {
+    let install = Install::new();
+    let server = install.serve();
+    let acme = Tenant::add(&install, &server, "acme");
+    fill(&acme);
+    let acme_id = install.json(&["tenant", "list"])["items"][0]["id"].clone();
+    let other_id = install.json(&["tenant", "add", "other"])["id"].clone();
+    let as_tenant = |id: &Value, sql: &str| {
+        install.sql(&format!(
+            "SET ROLE changegraph_app; SET changegraph.tenant = '{}'; {sql}",
+            id.as_str().unwrap()
+        ))
+    };
+
+    let unforced =
+        "SELECT relname::text FROM pg_class WHERE relnamespace = 'changegraph'::regnamespace
+        AND relkind = 'r' AND NOT (relrowsecurity AND relforcerowsecurity)";
+    assert_eq!(install.sql(unforced).unwrap(), ["_sqlx_migrations"]);
+    for name in relations(&install, "'r', 'v'") {
+        let rows = format!("SELECT it::text FROM {name} it");
+        assert_ne!(
+            as_tenant(&acme_id, &rows).unwrap().len(),
+            0,
+            "{name} is empty, which proves nothing"
+        );
+        assert_eq!(
+            as_tenant(&other_id, &rows).unwrap().len(),
+            usize::from(name == "tenants"),
+            "{name}"
+        );
+        assert_eq!(as_tenant(&"".into(), &rows).unwrap().len(), 0, "{name}");
+    }
+
+    assert_eq!(as_tenant(&other_id, "DELETE FROM incidents RETURNING id::text").unwrap().len(), 0);
+    let forged = format!(
+        "INSERT INTO tokens (tenant_id, sha256) VALUES ('{}', 'x')",
+        acme_id.as_str().unwrap()
+    );
+    assert!(as_tenant(&other_id, &forged).unwrap_err().to_string().contains("row-level security"));
+}
+
+#[test]
+fn every_route_needs_a_token_and_shows_another_tenant_nothing() {
+    let install = Install::new();
+    let server = install.serve();
+    let (acme, other) =
+        (Tenant::add(&install, &server, "acme"), Tenant::add(&install, &server, "other"));
+    fill(&acme);
+    let incident = acme.list("incidents")[0]["id"].as_str().unwrap().to_owned();
+    let mut unreadable = issue("created", 0, 0);
+    unreadable.body.truncate(9);
+    acme.post(&unreadable);
+    acme.settle();
+
+    let document = get(&format!("{}/openapi.json", server.url), None).json();
+    let routes: Vec<_> = document["paths"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .filter(|it| it.starts_with("/api/"))
+        .collect();
+    assert!(routes.len() >= 12, "{routes:?}");
+    for route in routes {
+        let url = format!("{}{}", server.url, route.replace("{id}", &incident));
+        for token in [None, Some("cg_unknown")] {
+            assert_eq!(get(&url, token).problem(), (401, "unauthorized".into()), "{route}");
+        }
+        let (own, foreign) = (get(&url, Some(&acme.token)).json(), get(&url, Some(&other.token)));
+        if route.contains("{id}") {
+            assert_eq!(foreign.problem(), (404, "not_found".into()), "{route}");
+        } else if route.ends_with("/status") {
+            assert_eq!(
+                (&foreign.json()["deliveries"], &foreign.json()["failing_jobs"]),
+                (&0.into(), &json!([]))
+            );
+            assert!(!foreign.text.contains(own["connections"][0]["id"].as_str().unwrap()));
+        } else {
+            assert_ne!(own["items"], json!([]), "{route} is empty, which proves nothing");
+            assert_eq!(foreign.json()["items"], json!([]), "{route}");
+        }
+    }
+}
+
+#[test]
+fn removing_a_tenant_removes_all_of_its_data_and_no_other() {
+    let install = Install::new();
+    let server = install.serve();
+    let (acme, other) =
+        (Tenant::add(&install, &server, "acme"), Tenant::add(&install, &server, "other"));
+    fill(&acme);
+    fill(&other);
+    let other_id = install.json(&["tenant", "list"])["items"][1]["id"].as_str().unwrap().to_owned();
+
+    install.json(&["tenant", "remove", "acme"]);
+
+    for table in relations(&install, "'r'") {
+        assert_eq!(
+            install.sql(&format!("SELECT DISTINCT tenant_id::text FROM {table}")).unwrap(),
+            [other_id.as_str()],
+            "{table}"
+        );
+    }
+    assert_eq!(std::fs::read_dir(install.path("data/mirrors")).unwrap().count(), 1);
+    assert_eq!((acme.get("status").status, acme.post(&issue("created", 0, 0)).status), (401, 404));
+    assert_eq!(other.package().ranked()[0], 1);
+}
