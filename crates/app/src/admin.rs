@@ -110,15 +110,10 @@ impl App {
         secret: &SecretString,
         watched_environments: Vec<Environment>,
     ) -> Result<Connection> {
-        if secret.expose_secret().is_empty() {
-            return Err(Error::Invalid(
-                "the webhook secret is empty, so anyone could sign with it".to_owned(),
-            ));
-        }
         let id = ConnectionId::from(Uuid::new_v4());
         let connection = Connection { id, provider, watched_environments, last_delivery_at: None };
         let mut tx = self.store.begin(tenant).await?;
-        tx.add_connection(&connection, &self.key.seal(secret, id.uuid())?).await?;
+        tx.add_connection(&connection, &self.seal_webhook_secret(secret, id)?).await?;
         tx.commit().await?;
         Ok(connection)
     }
@@ -127,10 +122,17 @@ impl App {
         Ok(self.store.begin(tenant).await?.connections().await?)
     }
 
+    pub async fn set_connection_secret(
+        &self,
+        tenant: TenantId,
+        id: ConnectionId,
+        secret: &SecretString,
+    ) -> Result<()> {
+        self.store_connection_secret(tenant, id, Some(&self.seal_webhook_secret(secret, id)?)).await
+    }
+
     pub async fn remove_connection(&self, tenant: TenantId, id: ConnectionId) -> Result<()> {
-        let mut tx = self.store.begin(tenant).await?;
-        found(tx.remove_connection(id).await?, || format!("connection {id} in this tenant"))?;
-        Ok(tx.commit().await?)
+        self.store_connection_secret(tenant, id, None).await
     }
 
     pub async fn add_repo(
@@ -225,6 +227,28 @@ impl App {
         let mut tx = self.store.begin(tenant).await?;
         let count = tx.discard_dead_letters(id).await?;
         finish_dead_letters(tx, id, count).await
+    }
+
+    fn seal_webhook_secret(&self, secret: &SecretString, id: ConnectionId) -> Result<Vec<u8>> {
+        if secret.expose_secret().is_empty() {
+            return Err(Error::Invalid(
+                "the webhook secret is empty, so anyone could sign with it".to_owned(),
+            ));
+        }
+        self.key.seal(secret, id.uuid())
+    }
+
+    async fn store_connection_secret(
+        &self,
+        tenant: TenantId,
+        id: ConnectionId,
+        sealed: Option<&[u8]>,
+    ) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        found(tx.set_connection_secret(id, sealed).await?, || {
+            format!("connection {id} in this tenant")
+        })?;
+        Ok(tx.commit().await?)
     }
 
     async fn create_tenant(&self, slug: &str) -> Result<Tenant> {

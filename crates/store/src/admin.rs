@@ -175,11 +175,16 @@ impl Tx {
             .collect()
     }
 
-    /// Forgets the secret. What the connection delivered stays.
-    pub async fn remove_connection(&mut self, id: ConnectionId) -> Result<bool> {
+    /// With no secret the connection is removed, though what it delivered stays.
+    pub async fn set_connection_secret(
+        &mut self,
+        id: ConnectionId,
+        sealed_secret: Option<&[u8]>,
+    ) -> Result<bool> {
         let query = query!(
-            "UPDATE connections SET sealed_secret = NULL WHERE id = $1 AND sealed_secret IS NOT NULL",
-            id.uuid()
+            "UPDATE connections SET sealed_secret = $2 WHERE id = $1 AND sealed_secret IS NOT NULL",
+            id.uuid(),
+            sealed_secret,
         );
         Ok(query.execute(self.sql()).await?.rows_affected() > 0)
     }

@@ -8,6 +8,7 @@ use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use secrecy::SecretString;
 use serde::Serialize;
+use serde_json::json;
 use strum::VariantNames;
 
 use super::TenantArg;
@@ -31,6 +32,15 @@ pub(crate) enum Command {
     },
     /// List the endpoints, and when each last delivered
     List(TenantArg),
+    /// Replace an endpoint's secret, and keep its path
+    SetSecret {
+        #[command(flatten)]
+        tenant: TenantArg,
+        id: ConnectionId,
+        /// Read the new secret from stdin
+        #[arg(long, required = true)]
+        secret_stdin: bool,
+    },
     /// Close an endpoint. What it delivered stays
     Remove {
         #[command(flatten)]
@@ -90,6 +100,10 @@ impl Command {
                     let last = or_dash(it.last_delivery_at.map(|at| at.trunc_subsecs(0)));
                     [it.id.to_string(), it.provider.to_string(), it.webhook_path.clone(), last]
                 })
+            }
+            Self::SetSecret { tenant, id, secret_stdin: _ } => {
+                app.set_connection_secret(tenant.id(app).await?, id, &read_secret()?).await?;
+                out.show(json!({ "id": id }), &format!("Replaced the secret of connection {id}."))
             }
             Self::Remove { tenant, id } => {
                 app.remove_connection(tenant.id(app).await?, id).await?;

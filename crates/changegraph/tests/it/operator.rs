@@ -54,6 +54,23 @@ fn what_is_added_is_listed_and_can_be_removed() {
 }
 
 #[test]
+fn a_connections_secret_can_be_replaced() {
+    let install = Install::new();
+    let server = install.serve();
+    let tenant = Tenant::add(&install, &server, "acme");
+    let id = tenant.run(&["connection", "list"])["items"][1]["id"].as_str().unwrap().to_owned();
+
+    let args = ["connection", "set-secret", "--tenant", "acme", "--secret-stdin", &id];
+    assert!(install.run(&args, "\u{feff}the real one\r\n".as_bytes()).status.success());
+
+    let news = issue("created", 0, 0);
+    assert_eq!(
+        (tenant.post(&news).status, tenant.post_signed(&news, "the real one").status),
+        (401, 202)
+    );
+}
+
+#[test]
 fn a_mistake_exits_with_2_and_names_the_cause() {
     let install = Install::new();
     install.json(&["tenant", "add", "acme"]);
