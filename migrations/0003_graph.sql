@@ -43,6 +43,7 @@ CREATE TABLE commits (
 );
 CREATE INDEX ON commits (tenant_id, landed_at, id);
 CREATE INDEX ON commits (tenant_id, landed_with);
+CREATE INDEX ON commits (tenant_id, id);
 CALL confine_to_tenant('commits');
 
 -- One row for each time that a tag was set, or with no SHA deleted.
@@ -75,6 +76,7 @@ CREATE TABLE pull_requests (
 );
 CREATE INDEX ON pull_requests (tenant_id, merged_at, id);
 CREATE INDEX ON pull_requests (tenant_id, merge_sha);
+CREATE INDEX ON pull_requests (tenant_id, id);
 CALL confine_to_tenant('pull_requests');
 
 -- Published on the forge, which gives it a repo_id, or named by a failure, which gives it a project.

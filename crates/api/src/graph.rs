@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::response::{IntoResponse, Response};
 use changegraph_app::{App, Catalog};
 use changegraph_domain::event::DeploymentState;
 use changegraph_domain::{RepoName, stable_uuid};
@@ -16,13 +17,14 @@ use uuid::Uuid;
 use crate::Context;
 use crate::auth::Tenant;
 use crate::listing::{List, ListParams};
-use crate::problem::{Answer, Query};
+use crate::problem::{Answer, Path, Problem, Query};
 
 const MAX_FILES_LISTED: usize = 100;
 
 pub(crate) fn routes() -> OpenApiRouter<Context> {
     OpenApiRouter::new()
         .routes(routes!(list_changes))
+        .routes(routes!(get_impact))
         .routes(routes!(list_deploys))
         .routes(routes!(list_releases))
         .routes(routes!(list_services))
@@ -46,9 +48,11 @@ impl Belonging {
     ) -> Self {
         let services = catalog.services_of(project, repo, files);
         let service = if let [only] = services[..] { Some(only) } else { None };
-        let repo =
-            repo.map_or_else(|| Some(&service?.repo.as_ref()?.name), |id| catalog.repo_name(id));
-        Self { repo: repo.cloned(), service: service.map(|service| service.name.clone()) }
+        let repo = repo.map_or_else(|| service?.repo.as_ref(), |id| catalog.repo_by_id(id));
+        Self {
+            repo: repo.map(|repo| repo.name.clone()),
+            service: service.map(|service| service.name.clone()),
+        }
     }
 }
 
@@ -159,6 +163,27 @@ async fn list_changes(
         url: row.url,
         files: row.files.into_iter().flatten().take(MAX_FILES_LISTED).collect(),
     }))
+}
+
+/// Get a change's report
+///
+/// What `changegraph detect-changes --json` says of it: symbols, flows, tests and risk.
+#[utoipa::path(
+    get,
+    path = "/api/v1/changes/{id}/impact",
+    tag = "Graph",
+    params(("id" = String, Path, description = "The change's ID, or the full SHA that landed.")),
+    responses(
+        (status = 200, description = "The change report.", body = Object),
+        (status = 409, description = "It has no commit, or no mirror has that.", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+async fn get_impact(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Path(id): Path<String>,
+) -> Answer<Response> {
+    Ok(Json(&*app.impact(tenant, &id).await?).into_response())
 }
 
 /// List deploys

@@ -37,6 +37,7 @@ enum Code {
     Unauthorized,
     NotFound,
     NotRanked,
+    NoReport,
     MethodNotAllowed,
     TooLarge,
     Internal,
@@ -49,6 +50,7 @@ impl Problem {
             Code::BadRequest => StatusCode::BAD_REQUEST,
             Code::BadSignature | Code::Unauthorized => StatusCode::UNAUTHORIZED,
             Code::NotFound | Code::NotRanked => StatusCode::NOT_FOUND,
+            Code::NoReport => StatusCode::CONFLICT,
             Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
@@ -111,6 +113,7 @@ impl From<Error> for Problem {
         let code = match &error {
             Error::NotFound(_) => Code::NotFound,
             Error::NotRanked => Code::NotRanked,
+            Error::NoReport(_) => Code::NoReport,
             Error::BadSignature(_) => Code::BadSignature,
             error if error.is_unavailable() => Code::Unavailable,
             _ => Code::Internal,

@@ -14,6 +14,8 @@ pub enum Error {
     Invalid(String),
     #[error("the incident has not been ranked yet")]
     NotRanked,
+    #[error("there is no change report: {0}")]
+    NoReport(String),
     #[error(transparent)]
     BadSignature(#[from] BadSignature),
     #[error(

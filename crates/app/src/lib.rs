@@ -4,6 +4,7 @@ mod admin;
 mod apply;
 mod catalog;
 mod error;
+mod impact;
 mod incidents;
 mod key;
 mod mirrors;
@@ -24,6 +25,7 @@ pub use changegraph_store::{
     IncidentFilter, Position, Release, ServiceMapping, Suspect, Tenant, TimelineEntry, Token,
 };
 pub use error::Error;
+use impact::Reports;
 use key::Key;
 pub use key::KeySource;
 pub use read::{Listing, Page, Status};
@@ -48,6 +50,7 @@ pub struct App {
     key: Arc<Key>,
     mirrors_dir: Arc<PathBuf>,
     soak_minutes: u32,
+    reports: Arc<Reports>,
     /// Spares this process's workers their wait for the next poll.
     inbox_filled: Arc<Notify>,
 }
@@ -61,6 +64,7 @@ impl App {
             store,
             mirrors_dir: Arc::new(settings.mirrors_dir),
             soak_minutes: settings.soak_minutes,
+            reports: Arc::default(),
             inbox_filled: Arc::default(),
         })
     }

@@ -15,12 +15,18 @@ const FETCH_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 /// A mirror, with what it takes to bring it up to date. Its methods block.
 pub(crate) struct Remote {
+    pub(crate) id: MirrorId,
     pub(crate) mirror: Mirror,
     url: SecretString,
     stop: CancellationToken,
 }
 
 impl Remote {
+    /// Whether the mirror has a commit already.
+    pub(crate) fn has(&self, sha: &CommitSha) -> bool {
+        self.mirror.repository().is_some_and(|git| matches!(git.resolve(sha.as_str()), Ok(Some(_))))
+    }
+
     pub(crate) fn fetch(&self, wanted: &[CommitSha]) -> changegraph_git::Result<Repository> {
         let deadline = Instant::now() + FETCH_TIMEOUT;
         self.mirror.fetch(self.url.expose_secret(), wanted, &|| {
@@ -37,6 +43,7 @@ impl App {
         stop: &CancellationToken,
     ) -> Result<Remote> {
         Ok(Remote {
+            id: added.id,
             mirror: Mirror::at(self.mirror_dir(tenant, Some(added.id))),
             url: self.key.open(&added.sealed_url, added.id.uuid())?,
             stop: stop.clone(),

@@ -83,6 +83,7 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         bumps: Vec::new(),
         fingerprint: None,
         repairs: Vec::new(),
+        impact: None,
     }
 }
 

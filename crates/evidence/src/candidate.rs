@@ -1,7 +1,7 @@
 //! Words the reasons behind each point that a candidate got.
 
 use changegraph_domain::snapshot::{
-    CodeChange, EditKind, LineEdit, PackageBump, RepairKind, Snapshot,
+    CodeChange, EditKind, Impact, LineEdit, PackageBump, RepairKind, Snapshot,
 };
 use changegraph_scorer::{
     Arrival, Baseline, Candidate, Certainty, Grade, Hit, Latent, Overlap, Penalty, Ranking, Reach,
@@ -27,6 +27,8 @@ pub(crate) fn describe(
         _ => None,
     };
 
+    let impact = change.and_then(|change| change.impact.as_ref());
+
     let mut evidence = Vec::new();
     if let Some(change) = change {
         evidence.extend(hits.iter().map(|hit| touch(change, hit)));
@@ -37,6 +39,7 @@ pub(crate) fn describe(
     evidence.extend(change.and_then(|change| service(snapshot, candidate.reach, change)));
     evidence
         .extend(change.zip(candidate.troubled_file).map(|(change, path)| troubles(change, path)));
+    evidence.extend(impact.into_iter().flat_map(symbols_and_flows));
     evidence.extend(mechanism(subject, hits.first()));
 
     package::Candidate {
@@ -56,6 +59,7 @@ pub(crate) fn describe(
         penalties: candidate.penalties.iter().map(|&it| penalty(it)).collect(),
         overlaps: hits.iter().filter_map(overlap).collect(),
         bumps: change.map(|change| change.bumps.clone()).unwrap_or_default(),
+        impact: impact.cloned(),
         evidence,
     }
 }
@@ -274,6 +278,29 @@ fn troubles(change: &CodeChange, path: &str) -> Statement {
         format!("{kind} {}", repair.sha.short())
     });
     Correlation.says(format!("{path} has needed repair before: {}.", words::list(repairs)))
+}
+
+fn symbols_and_flows(impact: &Impact) -> Vec<Statement> {
+    if impact.changed_count == 0 {
+        return Vec::new();
+    }
+    let symbols = impact
+        .changed_symbols
+        .iter()
+        .map(|it| format!("{} ({})", it.name, it.change_type.to_lowercase()));
+    let at_least = if impact.lower_bound { "at least " } else { "" };
+    let flows = match impact.affected_count {
+        0 => "No flow is known to reach what it modified or deleted".to_owned(),
+        all => {
+            let names = words::list_of(impact.affected_processes.iter().map(|it| &it.name), all);
+            format!("It affects {at_least}{}: {names}", count(all, "flow"))
+        }
+    };
+    let symbols = words::list_of(symbols, impact.changed_count);
+    vec![
+        Fact.says(format!("It changed {}: {symbols}.", count(impact.changed_count, "symbol"))),
+        Correlation.says(format!("{flows}. Its risk before the merge was {}.", impact.risk_level)),
+    ]
 }
 
 fn mechanism(subject: Subject<'_>, best: Option<&Hit<'_>>) -> Option<Statement> {

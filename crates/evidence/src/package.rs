@@ -1,6 +1,6 @@
 //! The evidence package. Outside programs read these names: add freely, rename and remove nothing.
 
-use changegraph_domain::snapshot::{EditKind, PackageBump};
+use changegraph_domain::snapshot::{EditKind, Impact, PackageBump};
 use changegraph_domain::{CommitSha, Environment, RepoName, Time, Verdict};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -142,6 +142,8 @@ pub struct Candidate {
     pub overlaps: Vec<Overlap>,
     /// The packages on the stack whose locked version it changed.
     pub bumps: Vec<PackageBump>,
+    /// Null without a mirror, and for a change with no commit.
+    pub impact: Option<Impact>,
     pub evidence: Vec<Statement>,
 }
 

@@ -27,12 +27,17 @@ pub(crate) fn count(count: usize, noun: &str) -> String {
 
 /// The first few items, and how many more there are.
 pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<_> = items.into_iter().collect();
+    let all = items.len();
+    list_of(items, all)
+}
+
+/// As [`list`], for items that are the first of `all`.
+pub(crate) fn list_of(items: impl IntoIterator<Item = impl ToString>, all: usize) -> String {
     const SHOWN: usize = 3;
-    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.len() > SHOWN + 1 {
-        let more = items.split_off(SHOWN).len();
-        items.push(format!("{more} more"));
-    }
+    let shown = if all > SHOWN + 1 { SHOWN } else { all };
+    let mut items: Vec<_> = items.into_iter().take(shown).map(|item| item.to_string()).collect();
+    items.extend((all > shown).then(|| format!("{} more", all - shown)));
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),

@@ -47,6 +47,11 @@ impl Mirror {
         self.dir.join("fetched").exists().then(|| Repository::open(&self.git_dir()).ok())?
     }
 
+    /// A folder for what is derived from the mirror, which goes when the mirror does.
+    pub fn cache_dir(&self) -> PathBuf {
+        self.dir.join("cache")
+    }
+
     /// The tip of the remote's default branch, as of the last fetch.
     pub fn default_branch(repository: &Repository) -> Result<Option<CommitSha>> {
         let usual = ["refs/upstream/HEAD", "refs/heads/main", "refs/heads/master"];

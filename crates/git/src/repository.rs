@@ -20,6 +20,10 @@ impl Repository {
         Ok(repository)
     }
 
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
     /// The commit that each revision names, if it names exactly one.
     pub fn resolve_all(&self, revisions: &[&str]) -> Result<Vec<Option<CommitSha>>> {
         let input: String = revisions

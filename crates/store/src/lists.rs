@@ -1,6 +1,6 @@
 //! Pages of the graph, newest first.
 
-use changegraph_domain::{RepoId, Time};
+use changegraph_domain::{CommitSha, RepoId, Time};
 use sqlx::query_as;
 use uuid::Uuid;
 
@@ -150,6 +150,23 @@ impl Tx {
             projects,
         );
         Ok(query.fetch_all(self.sql()).await?)
+    }
+
+    /// The change with this ID, or the first that landed as this commit.
+    pub async fn change(
+        &mut self,
+        id: Option<Uuid>,
+        sha: Option<&CommitSha>,
+    ) -> Result<Option<Change>> {
+        let query = query_as!(
+            Change,
+            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
+                number, sha, author, url, files
+            FROM changes WHERE id = $1 OR sha = $2 ORDER BY at, id LIMIT 1"#,
+            id,
+            sha.map(CommitSha::as_str),
+        );
+        Ok(query.fetch_optional(self.sql()).await?)
     }
 
     pub async fn deploys(&mut self, selection: &Selection) -> Result<Vec<Deploy>> {

@@ -60,10 +60,8 @@ impl Catalog {
         &self.services
     }
 
-    pub fn repo_name(&self, id: &str) -> Option<&RepoName> {
-        let repo =
-            self.repos.iter().find(|repo| repo.id.as_ref().is_some_and(|it| it.as_str() == id));
-        repo.map(|repo| &repo.name)
+    pub fn repo_by_id(&self, id: &str) -> Option<&Repo> {
+        self.repos.iter().find(|repo| repo.id.as_ref().is_some_and(|it| it.as_str() == id))
     }
 
     /// The services that a row of the graph belongs to, by its project or by its repository and files.

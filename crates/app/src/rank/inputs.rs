@@ -78,13 +78,8 @@ impl Inputs {
             inputs.other_changes =
                 tx.other_changes(project, &environment, (since, until), MAX_OTHER_CHANGES).await?;
         }
-        if let Some(repo) = service.and_then(Service::repo_id) {
-            let from = since - LONGEST_WAIT;
-            let pushes = tx.pushes(repo, from, until, MAX_PUSHES).await?;
-            inputs.delivered = Delivered::new(
-                pushes,
-                tx.merged_pull_requests(repo, from, until, MAX_PULL_REQUESTS).await?,
-            );
+        if let Some(repo) = &inputs.repo {
+            inputs.delivered = load_delivered(tx, repo, since - LONGEST_WAIT, until).await?;
         }
         Ok(Some(inputs))
     }
@@ -142,6 +137,17 @@ impl Inputs {
         deploys.activations.drain(..unneeded);
         deploys
     }
+}
+
+pub(crate) async fn load_delivered(
+    tx: &mut Tx,
+    repo: &Repo,
+    from: Time,
+    to: Time,
+) -> Result<Delivered> {
+    let Some(id) = &repo.id else { return Ok(Delivered::default()) };
+    let pushes = tx.pushes(id, from, to, MAX_PUSHES).await?;
+    Ok(Delivered::new(pushes, tx.merged_pull_requests(id, from, to, MAX_PULL_REQUESTS).await?))
 }
 
 async fn sightings(

@@ -3,20 +3,30 @@
 mod assemble;
 mod inputs;
 
-use anyhow::bail;
-use changegraph_domain::snapshot::CodeSource;
-use changegraph_domain::{IncidentId, TenantId, Verdict};
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use changegraph_domain::snapshot::{CodeSource, Snapshot};
+use changegraph_domain::{CommitSha, IncidentId, TenantId, Verdict};
 use changegraph_evidence::package::Package;
 use changegraph_evidence::{SealedSnapshot, analyze};
 use changegraph_store::{AnalysisDigest, Suspect};
 use chrono::TimeDelta;
 use inputs::Inputs;
+pub(crate) use inputs::load_delivered;
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::App;
+use crate::impact::Reporter;
 
 /// How long after onset a change is still explained, as a hotfix is. Nothing later is an input.
 pub(crate) const HORIZON: TimeDelta = TimeDelta::hours(24);
+/// Symbols and flows move no rank. If they take longer than this, the ranks go out ahead of them.
+const WAIT_FOR_IMPACTS: Duration = Duration::from_secs(1);
 
 impl App {
     /// A mirror that cannot be fetched is an error, so that the job is retried, but only after the
@@ -34,24 +44,37 @@ impl App {
         };
         let added = inputs.repo.as_ref().and_then(|repo| repo.mirror.as_ref());
         let remote = added.map(|added| self.remote(tenant, added, stop)).transpose()?;
-        let (sealed, package) = tokio::task::spawn_blocking(move || {
-            let sealed = SealedSnapshot::new(assemble::snapshot(&inputs, remote.as_ref()))?;
-            let package = analyze(&sealed);
-            anyhow::Ok((sealed, package))
-        })
-        .await??;
-        if stop.is_cancelled() {
-            bail!("the ranking was stopped");
+        let (snapshot, inputs, remote) =
+            spawn_blocking(move || (assemble::snapshot(&inputs, remote.as_ref()), inputs, remote))
+                .await?;
+        let source = snapshot.code.as_ref().map(|code| code.source.clone());
+
+        let mut analysis = spawn_blocking(move || Analysis::of(snapshot)).await??;
+        if let (Some(remote), Some(CodeSource::Mirror { .. })) = (remote, &source) {
+            let (reports, stopped, mut snapshot) =
+                (Arc::clone(&self.reports), stop.clone(), analysis.sealed.snapshot().clone());
+            let listed: HashSet<_> =
+                analysis.package.candidates.iter().filter_map(|it| it.change.sha.clone()).collect();
+            let mut explained = spawn_blocking(move || {
+                add_impacts(
+                    &mut snapshot,
+                    &listed,
+                    &reports.reporter(&remote, &inputs.delivered)?,
+                    &stopped,
+                );
+                Analysis::of(snapshot)
+            });
+            analysis = match timeout(WAIT_FOR_IMPACTS, &mut explained).await {
+                Ok(in_time) => in_time,
+                Err(_) => {
+                    self.save(tenant, id, &analysis, stop).await?;
+                    explained.await
+                }
+            }??;
         }
+        self.save(tenant, id, &analysis, stop).await?;
 
-        let mut tx = self.store.begin(tenant).await?;
-        let service = package.incident.service.as_deref();
-        tx.save_analysis(id, service, &digest(&package), (sealed.json(), &package.to_json()))
-            .await?;
-        tx.commit().await?;
-        tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
-
-        match sealed.snapshot().code.as_ref().map(|code| &code.source) {
+        match source {
             Some(
                 CodeSource::Mirror { fetch_error: Some(error) }
                 | CodeSource::Payloads { mirror_error: Some(error) },
@@ -59,6 +82,53 @@ impl App {
                 bail!("ranked without a current mirror: {error}")
             }
             _ => Ok(()),
+        }
+    }
+
+    async fn save(
+        &self,
+        tenant: TenantId,
+        id: IncidentId,
+        Analysis { sealed, package }: &Analysis,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<()> {
+        // What was cut short is not the best that the inputs allow.
+        ensure!(!stop.is_cancelled(), "the ranking was stopped");
+        let mut tx = self.store.begin(tenant).await?;
+        let service = package.incident.service.as_deref();
+        tx.save_analysis(id, service, &digest(package), (sealed.json(), &package.to_json()))
+            .await?;
+        tx.commit().await?;
+        tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
+        Ok(())
+    }
+}
+
+struct Analysis {
+    sealed: SealedSnapshot,
+    package: Package,
+}
+
+impl Analysis {
+    fn of(snapshot: Snapshot) -> anyhow::Result<Self> {
+        let sealed = SealedSnapshot::new(snapshot)?;
+        Ok(Self { package: analyze(&sealed), sealed })
+    }
+}
+
+fn add_impacts(
+    snapshot: &mut Snapshot,
+    listed: &HashSet<CommitSha>,
+    reporter: &Reporter<'_>,
+    stop: &CancellationToken,
+) {
+    let changes = snapshot.code.iter_mut().flat_map(|code| &mut code.changes);
+    for change in changes.filter(|change| listed.contains(&change.sha) && !stop.is_cancelled()) {
+        match reporter.gist(change) {
+            Ok(impact) => change.impact = Some(impact),
+            Err(error) => {
+                tracing::warn!(sha = %change.sha, "a candidate has no change report: {error:#}")
+            }
         }
     }
 }

@@ -70,14 +70,19 @@ fn an_arrival_that_changes_the_inputs_ranks_again_and_a_flood_does_not() {
     story.tell(|tenant| {
         tenant.deliver([&issue("created", 0, 0)]);
         tenant.deliver([&story.crash().delivery()]);
+        let analyses = tenant.newest("analyses");
+        let before_the_flood = tenant.list(&analyses);
         let flood: Vec<_> =
             (1..50).map(|minute| Crash { ago: -minute, ..story.crash() }.delivery()).collect();
         tenant.deliver(&flood);
 
-        let analyses = tenant.newest("analyses");
-        assert_eq!(tenant.column(&analyses, "verdict"), json!(["likely", "plausible"]));
-        let earlier =
-            format!("{}?analysis={}", tenant.newest("evidence"), tenant.list(&analyses)[1]["id"]);
+        assert_eq!(tenant.list(&analyses), before_the_flood);
+        assert_eq!(before_the_flood[0]["verdict"], "likely");
+        let earlier = format!(
+            "{}?analysis={}",
+            tenant.newest("evidence"),
+            before_the_flood.last().unwrap()["id"]
+        );
         assert_eq!(tenant.get(&earlier).json()["verdict"], "plausible");
     });
 }

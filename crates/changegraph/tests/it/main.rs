@@ -6,6 +6,7 @@
 mod api;
 mod demo;
 mod harness;
+mod impact;
 mod incidents;
 mod missing_pieces;
 mod operator;

@@ -75,6 +75,7 @@ fn every_route_needs_a_token_and_shows_another_tenant_nothing() {
         (Tenant::add(&install, &server, "acme"), Tenant::add(&install, &server, "other"));
     fill(&acme);
     let incident = acme.list("incidents")[0]["id"].as_str().unwrap().to_owned();
+    let change = acme.list("changes")[1]["id"].as_str().unwrap().to_owned();
     let mut unreadable = issue("created", 0, 0);
     unreadable.body.truncate(9);
     acme.post(&unreadable);
@@ -89,7 +90,11 @@ fn every_route_needs_a_token_and_shows_another_tenant_nothing() {
         .collect();
     assert!(routes.len() >= 12, "{routes:?}");
     for route in routes {
-        let url = format!("{}{}", server.url, route.replace("{id}", &incident));
+        let url = format!(
+            "{}{}",
+            server.url,
+            route.replace("{id}", if route.contains("/changes/") { &change } else { &incident })
+        );
         for token in [None, Some("cg_unknown")] {
             assert_eq!(get(&url, token).problem(), (401, "unauthorized".into()), "{route}");
         }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::Impact;
 use crate::{CommitSha, RepoName, Time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +88,9 @@ pub struct CodeChange {
     pub fingerprint: Option<Fingerprint>,
     /// Earlier reverts and fixes in its files, newest first.
     pub repairs: Vec<Repair>,
+    /// Taken only for the changes that a package lists, and only from a mirror.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Impact>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

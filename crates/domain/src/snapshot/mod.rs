@@ -5,11 +5,13 @@
 //! deliveries give the same bytes in any tenant and in any order.
 
 mod code;
+mod impact;
 
 pub use code::{
     ChangeCommit, Code, CodeChange, CodeSource, EditKind, Fingerprint, LineEdit, LocatedFrame,
     Location, PackageBump, Repair, RepairKind, StackFileChange,
 };
+pub use impact::{AffectedFlow, ChangedSymbol, Impact};
 use serde::{Deserialize, Serialize};
 
 use crate::episode::OnsetKind;
