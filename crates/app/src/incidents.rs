@@ -57,6 +57,7 @@ fn facts(history: &IssueHistory, earlier: &[Episode], episode: &Episode) -> Inci
             .or_else(|| issue?.environment.clone()),
         onset: episode.onset,
         onset_kind: episode.onset_kind,
+        observed_at: own.map_or(episode.onset, |own| own.at),
         earlier_episodes: earlier
             .iter()
             .map(|it| Period { from: it.onset, to: it.last_seen })

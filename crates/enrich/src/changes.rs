@@ -52,6 +52,7 @@ pub(crate) fn outline(
                 commits: commits
                     .map(|it| ChangeCommit { sha: it.sha.clone(), title: it.title.clone() })
                     .collect(),
+                landing_reported: request.delivered.landed_at(&head.sha).is_some(),
                 in_tip: in_tip[group.head],
                 shipped_in: runs(shipped.iter().map(|ancestors| ancestors[group.head])),
                 ..unplaced(
@@ -75,13 +76,14 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         url: None,
         commits: vec![ChangeCommit { sha: sha.clone(), title: title.to_owned() }],
         landed_at,
+        landing_reported: true,
         in_tip: false,
         shipped_in: Vec::new(),
         copied_from_good: false,
         files: None,
         stack_files: Vec::new(),
         bumps: Vec::new(),
-        fingerprint: None,
+        undoes: None,
         repairs: Vec::new(),
         impact: None,
     }

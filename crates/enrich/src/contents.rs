@@ -1,13 +1,12 @@
-//! The facts about a change that take reading whole files: lockfile bumps and fingerprints.
+//! The versions of the files that changes touched.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use changegraph_domain::snapshot::{Fingerprint, PackageBump};
+use changegraph_domain::snapshot::PackageBump;
 use changegraph_git::lines::Lines;
 use changegraph_git::{BlobId, Blobs, FileChange, Result};
 use changegraph_lockfiles::{Installed, bumps, is_lockfile};
-use sha2::{Digest, Sha256};
 
 /// Of a larger file it is known only that it changed.
 const MAX_SOURCE_BYTES: u64 = 2 << 20;
@@ -78,43 +77,26 @@ impl Contents {
         });
         Ok(on_stack.collect())
     }
+}
 
-    /// The fingerprint of some commits' files. It depends on no diff algorithm, and on no line
-    /// that other commits touched in between. `None` when only white space changed.
-    pub(crate) fn fingerprint<'a>(
-        &mut self,
-        files: impl Iterator<Item = &'a FileChange>,
-    ) -> Result<Option<Fingerprint>> {
-        let mut total = 0_u64;
-        for file in files {
-            let old_path = file.renamed_from.as_deref().unwrap_or(&file.path);
-            let old = file.before.first().and_then(Option::as_ref);
-            // Lines that were merely reordered cancel out singly, but not in pairs.
-            for width in [1, 2] {
-                let added = self.sum(&file.path, file.after.as_ref(), width)?;
-                let change = added.wrapping_sub(self.sum(old_path, old, width)?);
-                total = total.wrapping_add(change);
-                if change != 0 {
-                    break;
-                }
+/// Leaves out a file that a change's later commits put back as it was.
+pub(crate) fn net_changes<'a>(files: impl Iterator<Item = &'a FileChange>) -> Vec<NetChange<'a>> {
+    let mut net: BTreeMap<&str, (NetChange<'_>, usize)> = BTreeMap::new();
+    let mut record = |path: &'a str, before, after| {
+        let (file, edits) = net.entry(path).or_insert((NetChange { path, before, after }, 0));
+        (file.after, *edits) = (after, *edits + 1);
+    };
+    for file in files {
+        let before = file.before.first().and_then(Option::as_ref);
+        match &file.renamed_from {
+            Some(old_path) => {
+                record(old_path, before, None);
+                record(&file.path, None, file.after.as_ref());
             }
+            None => record(&file.path, before, file.after.as_ref()),
         }
-        Ok((total != 0).then_some(Fingerprint(total)))
     }
-
-    fn sum(&mut self, path: &str, blob: Option<&BlobId>, width: usize) -> Result<u64> {
-        let hash = |parts: &[&str]| {
-            let digest =
-                parts.iter().fold(Sha256::new_with_prefix(path), |d, part| d.chain_update(part));
-            digest.finalize().iter().take(8).fold(0, |hash, &byte| hash << 8 | u64::from(byte))
-        };
-        Ok(match self.lines(path, blob)? {
-            Some(lines) => {
-                let keys: Vec<_> =
-                    lines.keys().iter().map(String::as_str).filter(|k| !k.is_empty()).collect();
-                keys.windows(width).map(hash).fold(0, u64::wrapping_add)
-            }
-            None => hash(&[blob.map_or("", BlobId::as_str)]),
-        })
-    }
+    let lasting =
+        net.into_values().filter(|(file, edits)| *edits == 1 || file.before != file.after);
+    lasting.map(|(file, _)| file).collect()
 }

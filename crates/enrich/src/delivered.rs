@@ -81,6 +81,12 @@ impl Delivered {
         self.pushed.get(sha).map(|&(push, _)| push)
     }
 
+    /// How many commits came in the push that ended with `head`.
+    pub(crate) fn push_size(&self, head: &CommitSha) -> Option<usize> {
+        let push = &self.pushes[self.push_of(head)?];
+        (push.after == *head).then_some(push.commits.len())
+    }
+
     pub(crate) fn commit(&self, sha: &CommitSha) -> Option<&PushedCommit> {
         self.pushed.get(sha).map(|&(push, position)| &self.pushes[push].commits[position])
     }

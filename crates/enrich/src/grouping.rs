@@ -101,7 +101,9 @@ impl Grouper<'_> {
     fn commits_before(&self, head: usize, pull_request: Option<&PullRequest>) -> Vec<usize> {
         let commit = &self.history.commits[head];
         let count = pull_request.and_then(|it| it.commit_count).map(|count| count as usize);
-        let has_pr_title = pull_request.is_some_and(|it| it.title == commit.title);
+        // A rebased commit can have that title too, but then the push had all of the commits.
+        let has_pr_title = pull_request.is_some_and(|it| it.title == commit.title)
+            && self.delivered.push_size(&commit.sha) != count;
         let wanted = if commit.title.starts_with("Merge pull request #") {
             // Payloads have no parents: a merge just follows the commits that it brought.
             count.unwrap_or(usize::MAX)

@@ -15,6 +15,8 @@ mod mirror;
 mod payloads;
 mod release;
 mod repairs;
+mod reverts;
+mod stack;
 
 use changegraph_domain::snapshot::{Deploys, Incident, Service};
 use changegraph_domain::{RepoName, Time};

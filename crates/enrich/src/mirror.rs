@@ -1,21 +1,21 @@
 //! Code facts from git.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{
-    Code, CodeChange, CodeSource, LineEdit, LocatedFrame, Location, StackFileChange,
-};
-use changegraph_git::{BlobId, FileChange, Mirror, Repository, Result};
+use changegraph_domain::snapshot::{Code, CodeChange, CodeSource};
+use changegraph_git::{Commit, FileChange, Mirror, Repository, Result};
 use chrono::TimeDelta;
 
 use crate::Request;
-use crate::changes::{Outline, outline, set_files, stack_paths, unplaced};
-use crate::contents::{Contents, NetChange};
-use crate::edits::{OwnDiff, nearest};
+use crate::changes::{Outline, outline, set_files, unplaced};
+use crate::contents::{Contents, net_changes};
+use crate::edits::OwnDiff;
 use crate::frames::{Listing, locate};
 use crate::history::{History, landing_time};
 use crate::repairs::{Repairs, repair_kind};
+use crate::reverts::mark_reverts;
+use crate::stack::{Stack, carry_frames};
 
 const MAX_COMMITS: usize = 5000;
 /// How far the mainline is followed in search of a point in time.
@@ -47,7 +47,7 @@ pub fn from_mirror(
         None => None,
     };
     let tips = traced.iter().chain(&landed).chain(&tip).cloned().collect();
-    let history = History::new(git.commits(&tips, floor.as_ref(), MAX_COMMITS)?);
+    let mut commits = git.commits(&tips, floor.as_ref(), MAX_COMMITS)?;
 
     let mut merge_bases = BTreeMap::new();
     let mut copies = BTreeSet::new();
@@ -55,16 +55,21 @@ pub fn from_mirror(
         for deployed in good.into_iter().chain(baseline.live.and_then(if_traced)) {
             merge_bases.extend(git.merge_base(deployed, tip)?.map(|base| (deployed.clone(), base)));
         }
-        if let Some(good) =
-            good.filter(|good| merge_bases.get(good).is_some_and(|base| base != *good))
-        {
-            copies = git.copied_commits(good, tip)?;
+        match good.map(|good| (good, merge_bases.get(good))) {
+            Some((good, Some(base))) if base != good => copies = git.copied_commits(good, tip)?,
+            Some((good, None)) => graft(&mut commits, git.mainline(tip, MAX_COMMITS)?.last(), good),
+            _ => {}
         }
     }
+    let history = History::new(commits);
 
     let tree = tip.as_ref().map(|tip| git.files(tip)).transpose()?.unwrap_or_default();
-    let (frames, packages) = locate(request, &Listing::complete(tree.keys().map(String::as_str)));
+    let (mut frames, packages) =
+        locate(request, &Listing::complete(tree.keys().map(String::as_str)));
     let mut contents = Contents::new(git.blobs()?);
+    if let Some(later) = present(git, baseline.failing.observed_in.into_iter())?.first() {
+        carry_frames(&mut frames, &git.files(later)?, &tree, &mut contents)?;
+    }
     let diffs = own_file_changes(git, &history, &mut contents)?;
     let repairs =
         tip.as_ref().map(|tip| repairs(git, tip, &history)).transpose()?.unwrap_or_default();
@@ -77,6 +82,7 @@ pub fn from_mirror(
         let parents = history.commits[head].parents.len();
         parents > 0 && (parents == 1 || it.commits.iter().any(|&commit| !diffs[commit].is_empty()))
     });
+    let mut new_changes = Vec::new();
     for Outline { change, commits } in &mut outlines {
         let net = net_changes(commits.iter().flat_map(|&commit| &diffs[commit]));
         let files: BTreeSet<_> = net.iter().map(|file| file.path).collect();
@@ -96,9 +102,10 @@ pub fn from_mirror(
             let mut edited = commits.iter().filter(|&&commit| !diffs[commit].is_empty()).peekable();
             change.copied_from_good = edited.peek().is_some()
                 && edited.all(|&commit| copies.contains(&history.commits[commit].sha));
+            new_changes.push((change, net));
         }
     }
-    fingerprint_lookalikes(request, &mut outlines, &diffs, &mut contents)?;
+    mark_reverts(new_changes, request.root(), &mut contents)?;
 
     let mut changes: Vec<_> = outlines.into_iter().map(|outline| outline.change).collect();
     changes.extend(absent_merges(request, &landed));
@@ -120,6 +127,13 @@ fn present<'a>(
 ) -> Result<BTreeSet<CommitSha>> {
     let shas: Vec<_> = shas.map(CommitSha::as_str).collect();
     Ok(git.resolve_all(&shas)?.into_iter().flatten().collect())
+}
+
+/// After history was rewritten from its very start, the new first commit counts as a change of `good`.
+fn graft(commits: &mut [Commit], root: Option<&Commit>, good: &CommitSha) {
+    if let Some(root) = commits.iter_mut().find(|it| Some(&**it) == root && it.parents.is_empty()) {
+        root.parents.push(good.clone());
+    }
 }
 
 fn default_branch_when_built(request: &Request<'_>, git: &Repository) -> Result<Option<CommitSha>> {
@@ -148,7 +162,7 @@ fn own_file_changes(
     history: &History,
     contents: &mut Contents,
 ) -> Result<Vec<Vec<FileChange>>> {
-    let mut by_commit = git.file_changes(history.commits.iter().map(|commit| &commit.sha))?;
+    let mut by_commit = git.file_changes(&history.commits)?;
     let mut diffs = Vec::new();
     for commit in &history.commits {
         let mut own = Vec::new();
@@ -164,28 +178,6 @@ fn own_file_changes(
     Ok(diffs)
 }
 
-/// Leaves out a file that a change's later commits put back as it was.
-fn net_changes<'a>(files: impl Iterator<Item = &'a FileChange>) -> Vec<NetChange<'a>> {
-    let mut net: BTreeMap<&str, (NetChange<'_>, usize)> = BTreeMap::new();
-    let mut record = |path: &'a str, before, after| {
-        let (file, edits) = net.entry(path).or_insert((NetChange { path, before, after }, 0));
-        (file.after, *edits) = (after, *edits + 1);
-    };
-    for file in files {
-        let before = file.before.first().and_then(Option::as_ref);
-        match &file.renamed_from {
-            Some(old_path) => {
-                record(old_path, before, None);
-                record(&file.path, None, file.after.as_ref());
-            }
-            None => record(&file.path, before, file.after.as_ref()),
-        }
-    }
-    let lasting =
-        net.into_values().filter(|(file, edits)| *edits == 1 || file.before != file.after);
-    lasting.map(|(file, _)| file).collect()
-}
-
 /// Whether a lockfile at `path` is in the service's folder or above it.
 fn applies_to(root: Option<&str>, path: &str) -> bool {
     let (Some(root), Some((folder, _))) = (root, path.rsplit_once('/')) else { return true };
@@ -196,38 +188,15 @@ fn repairs(git: &Repository, tip: &CommitSha, history: &History) -> Result<Repai
     let commits = git.recent_commits(tip, REPAIR_COMMITS)?;
     let since = commits.first().map(|newest| newest.committed_at - REPAIR_AGE);
     let found: Vec<_> = (commits.iter().filter(|commit| Some(commit.committed_at) >= since))
-        .filter_map(|commit| Some((&commit.sha, repair_kind(&commit.title)?)))
+        .filter_map(|commit| Some((commit, repair_kind(&commit.title)?)))
         .collect();
-    let files = git.file_changes(found.iter().map(|&(sha, _)| sha))?;
+    let files = git.file_changes(found.iter().map(|&(commit, _)| commit))?;
     let mut repairs = Repairs::default();
-    for (sha, kind) in found {
+    for (Commit { sha, .. }, kind) in found {
         let paths = files.get(sha).into_iter().flatten().map(|file| file.path.as_str());
         repairs.add(sha, kind, history.find(sha), paths.collect());
     }
     Ok(repairs)
-}
-
-/// Reading every changed file would be slow, and only changes with the same files can cancel.
-fn fingerprint_lookalikes(
-    request: &Request<'_>,
-    outlines: &mut [Outline],
-    diffs: &[Vec<FileChange>],
-    contents: &mut Contents,
-) -> Result<()> {
-    let mut by_files: HashMap<_, Vec<&mut Outline>> = HashMap::new();
-    for outline in outlines {
-        let change = &outline.change;
-        if change.in_tip
-            && request.baseline.good.is_none_or(|good| !change.is_shipped_in(good.index))
-        {
-            by_files.entry(change.files.clone()).or_default().push(outline);
-        }
-    }
-    for Outline { change, commits } in by_files.into_values().filter(|it| it.len() > 1).flatten() {
-        let files = commits.iter().flat_map(|&commit| &diffs[commit]);
-        change.fingerprint = contents.fingerprint(files.filter(|file| file.before.len() == 1))?;
-    }
-    Ok(())
 }
 
 /// Merged pull requests whose commit the repository does not have, as after a force push.
@@ -241,63 +210,4 @@ fn absent_merges(request: &Request<'_>, present: &BTreeSet<CommitSha>) -> Vec<Co
             ..unplaced(&merge.sha, &merge.pull_request.title, merge.at)
         })
         .collect()
-}
-
-/// The files on the stack, under every name that they had.
-struct Stack<'a> {
-    frames: &'a [LocatedFrame],
-    tree: &'a BTreeMap<String, BlobId>,
-    paths: BTreeSet<&'a str>,
-    path_at_tip: HashMap<&'a str, &'a str>,
-}
-
-impl<'a> Stack<'a> {
-    fn new(
-        frames: &'a [LocatedFrame],
-        tree: &'a BTreeMap<String, BlobId>,
-        diffs: &'a [Vec<FileChange>],
-    ) -> Self {
-        let paths = stack_paths(frames);
-        let mut path_at_tip: HashMap<_, _> = paths.iter().map(|&path| (path, path)).collect();
-        for file in diffs.iter().rev().flatten() {
-            if let (Some(old), Some(&current)) =
-                (&file.renamed_from, path_at_tip.get(file.path.as_str()))
-                && !tree.contains_key(old)
-            {
-                path_at_tip.insert(old, current);
-            }
-        }
-        Self { frames, tree, paths, path_at_tip }
-    }
-
-    fn record_edits<'f>(
-        &self,
-        change: &mut CodeChange,
-        commit: &CommitSha,
-        files: impl Iterator<Item = &'f FileChange>,
-        contents: &mut Contents,
-    ) -> Result<()> {
-        for file in files {
-            let Some(&path) = self.path_at_tip.get(file.path.as_str()) else { continue };
-            let lines: Vec<_> = (self.frames.iter())
-                .filter(
-                    |frame| matches!(&frame.location, Location::Repo { path: it } if it == path),
-                )
-                .filter_map(|frame| frame.line)
-                .collect();
-            let mut edits: Vec<LineEdit> = match (
-                OwnDiff::read(file, contents)?,
-                contents.lines(path, self.tree.get(path))?,
-            ) {
-                (Some(diff), Some(tip)) => diff.carried_to(&tip, commit, &lines),
-                _ => Vec::new(),
-            };
-            if let Some(index) = change.stack_files.iter().position(|file| file.path == path) {
-                edits.splice(..0, change.stack_files.remove(index).edits);
-            }
-            let edits = nearest(edits, &lines, |edit| edit);
-            change.stack_files.push(StackFileChange { path: path.to_owned(), edits });
-        }
-        Ok(())
-    }
 }

@@ -2,7 +2,7 @@
 
 use changegraph_domain::CommitSha;
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::snapshot::{Activation, ReleaseMatch, ReleaseVia, Snapshot};
+use changegraph_domain::snapshot::{Activation, CodeSource, ReleaseMatch, ReleaseVia, Snapshot};
 use changegraph_scorer::{Baseline, PassedOver};
 
 use crate::package::Label::{Correlation, Fact};
@@ -38,6 +38,13 @@ pub(crate) fn failing(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<De
         ))),
     }
     evidence.extend(activation.map(went_live));
+    evidence.extend(baseline.failing.observed_in.map(|later| {
+        Correlation.says(format!(
+            "The stack was taken at {}, in a later release, {}. The failure began before that went live.",
+            time(snapshot.incident.observed_at),
+            later.short()
+        ))
+    }));
     if let Some(live) = baseline.live.map(|index| &activations[index])
         && live.sha.as_ref().is_some_and(|live| live != sha)
         && activation.is_none_or(|failing| failing.at < live.at)
@@ -63,15 +70,24 @@ pub(crate) fn last_known_good(snapshot: &Snapshot, baseline: &Baseline<'_>) -> O
     }));
 
     let sha = good.activation.sha.as_ref();
-    if let Some((sha, base)) = sha.zip(merge_base(snapshot, sha))
-        && base != sha
-    {
-        evidence.push(Fact.says(format!(
-            "{} is not an ancestor of the failing commit, as happens after a force push or with a \
-             release branch. Candidates are counted from their merge base, {}.",
-            sha.short(),
-            base.short()
-        )));
+    let code = snapshot
+        .code
+        .as_ref()
+        .filter(|code| code.tip.is_some() && matches!(code.source, CodeSource::Mirror { .. }));
+    if let Some((sha, code)) = sha.zip(code).filter(|(sha, code)| code.traced.contains(sha)) {
+        let name = sha.short();
+        evidence.extend(match code.merge_bases.get(sha) {
+            Some(base) if base == sha => None,
+            Some(base) => Some(Fact.says(format!(
+                "{name} is not an ancestor of the failing commit, as happens after a force push or with a \
+                 release branch. Candidates are counted from their merge base, {}.",
+                base.short()
+            ))),
+            None => Some(Fact.says(format!(
+                "{name} has no merge base with the failing commit, as after a force push of the whole \
+                 history. The new first commit is compared with it."
+            ))),
+        });
     }
     Some(deployed(sha, Some(good.activation), evidence))
 }

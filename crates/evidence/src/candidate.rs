@@ -227,7 +227,8 @@ fn timing(snapshot: &Snapshot, subject: Subject<'_>, arrival: Arrival) -> Vec<St
     let lead = span(snapshot.incident.onset - arrival.at);
     let made_at = time(subject.made_at());
     let mut statements = vec![Fact.says(match subject {
-        Subject::Code(_) => format!("It landed at {made_at}."),
+        Subject::Code(change) if change.landing_reported => format!("It landed at {made_at}."),
+        Subject::Code(_) => format!("Git dates it {made_at}."),
         Subject::Other(_) => format!("It was made at {made_at}."),
         Subject::Redeploy(_) => {
             format!("At {made_at}, the commit that was already live was deployed again.")

@@ -2,7 +2,7 @@
 
 use changegraph_domain::episode::OnsetKind;
 use changegraph_domain::snapshot::{Location, ServiceBasis, Snapshot};
-use changegraph_scorer::{Grounds, Ranking, Subject, upstream_sign};
+use changegraph_scorer::{Exclusion, Grounds, Ranking, SetAside, Subject, upstream_sign};
 
 use crate::candidate::deed;
 use crate::package::Label::{Correlation, Fact, Hypothesis, Unknown};
@@ -29,7 +29,7 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
     };
     match ranking.grounds {
         Grounds::StandsOut => Correlation.says(format!("One change stands out: {first}.")),
-        Grounds::Touches => Correlation.says(format!("No change stands out. First of {candidates}: {first}.{tie}")),
+        Grounds::Touches => Correlation.says(format!("No change stands out for sure. First of {candidates}: {first}.{tie}")),
         Grounds::Timing => Correlation.says(format!("Only timing points at a change: {first}.{tie}")),
         Grounds::Latent => {
             let suspect = ranking.latent.first().map(|it| {
@@ -40,10 +40,15 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
                 suspect.unwrap_or_default()
             ))
         }
-        Grounds::NothingWentLive => Correlation.says(format!(
-            "No recorded change went live in the failing release in the {} before onset.",
-            span(ranking.window.to - ranking.window.from)
-        )),
+        Grounds::NothingWentLive => {
+            let window = span(ranking.window.to - ranking.window.from);
+            let is_moot = |it: &&SetAside<'_>| matches!(it.reason, Exclusion::RevertedBy(_) | Exclusion::Reverts(_) | Exclusion::OtherService);
+            let moot = match ranking.set_aside.iter().filter(is_moot).count() {
+                0 => String::new(),
+                moot => format!(", apart from {} set aside as reverted or as another service's", count(moot, "change")),
+            };
+            Correlation.says(format!("No recorded change went live in the failing release in the {window} before onset{moot}."))
+        }
         Grounds::NothingNear => Correlation.says(format!(
             "No recorded change touches a file on the stack, out of {candidates}."
         )),

@@ -63,12 +63,20 @@ impl Repository {
         Ok(output.lines().filter_map(|line| line.strip_prefix('=')?.parse().ok()).collect())
     }
 
-    /// What each commit changed, with renames detected. A commit that changed nothing is absent.
+    /// What each commit changed from the parents that it lists, with renames detected. A commit that
+    /// changed nothing is absent.
     pub fn file_changes<'a>(
         &self,
-        commits: impl IntoIterator<Item = &'a CommitSha>,
+        commits: impl IntoIterator<Item = &'a Commit>,
     ) -> Result<HashMap<CommitSha, Vec<FileChange>>> {
-        let input: String = commits.into_iter().map(|sha| format!("{sha}\n")).collect();
+        let line = |commit: &Commit| {
+            commit
+                .parents
+                .iter()
+                .fold(commit.sha.to_string(), |line, parent| format!("{line} {parent}"))
+                + "\n"
+        };
+        let input: String = commits.into_iter().map(line).collect();
         let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M", "-c"];
         let output = self.run(&args, input.as_bytes())?;
         parse_raw_diffs(&String::from_utf8_lossy(&output)).ok_or(Error::Unreadable("diff-tree"))

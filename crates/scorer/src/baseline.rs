@@ -1,10 +1,14 @@
 //! Finds the failing commit and the last known good.
 
+use changegraph_domain::CommitSha;
 use changegraph_domain::episode::OnsetKind;
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::snapshot::{Activation, Deploys, Incident, Release, ReleaseMatch};
-use changegraph_domain::{CommitSha, Time};
+use changegraph_domain::snapshot::{
+    Activation, Deploys, Incident, Release, ReleaseMatch, Snapshot,
+};
 use chrono::TimeDelta;
+
+use crate::CLOCK_SKEW;
 
 /// Indices are into the snapshot's activations.
 #[derive(Debug)]
@@ -24,6 +28,8 @@ pub struct Failing<'a> {
     pub release: Option<&'a ReleaseMatch>,
     /// `None` when the commit was not seen to go live.
     pub activation: Option<usize>,
+    /// The commit that the stack was taken in, where that is a later one, such as a hotfix.
+    pub observed_in: Option<&'a CommitSha>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -45,7 +51,7 @@ impl<'a> Baseline<'a> {
     pub fn find(incident: &Incident, release: Option<&'a Release>, deploys: &'a Deploys) -> Self {
         let activations = &deploys.activations;
         let live = activations.iter().rposition(|activation| activation.at <= incident.onset);
-        let failing = Failing::find(incident.onset, release, activations, live);
+        let failing = Failing::find(incident, release, activations, live);
         let earlier = failing.activation.or(live.map(|live| live + 1)).unwrap_or(0);
 
         let mut baseline = Self { failing, live, good: None, passed_over: Vec::new() };
@@ -60,35 +66,58 @@ impl<'a> Baseline<'a> {
         }
         baseline
     }
+
+    /// As [`Self::find`], with what ancestry adds: a release older than our records has no last
+    /// known good among them.
+    pub(crate) fn of(snapshot: &'a Snapshot) -> Self {
+        let mut baseline =
+            Self::find(&snapshot.incident, snapshot.release.as_ref(), &snapshot.deploys);
+        let good = baseline.good.and_then(|good| good.activation.sha.as_ref());
+        let base =
+            good.zip(snapshot.code.as_ref()).and_then(|(good, code)| code.merge_bases.get(good));
+        if baseline.failing.activation.is_none() && base.is_some() && base == baseline.failing.sha {
+            (baseline.good, baseline.passed_over) = (None, Vec::new());
+        }
+        baseline
+    }
 }
 
 impl<'a> Failing<'a> {
     fn find(
-        onset: Time,
+        incident: &Incident,
         release: Option<&'a Release>,
         activations: &'a [Activation],
         live: Option<usize>,
     ) -> Self {
+        let Incident { onset, observed_at, .. } = *incident;
         let activation_of = |sha: &CommitSha| {
             let serves = |activation: &Activation| activation.sha.as_ref() == Some(sha);
-            (activations.iter().rposition(|a| serves(a) && a.at <= onset))
+            (activations.iter().rposition(|it| serves(it) && it.at <= onset))
                 // Traffic can move before the promotion is reported.
-                .or_else(|| activations.iter().position(|a| serves(a) && a.built_at <= onset))
+                .or_else(|| activations.iter().position(serves))
         };
         let matches = release.map_or(&[][..], |release| &release.matches);
-        let deployed = matches.iter().find(|found| activation_of(&found.sha).is_some());
-        match deployed.or(matches.first()) {
-            Some(found) => Self {
+        let named =
+            matches.iter().find(|found| activation_of(&found.sha).is_some()).or(matches.first());
+        let activation = named.and_then(|found| activation_of(&found.sha));
+
+        // An alert with a threshold sends its first stack long after the failure began.
+        let is_late = observed_at > onset + CLOCK_SKEW;
+        let came_later = is_late && live.is_some() && activation > live;
+        if let Some(found) = named.filter(|_| !came_later) {
+            return Self {
                 sha: Some(&found.sha),
                 release: Some(found),
-                activation: activation_of(&found.sha),
-            },
-            None => Self {
-                sha: live.and_then(|live| activations[live].sha.as_ref()),
-                release: None,
-                activation: live,
-            },
+                activation,
+                observed_in: None,
+            };
         }
+        let sha = live.and_then(|live| activations[live].sha.as_ref());
+        let live_when_observed =
+            || activations.iter().rfind(|it| is_late && it.at <= observed_at)?.sha.as_ref();
+        let observed_in =
+            named.map(|found| &found.sha).or_else(live_when_observed).filter(|&it| Some(it) != sha);
+        Self { sha, release: None, activation: live, observed_in }
     }
 }
 

@@ -20,12 +20,12 @@ use changegraph_domain::snapshot::{CodeChange, Snapshot};
 use changegraph_domain::{Time, Verdict};
 pub use ladder::Window;
 pub use overlap::{Grade, Hit, Overlap};
-pub use paths::Reach;
+pub use paths::{Reach, is_docs_or_tests};
 pub use placement::{Arrival, Certainty, Subject};
 use placement::{Placed, Standing};
 pub use points::Points;
 pub use score::{Candidate, Components, Penalty};
-pub use tuning::LONGEST_WINDOW;
+pub use tuning::{CLOCK_SKEW, LONGEST_WINDOW};
 pub use verdict::{Grounds, upstream_sign};
 
 /// Goes up when the same snapshot is scored on other principles.
@@ -80,7 +80,7 @@ impl Ranking<'_> {
 
 pub fn rank(snapshot: &Snapshot) -> Ranking<'_> {
     let onset = snapshot.incident.onset;
-    let baseline = Baseline::find(&snapshot.incident, snapshot.release.as_ref(), &snapshot.deploys);
+    let baseline = Baseline::of(snapshot);
     let stack = overlap::Stack::new(snapshot);
     let (mut scored, mut latent, mut set_aside) = (Vec::new(), Vec::new(), Vec::new());
 

@@ -39,7 +39,8 @@ pub(crate) fn reach(path: &str, service: Option<&Service>) -> Reach {
     if is_sibling_application { Reach::OtherService } else { Reach::Shared }
 }
 
-pub(crate) fn is_docs_or_tests(path: &str, root: Option<&str>) -> bool {
+/// `root` is the service's folder.
+pub fn is_docs_or_tests(path: &str, root: Option<&str>) -> bool {
     let path = root.and_then(|root| inside(path, root)).unwrap_or(path);
     let segments: Vec<_> = path.split('/').collect();
     segments

@@ -111,6 +111,11 @@ impl<'a> Timeline<'a, '_> {
             });
         }
 
+        let is_late = change.landing_reported && change.landed_at > self.onset;
+        if is_late && self.baseline.failing.activation.is_none() {
+            return Standing::Excluded(Exclusion::AfterOnset);
+        }
+
         let good = self.baseline.good;
         let in_good = good.map(|good| good.index).filter(|&good| contains(good));
         let newest = in_good.or(self.baseline.failing.activation).or(self.baseline.live);
@@ -188,23 +193,25 @@ impl<'a> Timeline<'a, '_> {
 }
 
 /// Sets aside each new change that a later new change undoes, together with that later one.
-fn cancel_reverts(placed: &mut [Placed<'_>]) {
-    let mut standing: Vec<(usize, &CodeChange)> = Vec::new();
-    for index in 0..placed.len() {
-        let Placed { subject: Subject::Code(change), standing: Standing::New(_) } = placed[index]
-        else {
+fn cancel_reverts<'a>(placed: &mut [Placed<'a>]) {
+    let new_change = |it: &Placed<'a>| match (it.subject, it.standing) {
+        (Subject::Code(change), Standing::New(_)) => Some(change),
+        _ => None,
+    };
+    for later in 0..placed.len() {
+        let Some(revert) = new_change(&placed[later]).filter(|it| it.undoes.is_some()) else {
             continue;
         };
-        let Some(fingerprint) = change.fingerprint else { continue };
-        let undone = standing.iter().rposition(|(_, earlier)| {
-            earlier.fingerprint.is_some_and(|earlier| earlier.cancels(fingerprint))
+        let undone = (0..later).find_map(|earlier| {
+            Some((
+                earlier,
+                new_change(&placed[earlier])
+                    .filter(|it| Some(&it.sha) == revert.undoes.as_ref())?,
+            ))
         });
-        match undone.map(|position| standing.remove(position)) {
-            Some((earlier, original)) => {
-                placed[earlier].standing = Standing::Excluded(Exclusion::RevertedBy(change));
-                placed[index].standing = Standing::Excluded(Exclusion::Reverts(original));
-            }
-            None => standing.push((index, change)),
+        if let Some((earlier, original)) = undone {
+            placed[earlier].standing = Standing::Excluded(Exclusion::RevertedBy(revert));
+            placed[later].standing = Standing::Excluded(Exclusion::Reverts(original));
         }
     }
 }

@@ -13,6 +13,8 @@ pub(crate) const MAX_SCORE: Points = points(100);
 pub(crate) const LADDER_HOURS: [u32; 3] = [24, 72, 168];
 /// The ladder's last rung, and so the furthest that a snapshot needs to look back.
 pub const LONGEST_WINDOW: TimeDelta = TimeDelta::hours(LADDER_HOURS[2] as i64);
+/// How far the clocks of the monitor and the deploy platform may disagree about one moment.
+pub const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(2);
 pub(crate) const ENOUGH_CANDIDATES: usize = 3;
 
 /// By minutes from going live to onset.

@@ -1,5 +1,6 @@
 //! Decides how much a ranking can be trusted.
 
+use changegraph_domain::event::ActivationKind;
 use changegraph_domain::snapshot::Snapshot;
 use changegraph_domain::{Failure, Verdict};
 
@@ -23,10 +24,10 @@ const UPSTREAM_SIGNS: &[&str] = &[
     "service unavailable",
     "bad gateway",
     "gateway timeout",
-    "status code 502",
-    "status code 503",
-    "status code 504",
+    "fetch failed",
 ];
+
+const UPSTREAM_STATUSES: [&str; 3] = ["502", "503", "504"];
 
 /// Why the verdict is what it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +65,10 @@ impl Grounds {
 pub fn upstream_sign(title: &str, failure: &Failure) -> Option<&'static str> {
     let texts = failure.exceptions.iter().flat_map(|e| [e.kind.as_deref(), e.message.as_deref()]);
     let text = texts.flatten().chain([title]).collect::<Vec<_>>().join("\n").to_lowercase();
-    UPSTREAM_SIGNS.iter().copied().find(|sign| text.contains(sign))
+    let has_word =
+        |status: &&str| text.split(|c: char| !c.is_alphanumeric()).any(|word| word == *status);
+    let phrase = UPSTREAM_SIGNS.iter().copied().find(|sign| text.contains(sign));
+    phrase.or_else(|| UPSTREAM_STATUSES.into_iter().find(has_word))
 }
 
 pub(crate) fn judge(
@@ -80,8 +84,7 @@ pub(crate) fn judge(
 
     if let [first, others @ ..] = candidates
         && stands_out(first, others)
-        // Where merge time stands in for go-live, an older change may have run quietly for days.
-        && (first.arrival.activation.is_some() || is_recent(first))
+        && surely_went_live(snapshot, baseline, first)
     {
         return Grounds::StandsOut;
     }
@@ -123,6 +126,28 @@ pub(crate) fn judge(
         Grounds::Upstream
     } else {
         Grounds::NothingNear
+    }
+}
+
+/// Whether the first candidate's arrival is known well enough to accuse it.
+fn surely_went_live(snapshot: &Snapshot, baseline: &Baseline<'_>, first: &Candidate<'_>) -> bool {
+    let Subject::Code(change) = first.subject else { return true };
+    let tip = snapshot.code.as_ref().and_then(|code| code.tip.as_ref());
+    match first.arrival.activation.map(|index| &snapshot.deploys.activations[index]) {
+        // Something was live, and which commit that was is only a guess.
+        _ if baseline.live.is_some() && tip != baseline.failing.sha => false,
+        // With no promotions to go by, an earlier build may have served it too.
+        Some(activation) if activation.kind == ActivationKind::Build => !snapshot
+            .deploys
+            .unserved
+            .iter()
+            .any(|it| (change.landed_at..activation.at).contains(&it.built_at)),
+        Some(_) => true,
+        // Landing stands in for going live, so an older change may have run quietly for days.
+        None => {
+            (change.landing_reported || baseline.good.is_some())
+                && snapshot.incident.onset - first.arrival.at <= tuning::RECENT
+        }
     }
 }
 

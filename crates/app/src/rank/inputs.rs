@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use changegraph_domain::event::ActivationKind;
 use changegraph_domain::snapshot::{self, Deploys, Release, ReleaseMatch, ReleaseVia};
 use changegraph_domain::{Environment, IncidentId, Time};
 use changegraph_enrich::{Delivered, ReleaseReadings, considered_since};
-use changegraph_scorer::{Baseline, LONGEST_WINDOW};
+use changegraph_scorer::{Baseline, CLOCK_SKEW, LONGEST_WINDOW};
 use changegraph_store::{IncidentFacts, LoggedActivation, Tx};
 use chrono::TimeDelta;
 
@@ -106,7 +107,11 @@ impl Inputs {
     /// The activations from the last known good or the start of the longest window, whichever is older.
     pub(super) fn deploys(&self, release: Option<&Release>) -> Deploys {
         let onset = self.incident.onset;
-        let log = || self.log.iter().filter(|it| it.activation.built_at <= onset);
+        let log = || {
+            self.log
+                .iter()
+                .filter(|it| it.activation.built_at <= self.incident.observed_at + CLOCK_SKEW)
+        };
         // A failure that names a staged build's commit shows that the build served after all.
         let named = release.and_then(|release| release.matches.first()).map(|found| &found.sha);
         let is_named =
@@ -118,24 +123,33 @@ impl Inputs {
         let mut activations: Vec<_> = served.into_iter().map(|it| it.activation.clone()).collect();
         // A rolling release is promoted once when it starts and again when it is complete.
         activations.dedup_by(|later, earlier| later.deployment == earlier.deployment);
-        let live_since = activations.iter().map(|it| it.at).rfind(|&at| at <= onset);
-        let unserved = unserved
-            .into_iter()
-            .map(|it| &it.activation)
-            .filter(|it| Some(it.at) > live_since && it.at <= onset);
-        let mut deploys = Deploys {
-            soak_minutes: self.soak_minutes,
-            unserved: unserved.cloned().collect(),
-            activations,
-        };
+        date_unknown_rollback_targets(&mut activations);
+        let mut deploys =
+            Deploys { soak_minutes: self.soak_minutes, activations, unserved: Vec::new() };
 
         let baseline = Baseline::find(&self.incident, release, &deploys);
         let window_start =
             deploys.activations.iter().rposition(|it| it.at < onset - LONGEST_WINDOW).unwrap_or(0);
         let oldest = baseline.good.map(|good| good.index).or(baseline.failing.activation);
         let unneeded = oldest.map_or(window_start, |oldest| oldest.min(window_start));
+        let since = oldest.map_or(onset - LONGEST_WINDOW, |oldest| deploys.activations[oldest].at);
+        let unserved = unserved.into_iter().map(|it| &it.activation);
+        deploys.unserved.extend(unserved.filter(|it| (since..=onset).contains(&it.at)).cloned());
         deploys.activations.drain(..unneeded);
         deploys
+    }
+}
+
+/// A deployment that we first hear of in a rollback is older than all that we know. Taking it to be
+/// a week older keeps what was rolled back from seeming to be in it.
+fn date_unknown_rollback_targets(activations: &mut [snapshot::Activation]) {
+    let Some(oldest) = activations.iter().map(|it| it.built_at).min() else { return };
+    let is_unknown_target =
+        |it: &&snapshot::Activation| it.kind == ActivationKind::Rollback && it.built_at == it.at;
+    let targets: BTreeSet<_> =
+        activations.iter().filter(is_unknown_target).map(|it| it.deployment.clone()).collect();
+    for activation in activations.iter_mut().filter(|it| targets.contains(&it.deployment)) {
+        activation.built_at = oldest - LONGEST_WINDOW;
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::num::ParseIntError;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -74,6 +73,8 @@ pub struct CodeChange {
     /// Oldest first.
     pub commits: Vec<ChangeCommit>,
     pub landed_at: Time,
+    /// False when no webhook told of its landing, and git's commit date stands in.
+    pub landing_reported: bool,
     pub in_tip: bool,
     /// The traced activations that contain it, as runs of indices into the snapshot's list.
     pub shipped_in: Vec<Range<usize>>,
@@ -84,8 +85,8 @@ pub struct CodeChange {
     pub stack_files: Vec<StackFileChange>,
     /// The packages on the stack whose locked version it changed.
     pub bumps: Vec<PackageBump>,
-    /// Taken only where another change has the same files, and so could be its revert.
-    pub fingerprint: Option<Fingerprint>,
+    /// The earlier change whose edits it exactly undoes, if the last known good has neither.
+    pub undoes: Option<CommitSha>,
     /// Earlier reverts and fixes in its files, newest first.
     pub repairs: Vec<Repair>,
     /// Taken only for the changes that a package lists, and only from a mirror.
@@ -140,32 +141,6 @@ pub struct PackageBump {
     pub lockfile: String,
     pub from: Vec<String>,
     pub to: Vec<String>,
-}
-
-/// A sum over the lines that a change adds, less those that it removes. A revert's is the negative.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-// As text, since many JSON tools round integers of this size.
-#[serde(into = "String", try_from = "String")]
-pub struct Fingerprint(pub u64);
-
-impl Fingerprint {
-    pub fn cancels(self, other: Self) -> bool {
-        self.0.wrapping_add(other.0) == 0
-    }
-}
-
-impl From<Fingerprint> for String {
-    fn from(fingerprint: Fingerprint) -> Self {
-        format!("{:016x}", fingerprint.0)
-    }
-}
-
-impl TryFrom<String> for Fingerprint {
-    type Error = ParseIntError;
-
-    fn try_from(text: String) -> Result<Self, ParseIntError> {
-        u64::from_str_radix(&text, 16).map(Self)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

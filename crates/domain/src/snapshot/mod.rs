@@ -8,8 +8,8 @@ mod code;
 mod impact;
 
 pub use code::{
-    ChangeCommit, Code, CodeChange, CodeSource, EditKind, Fingerprint, LineEdit, LocatedFrame,
-    Location, PackageBump, Repair, RepairKind, StackFileChange,
+    ChangeCommit, Code, CodeChange, CodeSource, EditKind, LineEdit, LocatedFrame, Location,
+    PackageBump, Repair, RepairKind, StackFileChange,
 };
 pub use impact::{AffectedFlow, ChangedSymbol, Impact};
 use serde::{Deserialize, Serialize};
@@ -43,6 +43,8 @@ pub struct Incident {
     pub environment: Option<Environment>,
     pub onset: Time,
     pub onset_kind: OnsetKind,
+    /// When the occurrence that gave the stack and the release happened. The onset, if none did.
+    pub observed_at: Time,
     /// When the same issue was failing before.
     pub earlier_episodes: Vec<Period>,
     pub failure: Failure,
@@ -122,7 +124,7 @@ pub struct Deploys {
     pub soak_minutes: u32,
     /// Oldest first.
     pub activations: Vec<Activation>,
-    /// Builds that succeeded since the last activation before onset, but were not seen to serve.
+    /// Builds that succeeded since the last known good went live, but were not seen to serve.
     pub unserved: Vec<Activation>,
 }
 

@@ -1,6 +1,6 @@
 //! What was running, and since when.
 
-use crate::harness::{CART, CRASHING_LINE, Crash, DAY, HOUR, Story};
+use crate::harness::{CART, CRASHING_LINE, Crash, DAY, HOUR, Story, issue};
 
 #[test]
 fn r1_a_change_that_has_not_shipped_and_a_hotfix_are_no_candidates() {
@@ -208,4 +208,73 @@ fn a_change_to_the_crashing_line_inside_the_last_known_good_is_a_latent_suspect(
 
     assert_eq!((package.ranked(), &package["verdict"]), (vec![2], &"plausible".into()));
     assert_eq!(package["latent_suspects"][0]["number"], 1);
+}
+
+#[test]
+fn r1_a_stack_that_was_taken_after_the_hotfix_still_points_at_the_culprit() {
+    let mut story = Story::new();
+    let failing = story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    story.deploy(20);
+    story.deliveries.push(issue("created", 0, 0));
+    story
+        .replace(CART, "step_59();\n", &"guard();\n".repeat(30))
+        .edit(CART, CRASHING_LINE)
+        .squash(2, -40);
+    story.deploy(-50);
+
+    for release in [Some(story.head()), None] {
+        let package = story.rank(Crash { ago: -100, release, ..story.crash() });
+
+        assert_eq!(
+            (&package["failing"]["sha"], package.why_not(2)),
+            (&failing.as_str().into(), "after_onset")
+        );
+        assert_eq!(package.candidate(1)["overlaps"][0]["frame_line"], CRASHING_LINE);
+        package.assert_says("CORRELATION", "in a later release");
+    }
+}
+
+#[test]
+fn a_promotion_that_is_reported_just_after_the_first_error_is_the_failing_deploy() {
+    let mut story = Story::new();
+    let bad = story.edit(CART, CRASHING_LINE).squash(1, 3 * DAY);
+    story.build(&bad, Some("production"), &["promoted"], -1);
+
+    let package = story.rank(story.crash());
+
+    assert_eq!(
+        (&package["failing"]["deployment"], &package["verdict"]),
+        (&"dpl_2".into(), &"likely".into())
+    );
+}
+
+#[test]
+fn r5_a_rollback_to_a_deployment_older_than_our_records_clears_what_it_rolled_back() {
+    let mut story = Story::undeployed(&[CART]);
+    story.edit(CART, CRASHING_LINE).squash(1, 5 * HOUR);
+    let bad = story.deploy(4 * HOUR);
+    story.roll_back(&bad, "dpl_older", 100);
+
+    let package = story.rank(Crash { release: None, ..story.crash() });
+
+    assert_eq!((package.why_not(1), &package["verdict"]), ("not_deployed", &"plausible".into()));
+}
+
+#[test]
+fn with_no_promotions_a_build_after_a_rollback_may_have_served() {
+    let mut story = Story::undeployed(&[CART, "src/search.js"]);
+    let build = |story: &mut Story, ago| {
+        story.build(&story.head(), Some("production"), &["succeeded"], ago)
+    };
+    let (first, second) = (build(&mut story, 21 * DAY), build(&mut story, 20 * DAY));
+    story.roll_back(&second, &first, 19 * DAY);
+    story.edit(CART, CRASHING_LINE).squash(1, 16 * DAY);
+    build(&mut story, 15 * DAY);
+    story.edit("src/search.js", 5).squash(2, HOUR);
+    build(&mut story, 10);
+
+    let package = story.rank(story.crash());
+
+    assert_eq!(package["verdict"], "plausible");
+    package.assert_says("UNKNOWN", "dpl_3");
 }

@@ -173,3 +173,51 @@ fn earlier_repairs_in_a_file_earn_historical_points_and_later_ones_do_not() {
     assert_eq!(package.candidate(4)["components"]["historical"], 0.0);
     package.assert_says("CORRELATION", "src/search.js has needed repair before");
 }
+
+#[test]
+fn r7_a_rewritten_first_commit_is_compared_with_the_last_known_good() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).git_at(HOUR, &["commit", "--all", "--amend", "--no-edit"]);
+    story.push(HOUR);
+    story.deploy(10);
+
+    let package = story.rank(story.crash());
+
+    assert_eq!(
+        (&package["candidates"][0]["sha"], &package["verdict"]),
+        (&story.head().into(), &"likely".into())
+    );
+    package.assert_says("FACT", "has no merge base");
+}
+
+#[test]
+fn r8_a_rebase_is_one_candidate_even_with_its_last_commits_title() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).commit("Round the total", 2 * HOUR);
+    story.edit("src/search.js", 5).commit("Show prices in results", HOUR);
+    story.push(HOUR);
+    story.merged(1, "Show prices in results", 2, HOUR);
+    story.deploy(10);
+
+    assert_eq!(story.rank(story.crash()).ranked(), [1]);
+}
+
+#[test]
+fn r16_the_opposite_edit_in_another_place_is_no_revert_and_a_changelog_hides_none() {
+    let mut story = Story::new();
+    story.replace(CART, "step_59();\n", "step_59();\nguard();\n").squash(1, 3 * DAY);
+    story.deploy(2 * DAY);
+    story.replace(CART, "step_5();\n", "step_5();\nguard();\n").squash(2, 5 * HOUR);
+    story.replace(CART, "step_59();\nguard();\n", "step_59();\n").squash(3, 4 * HOUR);
+    let reverted = story.edit("src/search.js", 5).squash(4, 3 * HOUR);
+    story.git(&["revert", "--no-commit", &reverted]);
+    story.write("CHANGELOG.md", "Took a change back.\n").squash(5, 2 * HOUR);
+    story.deploy(10);
+
+    let package = story.rank(story.crash());
+
+    assert_eq!(
+        (package.ranked(), package.why_not(4), package.why_not(5)),
+        (vec![3, 2], "reverted", "reverted")
+    );
+}

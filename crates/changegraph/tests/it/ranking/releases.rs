@@ -114,3 +114,17 @@ fn r22_ancestry_and_not_the_version_decides_what_a_backport_brings() {
     assert_eq!((package.ranked(), package.why_not(1)), (vec![3], "not_deployed"));
     package.assert_says("FACT", "the same patch under another SHA");
 }
+
+#[test]
+fn r11_a_release_older_than_our_records_has_no_last_known_good() {
+    let mut story = Story::undeployed(&[CART]);
+    let old = story.head();
+    story.edit(CART, CRASHING_LINE).squash(1, 3 * HOUR);
+    story.deploy(2 * HOUR);
+
+    let package = story.rank(story.crash_in(&old));
+
+    assert!(package["last_known_good"].is_null());
+    assert_eq!(package.why_not(1), "not_deployed");
+    package.assert_says("FACT", "This is an old release");
+}
