@@ -5,6 +5,7 @@
 
 mod api;
 mod demo;
+mod detect_changes;
 mod harness;
 mod incidents;
 mod missing_pieces;
