@@ -59,7 +59,8 @@ pub(crate) struct Strings {
 pub(crate) enum Expr {
     Name(Text),
     Member(ExprId, Text),
-    Call(ExprId),
+    /// With the number of arguments, where that chooses among overloads.
+    Call(ExprId, Option<u8>),
     /// A value of this type.
     Instance(ExprId),
     /// What an import specifier points at.
@@ -370,7 +371,8 @@ impl Facts {
         match self[expr] {
             Expr::Name(name) => self[name].to_owned(),
             Expr::Member(object, name) => format!("{}.{}", self.spell(object), &self[name]),
-            Expr::Call(inner) | Expr::Instance(inner) => format!("{}()", self.spell(inner)),
+            Expr::Call(inner, Some(count)) => format!("{}({count})", self.spell(inner)),
+            Expr::Call(inner, None) | Expr::Instance(inner) => format!("{}()", self.spell(inner)),
             Expr::Module(specifier) => format!("<{}>", &self[specifier]),
             other => format!("<{other:?}>"),
         }
@@ -387,7 +389,8 @@ impl Facts {
 
     /// The expression that a chain of members and calls starts from.
     pub(crate) fn head(&self, mut expr: ExprId) -> Expr {
-        while let Expr::Member(inner, _) | Expr::Call(inner) | Expr::Instance(inner) = self[expr] {
+        while let Expr::Member(inner, _) | Expr::Call(inner, _) | Expr::Instance(inner) = self[expr]
+        {
             expr = inner;
         }
         self[expr]

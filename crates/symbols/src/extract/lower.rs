@@ -103,6 +103,8 @@ impl<'t, 'o> Lowering<'t, 'o> {
     }
 
     fn shape(&mut self, node: Node<'t>) -> ExprId {
+        let has_overloads = self.language.scoping().overloads;
+        let count = |count: Option<usize>| u8::try_from(count.filter(|_| has_overloads)?).ok();
         let expr = match self.language.shape(node) {
             Shape::Name => match self.local(node) {
                 Some(Local { value: Some(value), .. }) => return self.term(value),
@@ -113,8 +115,10 @@ impl<'t, 'o> Lowering<'t, 'o> {
             Shape::Member { object, name } => return self.method(Some(object), name),
             Shape::Same(inner) => return self.node(inner),
             Shape::Path(term) => return self.term(&term),
-            Shape::Call { callee, .. } => Expr::Call(self.node(callee)),
-            Shape::MethodCall { object, name, .. } => Expr::Call(self.method(object, name)),
+            Shape::Call { callee, arguments } => Expr::Call(self.node(callee), count(arguments)),
+            Shape::MethodCall { object, name, arguments } => {
+                Expr::Call(self.method(object, name), count(arguments))
+            }
             Shape::New { class, .. } | Shape::Instance(class) => Expr::Instance(self.node(class)),
             Shape::This => Expr::This,
             Shape::Super => Expr::Super,
@@ -140,7 +144,7 @@ impl<'t, 'o> Lowering<'t, 'o> {
 
     fn intern(&mut self, expr: Expr) -> ExprId {
         let length = match expr {
-            Expr::Member(inner, _) | Expr::Call(inner) | Expr::Instance(inner) => {
+            Expr::Member(inner, _) | Expr::Call(inner, _) | Expr::Instance(inner) => {
                 self.lengths[inner.0 as usize] + 1
             }
             _ => 1,

@@ -155,7 +155,9 @@ impl<'a> Resolver<'a> {
                 };
                 self.nearest(at.file, members)
             }
-            Expr::Call(callee) => each(self.evaluate(at, callee), |callee| self.result_of(callee)),
+            Expr::Call(callee, count) => {
+                each(self.taking(count, self.evaluate(at, callee)), |callee| self.result_of(callee))
+            }
             Expr::Instance(class) => {
                 let classes = match facts[class] {
                     Expr::Name(name) => self.nearest(at.file, self.lookup(at, &facts[name], true)),

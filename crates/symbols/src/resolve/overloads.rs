@@ -1,7 +1,7 @@
 //! Chooses among overloads of one arity, as far as the types of the arguments are known.
 
 use super::{Resolver, Value, Values};
-use crate::facts::{ExprId, Kind, Reference};
+use crate::facts::{Expr, ExprId, Kind, Reference};
 use crate::project::{FileId, SymbolId};
 
 /// Groups of built-in types. A value of one group never converts to another, or to a class.
@@ -50,18 +50,25 @@ impl Resolver<'_> {
     fn fit(&self, file: FileId, call: &Reference, function: SymbolId) -> Fit {
         let arguments = self.project.facts(file).arguments(call);
         let parameters = &self.project.symbol(function).parameters;
-        let type_at = |at: SymbolId, expr: ExprId| {
-            let types = self.types_of(&self.evaluate(at, expr));
-            <[Value; 1]>::try_from(types).map_or(Value::Unknown, |[only]| only)
-        };
         let fits = arguments.iter().zip(parameters).map(|(&argument, &parameter)| {
             self.fit_of_type(
-                &type_at(file.symbol(call.from), argument),
-                &type_at(function, parameter),
+                &self.sure_type(file.symbol(call.from), argument),
+                &self.sure_type(function, parameter),
             )
         });
         let worst = fits.min().unwrap_or(Fit::Perhaps);
         if arguments.len() == parameters.len() { worst } else { worst.min(Fit::Perhaps) }
+    }
+
+    /// The type of `expr`, unless it may have several, as the result of an overloaded call may.
+    fn sure_type(&self, at: SymbolId, expr: ExprId) -> Value {
+        if let Expr::Call(callee, count) = self.project.facts(at.file)[expr]
+            && self.taking(count, self.evaluate(at, callee)).len() > 1
+        {
+            return Value::Unknown;
+        }
+        let types = self.types_of(&self.evaluate(at, expr));
+        <[Value; 1]>::try_from(types).map_or(Value::Unknown, |[only]| only)
     }
 
     fn fit_of_type(&self, argument: &Value, parameter: &Value) -> Fit {

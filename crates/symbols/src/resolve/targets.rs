@@ -115,7 +115,12 @@ impl Resolver<'_> {
         let classes = values.iter().filter_map(Value::symbol).filter(is_class);
         let constructors = as_values(classes.flat_map(|class| self.constructors(class)));
         values.extend(each(constructors, |value| self.definition(value, Usage::Read)));
-        let Some(count) = arguments.filter(|_| has_overloads) else { return values };
+        self.taking(arguments.filter(|_| has_overloads), values)
+    }
+
+    /// Keeps the functions that take this many arguments.
+    pub(super) fn taking(&self, count: Option<u8>, mut values: Values) -> Values {
+        let Some(count) = count else { return values };
         let fits = |value: &Value| value.symbol().is_none_or(|id| self.takes(id, count));
         // A lone function is meant whatever the count: its defaults may be declared elsewhere.
         if values.iter().any(fits) {

@@ -207,6 +207,18 @@ fn the_types_of_arguments_choose_among_overloads_of_one_arity() {
 }
 
 #[test]
+fn a_getter_does_not_yield_what_the_setter_of_its_name_does() {
+    let source = "class Tag {
+        String name() { return null; }
+        Tag name(String name) { return this; }
+        int length() { return 0; }
+        int ofText() { return name().length(); }
+        int ofTag() { return name(null).length(); }
+    }";
+    assert_eq!(users(&[("Tag.java", source)], "Tag.java", "Tag.length"), ["Tag.ofTag"]);
+}
+
+#[test]
 fn a_class_that_a_library_replaces_breaks_nothing() {
     for import in ["package a; import lib.Cart;", "package a; import lib.*;"] {
         let report =
