@@ -14,7 +14,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,9 +83,7 @@ def edit(file: Path, old: str, new: str) -> None:
     file.write_text(text.replace(old, new))
 
 
-def detect(program: Path, repository: Path, cache: Path, is_cold: bool) -> Run:
-    if is_cold:
-        shutil.rmtree(cache, ignore_errors=True)
+def detect(program: Path, repository: Path, cache: Path) -> Run:
     command = [str(program), "detect-changes", "--json"]
     return measure(command, repository, {"CHANGEGRAPH_CACHE_DIR": str(cache)})
 
@@ -124,18 +122,25 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         one, ten, cache = (Path(scratch, name) for name in ("one", "ten", "cache"))
-        for root in make_repository(args.clone, one, 1) + make_repository(args.clone, ten, 10):
-            edit(root / args.file, args.old, args.new)
-        cases: dict[str, Callable[[], Run]] = {
-            "`codegraph init`": lambda: index(peer, one),
-            "Cold": lambda: detect(ours, one, cache, is_cold=True),
-            "Warm": lambda: detect(ours, one, cache, is_cold=False),
-            "Ten copies, cold": lambda: detect(ours, ten, cache, is_cold=True),
-            "Ten copies, warm": lambda: detect(ours, ten, cache, is_cold=False),
-        }
+        make_repository(args.clone, one, 1)
+        copies = make_repository(args.clone, ten, 10)
+        cases = [
+            ("One copy", one, [one]),
+            ("Ten copies, one edited", ten, copies[:1]),
+            ("Ten copies, all edited", ten, copies),
+        ]
+        results: dict[str, list[Run]] = defaultdict(list)
         # The cases take turns, so that a busy moment weighs on all alike.
-        rounds = [[case() for case in cases.values()] for _ in range(args.rounds)]
-    print_table({name: [runs[n] for runs in rounds] for n, name in enumerate(cases)})
+        for _ in range(args.rounds):
+            results["`codegraph init`"].append(index(peer, one))
+            for name, repository, edited in cases:
+                for root in edited:
+                    edit(root / args.file, args.old, args.new)
+                shutil.rmtree(cache, ignore_errors=True)
+                for state in ("cold", "warm"):
+                    results[f"{name}, {state}"].append(detect(ours, repository, cache))
+                git(repository, "checkout", "-q", ".")
+    print_table(results)
 
 
 if __name__ == "__main__":
