@@ -66,7 +66,8 @@ impl Resolver<'_> {
                 !scoping.wildcards_first
                     || other.symbol().is_some_and(|id| self.sees(scope.file, id.file))
             });
-            return each([as_values(own), others], |values| values);
+            let imported = self.bound_in(scope, name, Reach::Outside);
+            return each([as_values(own), others, imported], |values| values);
         }
         let own =
             each([as_values(own), self.bound_in(scope, name, Reach::Outside)], |values| values);

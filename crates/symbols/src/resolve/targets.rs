@@ -21,6 +21,11 @@ impl Resolver<'_> {
             }
         } else if reference.usage != Usage::Import && self.scoping(file).overloads {
             self.prefer(&mut values, |kind| !kind.is_callable());
+            // An extension function is called or referred to with `::`, and never read by name.
+            let is_bare = matches!(self.project.facts(file)[reference.expr], Expr::Name(_));
+            let is_extension =
+                |id| self.lends_receiver(id) && self.project.symbol(id).kind.is_callable();
+            values.retain(|value| !(is_bare && value.symbol().is_some_and(is_extension)));
         }
         match reference.call_form {
             Some(form) => self.accepting(file, values, &self.project.facts(file)[form]),

@@ -142,6 +142,15 @@ fn an_extension_needs_its_scope_and_its_receiver() {
 }
 
 #[test]
+fn an_imported_extension_overloads_one_of_the_file_and_is_never_read() {
+    let source = "package b
+    import a.describe
+    fun Int.describe(cart: a.Cart) = cart.describe()
+    fun reads() = build { describe.length }";
+    assert_eq!(users(&[CART, ("B.kt", source)], CART.0, "describe"), ["describe"]);
+}
+
+#[test]
 fn a_first_member_or_a_companion_does_not_modify_its_class() {
     let grown = "class A { companion object { const val B = 1 } }";
     assert_eq!(changes(&report(&[("A.kt", "class A")], &[Write("A.kt", grown)])), ["Added A.B"]);
