@@ -71,9 +71,9 @@ pub(super) fn argument(value: Node<'_>) -> Term<'_> {
 }
 
 /// The type parameter that `name` means, in the declarations around it. Only names in the usual
-/// style, such as `T` and `TOrder`, are looked for.
+/// style, such as `T`, `TOrder` and `OrderT`, are looked for.
 pub(super) fn type_parameter(name: Node<'_>) -> Option<Node<'_>> {
-    if !name.text().chars().take(2).all(char::is_uppercase) {
+    if !name.text().chars().take(2).all(char::is_uppercase) && !name.text().ends_with('T') {
         return None;
     }
     let declarations = name.ancestors().filter(|outer| outer.kind().ends_with("_declaration"));
