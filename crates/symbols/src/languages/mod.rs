@@ -50,7 +50,8 @@ languages! {
 /// Everything that a language's folder needs.
 pub(crate) mod prelude {
     pub(crate) use super::interface::{
-        BareMembers, ExtensionFunctions, Grammar, Language, Mention, Placed, Scoping, Syntax, Target,
+        BareMembers, ExtensionFunctions, Grammar, Language, Mention, Placed, Scoping, Syntax,
+        Target,
     };
     pub(crate) use crate::extract::{Definition, Node, Outline, Shape, Term};
     pub(crate) use crate::facts::{Kind, Reach, Visibility};
