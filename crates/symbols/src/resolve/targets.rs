@@ -21,6 +21,11 @@ impl Resolver<'_> {
             }
         } else if reference.usage != Usage::Import && self.scoping(file).overloads {
             self.prefer(&mut values, |kind| !kind.is_callable());
+            // An extension function is called or referred to with `::`, and never read by name.
+            let is_bare = matches!(self.project.facts(file)[reference.expr], Expr::Name(_));
+            let is_extension =
+                |id| self.lends_receiver(id) && self.project.symbol(id).kind.is_callable();
+            values.retain(|value| !(is_bare && value.symbol().is_some_and(is_extension)));
         }
         match reference.call_form {
             Some(form) => self.accepting(file, values, &self.project.facts(file)[form]),
@@ -115,7 +120,12 @@ impl Resolver<'_> {
         let classes = values.iter().filter_map(Value::symbol).filter(is_class);
         let constructors = as_values(classes.flat_map(|class| self.constructors(class)));
         values.extend(each(constructors, |value| self.definition(value, Usage::Read)));
-        let Some(count) = arguments.filter(|_| has_overloads) else { return values };
+        self.taking(arguments.filter(|_| has_overloads), values)
+    }
+
+    /// Keeps the functions that take this many arguments.
+    pub(super) fn taking(&self, count: Option<u8>, mut values: Values) -> Values {
+        let Some(count) = count else { return values };
         let fits = |value: &Value| value.symbol().is_none_or(|id| self.takes(id, count));
         // A lone function is meant whatever the count: its defaults may be declared elsewhere.
         if values.iter().any(fits) {
