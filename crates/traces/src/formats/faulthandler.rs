@@ -1,0 +1,27 @@
+//! Python's dump on a fatal signal, which unlike a traceback has the newest frame first.
+
+use changegraph_domain::Frame;
+
+use super::{Trace, exception, frame, stack};
+use crate::line::Line;
+use crate::pattern::{group, regex};
+
+pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
+    let mut traces = Vec::new();
+    let mut message = "";
+    for stack in stack::find(lines, read_frame, |_| false) {
+        let above = stack.above(lines);
+        let fatal = above.iter().rev().find_map(|it| it.text.strip_prefix("Fatal Python error: "));
+        message = fatal.unwrap_or(message);
+        if !above.last().is_some_and(|title| title.text.starts_with("Thread 0x")) {
+            traces.push(Trace::new(stack.start, stack.end, stack.under(exception("", message))));
+        }
+    }
+    traces
+}
+
+fn read_frame(text: &str) -> Option<Frame> {
+    let call = text.strip_prefix("File \"")?;
+    let it = regex!(r#"^(.+)", line (\d+) in (.+)$"#).captures(call)?;
+    Some(frame(group(&it, 1), group(&it, 2), group(&it, 3)))
+}

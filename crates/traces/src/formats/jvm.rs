@@ -1,0 +1,125 @@
+//! Java, Kotlin and the other languages of the JVM.
+
+use changegraph_domain::{Exception, Frame};
+
+use super::{Trace, frame, header, present, stack};
+use crate::limits::{MAX_EXCEPTIONS, MAX_FRAMES};
+use crate::line::Line;
+use crate::pattern::{group, regex};
+
+pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
+    let mut chains: Vec<Chain> = Vec::new();
+    for stack in stack::find(lines, read_frame, |_| false) {
+        let (start, end) = (stack.start, stack.end);
+        let above = stack.above(lines);
+        let is_awaited = |it: &&mut Chain| it.awaits_frames && it.end + above.len() >= start;
+        let Some(chain) = chains.last_mut().filter(is_awaited) else {
+            let mut chain = Chain::new(start, stack.under(header::nearest(above)));
+            chain.read_tail(lines, end);
+            chains.push(chain);
+            continue;
+        };
+        chain.receive(stack.frames, &lines[chain.end..start]);
+        chain.read_tail(lines, end);
+    }
+    chains.into_iter().map(Chain::into_trace).collect()
+}
+
+/// A trace as it is printed: the reported exception first.
+struct Chain {
+    start: usize,
+    end: usize,
+    causes: Vec<Exception>,
+    suppressed: Vec<Exception>,
+    /// While a suppressed exception and its own causes are being read, their indentation.
+    suppressed_indent: Option<usize>,
+    /// The last line read was a header, whose frames are still to come.
+    awaits_frames: bool,
+}
+
+impl Chain {
+    fn new(start: usize, reported: Exception) -> Self {
+        Self {
+            start,
+            end: start,
+            causes: vec![reported],
+            suppressed: Vec::new(),
+            suppressed_indent: None,
+            awaits_frames: false,
+        }
+    }
+
+    fn receive(&mut self, frames: Vec<Frame>, rest_of_message: &[Line<'_>]) {
+        let list = self.open_list();
+        if let Some(header) = list.pop() {
+            list.push(Exception { frames, ..header::continued(header, rest_of_message) });
+        }
+        self.awaits_frames = false;
+    }
+
+    /// Reads the links and the counts of omitted frames that follow a stack.
+    fn read_tail(&mut self, lines: &[Line<'_>], from: usize) {
+        self.end = from;
+        while let Some(line) = lines.get(self.end) {
+            if let Some(text) = line.text.strip_prefix("Suppressed: ") {
+                self.suppressed_indent = self.suppressed_indent.or(Some(line.indent));
+                self.open(text);
+            } else if let Some(text) = line.text.strip_prefix("Caused by: ") {
+                self.suppressed_indent = self.suppressed_indent.filter(|&it| line.indent >= it);
+                self.open(text);
+            } else if let Some(count) = omitted(line.text) {
+                self.restore(count);
+                self.awaits_frames = false;
+            } else {
+                break;
+            }
+            self.end += 1;
+        }
+    }
+
+    fn open(&mut self, text: &str) {
+        self.open_list().push(header::read(text));
+        self.awaits_frames = true;
+    }
+
+    fn open_list(&mut self) -> &mut Vec<Exception> {
+        if self.suppressed_indent.is_some() { &mut self.suppressed } else { &mut self.causes }
+    }
+
+    /// A cause leaves out the oldest frames, which it shares with the exception that wraps it.
+    fn restore(&mut self, count: usize) {
+        let is_wanted = self.suppressed_indent.is_none() && self.causes.len() <= MAX_EXCEPTIONS;
+        if let [.., wrapper, cause] = &mut self.causes[..]
+            && is_wanted
+            && cause.frames.len() < MAX_FRAMES
+        {
+            cause.frames.splice(..0, wrapper.frames.iter().take(count).cloned());
+        }
+    }
+
+    /// What was suppressed is neither the root cause nor what was reported, so it goes between.
+    fn into_trace(self) -> Trace {
+        let mut exceptions = self.causes;
+        exceptions.splice(1..1, self.suppressed);
+        Trace { start: self.start, end: self.end, exceptions }.reversed()
+    }
+}
+
+fn omitted(text: &str) -> Option<usize> {
+    let (count, rest) = text.strip_prefix("... ")?.split_once(' ')?;
+    count.parse().ok().filter(|_| rest.starts_with("more") || rest.starts_with("common frames"))
+}
+
+fn read_frame(text: &str) -> Option<Frame> {
+    let call = text.strip_prefix("at ")?;
+    let pattern = regex!(
+        r"^(?:[^\s/($]*/)*([^\s(]+)\.([^.(]*[^.( ])",
+        r"\((?:Native Method|(?:Unknown Source|SourceFile|<generated>)(?::\d+)?",
+        r"|([^\s:()]+\.\w+)(?::(-?\d+))?)\)(?: +~?\[.*\])?$",
+    );
+    let it = pattern.captures(call)?;
+    Some(Frame {
+        module: present(group(&it, 1)),
+        ..frame(group(&it, 3), group(&it, 4), group(&it, 2))
+    })
+}

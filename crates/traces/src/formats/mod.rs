@@ -1,0 +1,109 @@
+//! The formats, each of which finds its own traces among unwrapped lines.
+
+mod dotnet;
+mod faulthandler;
+mod firefox;
+mod gdb;
+mod go;
+pub(crate) mod header;
+mod jvm;
+mod php;
+mod pytest;
+mod python;
+mod ruby;
+mod rust;
+mod sanitizer;
+mod stack;
+mod v8;
+mod valgrind;
+
+use changegraph_domain::{Exception, Frame};
+
+use crate::line::Line;
+
+/// Where two formats read the same lines, the later in this list wins.
+const FORMATS: &[fn(&[Line<'_>]) -> Vec<Trace>] = &[
+    firefox::traces,
+    dotnet::traces,
+    v8::traces,
+    jvm::traces,
+    gdb::traces,
+    valgrind::traces,
+    sanitizer::traces,
+    php::traces,
+    ruby::traces,
+    go::traces,
+    rust::traces,
+    faulthandler::traces,
+    pytest::traces,
+    python::traces,
+];
+
+/// A chain of exceptions, and the lines `start..end` in which it was found.
+pub(crate) struct Trace {
+    pub(crate) start: usize,
+    end: usize,
+    pub(crate) exceptions: Vec<Exception>,
+}
+
+impl Trace {
+    fn new(start: usize, end: usize, exception: Exception) -> Self {
+        Self { start, end, exceptions: vec![exception] }
+    }
+
+    fn push(&mut self, exception: Exception, end: usize) {
+        self.exceptions.push(exception);
+        self.end = end;
+    }
+
+    /// For formats that print the root cause last.
+    fn reversed(mut self) -> Self {
+        self.exceptions.reverse();
+        self
+    }
+
+    fn has_frames(&self) -> bool {
+        self.exceptions.iter().any(|it| !it.frames.is_empty())
+    }
+
+    pub(crate) fn is_complete(&self) -> bool {
+        self.has_frames()
+            && self.exceptions.iter().any(|it| it.kind.is_some() || it.message.is_some())
+    }
+}
+
+pub(crate) fn last_trace(lines: &[Line<'_>]) -> Option<Trace> {
+    (FORMATS.iter().flat_map(|traces| traces(lines)))
+        .filter(Trace::has_frames)
+        .max_by_key(|trace| (trace.is_complete(), trace.end))
+}
+
+/// An exception with no frames yet. An empty part is an absent one.
+pub(crate) fn exception(kind: &str, message: &str) -> Exception {
+    Exception { kind: present(kind), message: present(message), frames: Vec::new() }
+}
+
+/// An empty part is an absent one.
+fn frame(path: &str, line: &str, function: &str) -> Frame {
+    Frame {
+        filename: present(path),
+        line: line.parse().ok(),
+        function: present(function),
+        ..Frame::default()
+    }
+}
+
+/// A frame at `path`, `path:line` or `path:line:column`.
+fn frame_at(location: &str, function: &str) -> Frame {
+    let (mut path, mut line) = (location, "");
+    for _ in 0..2 {
+        if let Some(parts) = path.rsplit_once(':').filter(|(_, it)| it.parse::<u32>().is_ok()) {
+            (path, line) = parts;
+        }
+    }
+    frame(path, line, function)
+}
+
+fn present(text: &str) -> Option<String> {
+    Some(text.trim()).filter(|it| !it.is_empty()).map(str::to_owned)
+}

@@ -1,0 +1,45 @@
+//! Finds the text in a JSON log record.
+
+use serde_json::{Deserializer, Value};
+
+const MESSAGE_KEYS: &[&str] =
+    &["log", "message", "msg", "MESSAGE", "textPayload", "@message", "line", "body", "error"];
+
+/// The record's message, followed by every value that has several lines, under whatever key.
+pub(super) fn text(record: &str) -> Option<String> {
+    let record = record.trim();
+    if !record.starts_with(['{', '[']) || !record.ends_with(['}', ']']) || !record.contains('"') {
+        return None;
+    }
+    let mut values = Deserializer::from_str(record).into_iter::<Value>();
+    let value = values.next()?.ok().filter(|_| values.byte_offset() == record.len())?;
+    let (blocks, singles): (Vec<_>, Vec<_>) = (strings(&value).into_iter())
+        .partition(|(_, text)| text.trim_end().contains('\n') || text.contains(r"\n"));
+    let message = (MESSAGE_KEYS.iter())
+        .find_map(|wanted| singles.iter().find(|(key, _)| key == wanted))
+        .or_else(|| singles.iter().max_by_key(|(_, it)| it.len()).filter(|_| blocks.is_empty()));
+    let texts: Vec<_> = message.into_iter().chain(&blocks).map(|(_, it)| it.as_str()).collect();
+    Some(texts.join("\n"))
+}
+
+/// Each string with its key. A list of strings is one text, as Ruby's loggers write a backtrace.
+fn strings(value: &Value) -> Vec<(&str, String)> {
+    let mut found = Vec::new();
+    let mut pending = vec![("", value)];
+    while let Some((key, value)) = pending.pop() {
+        match value {
+            Value::String(text) => found.push((key, text.clone())),
+            Value::Array(items) => {
+                match items.iter().map(Value::as_str).collect::<Option<Vec<_>>>() {
+                    Some(lines) => found.push((key, lines.join("\n"))),
+                    None => pending.extend(items.iter().rev().map(|item| (key, item))),
+                }
+            }
+            Value::Object(fields) => {
+                pending.extend(fields.iter().rev().map(|(key, value)| (key.as_str(), value)));
+            }
+            _ => {}
+        }
+    }
+    found
+}
