@@ -1,0 +1,72 @@
+use changegraph_traces::{decode, parse};
+
+use crate::outline;
+
+#[test]
+fn every_encoding_gives_the_same_text() {
+    let text = "Error: café 🛒\n";
+    for marked in [text.to_owned(), format!("\u{FEFF}{text}")] {
+        assert_eq!(decode(marked.as_bytes()), text);
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            assert_eq!(decode(&Vec::from_iter(marked.encode_utf16().flat_map(order))), text);
+        }
+    }
+    assert_eq!(decode(b"caf\xE9"), "caf\u{FFFD}");
+}
+
+#[test]
+fn blank_text_has_no_exception() {
+    for text in ["", " \r\n\t\n", "\u{FEFF}\u{A0}"] {
+        assert_eq!(parse(text).exceptions, []);
+    }
+}
+
+#[test]
+fn text_with_no_frames_gives_its_best_message() {
+    for (text, expected) in [
+        ("checkout is slow\nsince Monday", "-: checkout is slow"),
+        ("started\nKeyError: 'eur'\nrequest failed\nbye", "KeyError: 'eur'"),
+        ("INFO started\nWARN connection refused\nINFO bye", "-: connection refused"),
+        (r#"{"level":"error","msg":"no rate","id":"0123456789"}"#, "-: no rate"),
+        (r"cannot open C:\new\node.txt", r"-: cannot open C:\new\node.txt"),
+        (r"tests\new_cart.py:6: failed", r"-: tests\new_cart.py:6: failed"),
+        ("[ERROR]", "-: [ERROR]"),
+    ] {
+        assert_eq!(outline(&parse(text)), [expected]);
+    }
+}
+
+#[test]
+fn the_frames_around_a_recursion_survive() {
+    let cycle = "    at even (a.js:2:1)\n    at odd (a.js:3:1)\n".repeat(5_000);
+    let text = format!("RangeError: deep\n    at leaf (a.js:1:1)\n{cycle}    at main (a.js:4:1)");
+    assert_eq!(
+        outline(&parse(&text)),
+        ["RangeError: deep", "  main a.js:4", "  odd a.js:3", "  even a.js:2", "  leaf a.js:1"]
+    );
+}
+
+#[test]
+fn a_deep_stack_keeps_both_ends() {
+    let frames: String = (1..=1000).map(|line| format!("    at f (a.js:{line}:1)\n")).collect();
+    let failure = parse(&format!("Error: deep\n{frames}"));
+    let lines: Vec<_> = failure.frames().filter_map(|frame| frame.line).collect();
+    assert_eq!((lines.len(), lines[0], lines[249]), (250, 1000, 1));
+}
+
+#[test]
+fn a_long_chain_keeps_its_root_and_what_was_reported() {
+    let link = |n| format!("a.BadException: {n}\n\tat a.B.c(B.java:1)\n");
+    let failure = parse(&Vec::from_iter((0..100).map(link)).join("Caused by: "));
+    let messages: Vec<_> = failure.exceptions.iter().flat_map(|it| it.message.as_deref()).collect();
+    assert_eq!((messages.len(), messages[0], messages[19]), (20, "99", "0"));
+}
+
+#[test]
+fn a_trace_is_found_anywhere_in_a_long_log() {
+    let noise = "2024-05-01T10:00:00Z INFO served a request\n".repeat(8_000);
+    let trace = "Error: no rate\n    at rate (a.js:1:1)\n";
+    for log in [format!("{trace}{noise}"), format!("{noise}{trace}")] {
+        assert_eq!(outline(&parse(&log)), ["Error: no rate", "  rate a.js:1"]);
+    }
+}
