@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use changegraph_domain::{
-    ConnectionId, Environment, MirrorId, Provider, RepoName, TenantId, TokenId,
+    ConnectionId, Environment, MirrorId, Provider, RepoName, TenantId, TokenId, service_root,
 };
 use changegraph_scrub::scrub;
 use changegraph_store::{
@@ -201,7 +201,8 @@ impl App {
         for project in [&mapping.sentry_project, &mapping.vercel_project].into_iter().flatten() {
             check_name("project", project)?;
         }
-        mapping.root = mapping.root.as_deref().map(normalize_root).transpose()?.flatten();
+        let root = mapping.root.as_deref().map(service_root).transpose();
+        mapping.root = root.map_err(|error| Error::Invalid(error.to_string()))?.flatten();
         let mut tx = self.begin_remapping(tenant).await?;
         tx.add_service_mapping(&mapping)
             .await
@@ -300,16 +301,4 @@ fn check_name(of: &str, name: &str) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-/// `None` for the repository's own root.
-fn normalize_root(root: &str) -> Result<Option<String>> {
-    let segments: Vec<_> =
-        root.split(['/', '\\']).filter(|segment| !["", "."].contains(segment)).collect();
-    if segments.contains(&"..") {
-        return Err(Error::Invalid(format!(
-            "the root {root:?} must be a folder inside the repository"
-        )));
-    }
-    Ok((!segments.is_empty()).then(|| segments.join("/")))
 }

@@ -2,9 +2,9 @@
 
 mod commands;
 mod config;
+mod input;
 mod logging;
 mod output;
-mod report;
 mod session;
 
 use std::path::PathBuf;

@@ -31,6 +31,13 @@ pub struct Frame {
 }
 
 impl Failure {
+    /// The type and the first line of the exception that was reported.
+    pub fn title(&self) -> String {
+        let parts =
+            self.exceptions.last().into_iter().flat_map(|it| [&it.kind, &it.message]).flatten();
+        parts.filter_map(|part| part.lines().next()).collect::<Vec<_>>().join(": ")
+    }
+
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame> {
         self.exceptions.iter().flat_map(|exception| &exception.frames)
     }

@@ -1,4 +1,4 @@
-//! The two ways to name a repository.
+//! Names for a repository, and for a folder in it.
 
 use std::{fmt, str::FromStr};
 
@@ -38,6 +38,11 @@ impl RepoName {
         &self.0
     }
 
+    /// The `NAME` of `OWNER/NAME`.
+    pub fn short_name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         self.0.eq_ignore_ascii_case(&other.0)
     }
@@ -70,4 +75,14 @@ impl fmt::Display for RepoName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// A service's folder as git spells it, or `None` for the repository's own root.
+pub fn service_root(typed: &str) -> Result<Option<String>, ParseError> {
+    let segments: Vec<_> =
+        typed.split(['/', '\\']).filter(|segment| !["", "."].contains(segment)).collect();
+    if segments.contains(&"..") {
+        return Err(ParseError::new(typed, "a folder inside the repository"));
+    }
+    Ok((!segments.is_empty()).then(|| segments.join("/")))
 }

@@ -59,7 +59,7 @@ pub(crate) fn locate(
     let mut locator = Locator {
         listing,
         service: request.service,
-        project: file_name(request.repo.as_str()),
+        project: request.repo.short_name(),
         // Some SDKs mark no frame at all as the application's.
         trusts_in_app: failure.frames().any(|frame| frame.in_app == Some(true)),
         packages: Vec::new(),

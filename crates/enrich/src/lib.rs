@@ -4,6 +4,7 @@
 //! webhooks said. Neither knows a database or a vendor.
 
 mod changes;
+mod checkout;
 mod contents;
 mod delivered;
 mod edits;
@@ -21,6 +22,7 @@ mod stack;
 use changegraph_domain::snapshot::{Deploys, Incident, Service};
 use changegraph_domain::{RepoName, Time};
 use changegraph_scorer::{Baseline, LONGEST_WINDOW};
+pub use checkout::{Regression, from_checkout};
 use chrono::TimeDelta;
 pub use delivered::Delivered;
 pub use impact::{Span, gist};

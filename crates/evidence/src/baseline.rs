@@ -13,6 +13,13 @@ const MAX_PASSED_OVER: usize = 5;
 
 pub(crate) fn failing(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<Deployed> {
     let sha = baseline.failing.sha?;
+    if snapshot.deploys.given {
+        return Some(deployed(
+            Some(sha),
+            None,
+            vec![Fact.says(format!("{} was given as bad.", sha.short()))],
+        ));
+    }
     let activations = &snapshot.deploys.activations;
     let activation = baseline.failing.activation.map(|index| &activations[index]);
 
@@ -56,20 +63,23 @@ pub(crate) fn failing(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<De
 
 pub(crate) fn last_known_good(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<Deployed> {
     let good = baseline.good?;
-    let soak = snapshot.deploys.soak_minutes;
-    let mut evidence = vec![
-        went_live(good.activation),
-        Correlation.says(format!(
-            "It is the newest earlier release that served at least {soak} minutes without this \
-             issue and was not rolled back: it served {}.",
-            span(good.quiet)
-        )),
-    ];
+    let sha = good.activation.sha.as_ref();
+    let (soak, given) = (snapshot.deploys.soak_minutes, snapshot.deploys.given);
+    let mut evidence = match sha.filter(|_| given) {
+        Some(sha) => vec![Fact.says(format!("{} was given as good.", sha.short()))],
+        None => vec![
+            went_live(good.activation),
+            Correlation.says(format!(
+                "It is the newest earlier release that served at least {soak} minutes without this \
+                 issue and was not rolled back: it served {}.",
+                span(good.quiet)
+            )),
+        ],
+    };
     evidence.extend(baseline.passed_over.iter().take(MAX_PASSED_OVER).map(|(activation, why)| {
         Fact.says(format!("{} was passed over: {}.", deployment(activation), passed_over(*why)))
     }));
 
-    let sha = good.activation.sha.as_ref();
     let code = snapshot
         .code
         .as_ref()
@@ -89,7 +99,7 @@ pub(crate) fn last_known_good(snapshot: &Snapshot, baseline: &Baseline<'_>) -> O
             ))),
         });
     }
-    Some(deployed(sha, Some(good.activation), evidence))
+    Some(deployed(sha, (!given).then_some(good.activation), evidence))
 }
 
 pub(crate) fn passed_over(why: PassedOver) -> String {

@@ -240,6 +240,9 @@ fn timing(snapshot: &Snapshot, subject: Subject<'_>, arrival: Arrival) -> Vec<St
             format!("It was deployed at {made_at}. Which changes it brought is not known.")
         }
     })];
+    if snapshot.deploys.given {
+        return statements;
+    }
     statements.push(Correlation.says(match (arrival.activation, subject) {
         (Some(index), Subject::Code(_) | Subject::Other(_)) => {
             let activation = &snapshot.deploys.activations[index];

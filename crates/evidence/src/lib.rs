@@ -6,6 +6,7 @@
 mod baseline;
 mod candidate;
 pub mod package;
+mod render;
 mod sealed;
 mod summary;
 mod unknowns;
@@ -50,7 +51,7 @@ pub fn analyze(sealed: &SealedSnapshot) -> Package {
             hours: window.hours,
             from: window.from,
             to: window.to,
-            evidence: summary::window(&ranking),
+            evidence: if snapshot.deploys.given { Vec::new() } else { summary::window(&ranking) },
         },
         candidates: (0..ranking.candidates.len().min(MAX_CANDIDATES))
             .map(|index| candidate::describe(snapshot, &ranking, index))

@@ -38,21 +38,20 @@ impl SealedSnapshot {
         Ok(Self { snapshot, json, hash })
     }
 
-    /// Reads a stored snapshot, however it was indented or encoded since.
-    pub fn parse(bytes: &[u8]) -> Result<Self, SnapshotError> {
+    /// Reads a stored snapshot, however it was indented since.
+    pub fn parse(text: &str) -> Result<Self, SnapshotError> {
         #[derive(Deserialize)]
         struct Header {
             format: Option<u32>,
             verdict: Option<String>,
         }
 
-        let text = decode(bytes)?;
-        match serde_json::from_str(&text)? {
+        match serde_json::from_str(text)? {
             Header { format: Some(format), .. } if format > FORMAT => {
                 Err(SnapshotError::TooNew(format))
             }
             Header { format: None, verdict: Some(_) } => Err(SnapshotError::IsPackage),
-            _ => Self::new(serde_json::from_str(&text)?),
+            _ => Self::new(serde_json::from_str(text)?),
         }
     }
 
@@ -68,17 +67,4 @@ impl SealedSnapshot {
     pub fn hash(&self) -> &str {
         &self.hash
     }
-}
-
-/// Windows editors add a byte order mark, and PowerShell's `>` writes UTF-16.
-fn decode(bytes: &[u8]) -> Result<String, SnapshotError> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    };
-    text.ok_or_else(|| SnapshotError::Malformed("the text is neither UTF-8 nor UTF-16".to_owned()))
 }

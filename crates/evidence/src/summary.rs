@@ -14,9 +14,12 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
     let first = ranking.candidates.first().map(|first| {
         let arrived = if first.arrival.activation.is_some() { "went live" } else { "came" };
         let timing = format!("{arrived} {} before onset", lead(first.arrival.at));
-        match first.overlap.hits().first() {
-            Some(hit) => format!("{} {}. It {timing}", name(first.subject), deed(hit)),
-            None => format!("{} {timing}", name(first.subject)),
+        let name = name(first.subject);
+        match (first.overlap.hits().first(), snapshot.deploys.given) {
+            (Some(hit), true) => format!("{name} {}", deed(hit)),
+            (Some(hit), false) => format!("{name} {}. It {timing}", deed(hit)),
+            (None, true) => format!("{name} is in the range"),
+            (None, false) => format!("{name} {timing}"),
         }
     });
     let first = first.unwrap_or_default();
@@ -39,6 +42,9 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
                 "No candidate comes near the failure, but an earlier change does: {}.",
                 suspect.unwrap_or_default()
             ))
+        }
+        Grounds::NothingWentLive if snapshot.deploys.given => {
+            Correlation.says("No change between the two revisions is left to suspect.")
         }
         Grounds::NothingWentLive => {
             let window = span(ranking.window.to - ranking.window.from);
@@ -64,11 +70,12 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
 pub(crate) fn incident(snapshot: &Snapshot) -> Vec<Statement> {
     let incident = &snapshot.incident;
     let onset = time(incident.onset);
-    let mut statements = vec![Fact.says(match incident.onset_kind {
+    let began = Fact.says(match incident.onset_kind {
         OnsetKind::FirstSeen => format!("It was first seen at {onset}."),
         OnsetKind::Regression => format!("It had been resolved, and was seen again at {onset}."),
         OnsetKind::Escalation => format!("It is an older issue that escalated at {onset}."),
-    })];
+    });
+    let mut statements = Vec::from_iter((!snapshot.deploys.given).then_some(began));
 
     let mut frames = snapshot.code.iter().flat_map(|code| &code.frames);
     statements.extend(frames.find_map(|frame| {

@@ -15,13 +15,15 @@ pub(crate) fn find(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Vec<Statement>
     let baseline = &ranking.baseline;
     let mut gaps = Vec::from_iter(service(snapshot));
     gaps.extend(stack(snapshot));
-    gaps.extend(release(snapshot, baseline));
-    gaps.extend(deploys(snapshot, baseline));
+    if !snapshot.deploys.given {
+        gaps.extend(release(snapshot, baseline));
+        gaps.extend(deploys(snapshot, baseline));
+    }
     if let Some(code) = &snapshot.code {
         gaps.extend(repository(code, baseline));
         gaps.extend(frames(code));
     }
-    if snapshot.incident.environment.is_none() {
+    if snapshot.incident.environment.is_none() && !snapshot.deploys.given {
         gaps.push("The failure names no environment, so production is assumed. Set `environment` in the Sentry SDK.".to_owned());
     }
     gaps.into_iter().map(|text| Unknown.says(text)).collect()
@@ -59,7 +61,7 @@ fn stack(snapshot: &Snapshot) -> Option<String> {
             "The stack trace is from an earlier time that this issue occurred, so only its files are used. {SEND_EVENTS}"
         )),
         FailureSource::Occurrence => incident.failure.frames().next().is_none().then(|| {
-            "The event has no stack frames, so overlap is unknown. Capture the exception itself, or \
+            "The failure has no stack frames, so overlap is unknown. Capture the exception itself, or \
              have the SDK attach a stack trace to messages."
                 .to_owned()
         }),
@@ -172,7 +174,7 @@ fn frames(code: &Code) -> Vec<String> {
     let mut gaps = Vec::from_iter(locations().find_map(|location| match location {
         Location::Ambiguous { reported, paths } => Some(format!(
             "The frame {reported} is ambiguous: it could be {}. Give the service its folder with \
-             `changegraph service add --root`.",
+             `--root`.",
             list(paths)
         )),
         _ => None,
@@ -187,7 +189,7 @@ fn frames(code: &Code) -> Vec<String> {
     if let Some(reported) = bundle {
         gaps.push(format!(
             "The frames are build output, such as {reported}, so overlap is unknown. Source maps are \
-             missing: upload them to Sentry."
+             missing: upload them to Sentry, or run with them enabled."
         ));
     } else if !code.frames.is_empty() {
         gaps.push(format!(

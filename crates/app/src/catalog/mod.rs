@@ -124,13 +124,6 @@ impl Catalog {
     }
 }
 
-impl Repo {
-    /// The `NAME` of `OWNER/NAME`.
-    fn short_name(&self) -> &str {
-        self.name.as_str().rsplit('/').next().unwrap_or_default()
-    }
-}
-
 impl Service {
     pub(crate) fn repo_id(&self) -> Option<&RepoId> {
         self.repo.as_ref()?.id.as_ref()

@@ -32,7 +32,7 @@ pub(super) fn resolve(
         if services.iter().all(|service| service.repo.as_ref() != Some(repo)) {
             add(
                 &mut services,
-                inferred(repo.short_name(), Some(repo.clone())),
+                inferred(repo.name.short_name(), Some(repo.clone())),
                 repo.name.to_string(),
             );
         }
@@ -68,7 +68,7 @@ fn deployed(project: &KnownProject, repos: &[Repo]) -> Service {
         }
         // Deploys from Vercel's CLI may name a commit and no repository.
         (None, [only]) => Some(only.clone()),
-        (None, _) => repos.iter().find(|repo| repo.short_name() == name).cloned(),
+        (None, _) => repos.iter().find(|repo| repo.name.short_name() == name).cloned(),
     };
     Service { vercel_project: Some(project.id.clone()), ..inferred(name, repo) }
 }

@@ -124,8 +124,12 @@ impl Inputs {
         // A rolling release is promoted once when it starts and again when it is complete.
         activations.dedup_by(|later, earlier| later.deployment == earlier.deployment);
         date_unknown_rollback_targets(&mut activations);
-        let mut deploys =
-            Deploys { soak_minutes: self.soak_minutes, activations, unserved: Vec::new() };
+        let mut deploys = Deploys {
+            given: false,
+            soak_minutes: self.soak_minutes,
+            activations,
+            unserved: Vec::new(),
+        };
 
         let baseline = Baseline::find(&self.incident, release, &deploys);
         let window_start =

@@ -4,12 +4,14 @@ mod connection;
 mod dead_letter;
 mod demo;
 mod detect_changes;
+mod eval;
 mod replay;
 mod repo;
 mod serve;
 mod service;
 mod tenant;
 mod token;
+mod why;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -31,6 +33,10 @@ pub(crate) enum Command {
     Serve(serve::Serve),
     /// Report which symbols a diff changes, which flows it reaches, and how risky it is
     DetectChanges(detect_changes::DetectChanges),
+    /// Rank the commits between a good and a bad revision against a stack trace
+    Why(why::Why),
+    /// Measure how often the culprit is ranked first, on a file of past regressions
+    Eval(eval::Eval),
     /// Score a stored snapshot offline
     Replay(replay::Replay),
     /// Add, list and remove tenants
@@ -61,6 +67,8 @@ impl Command {
             Self::Demo(demo) => demo.run(config, out),
             Self::Serve(serve) => serve.run(config, out),
             Self::DetectChanges(detect) => return detect.run(config, out),
+            Self::Why(why) => why.run(out),
+            Self::Eval(eval) => eval.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),

@@ -89,7 +89,7 @@ fn with_no_frames_overlap_is_unknown_and_costs_nothing() {
     for (delivery, advice) in [
         (issue("created", 0, 0), "Add a Sentry alert rule"),
         (metric_alert("critical", 0, None), "A metric alert has no stack trace"),
-        (bare_event, "The event has no stack frames"),
+        (bare_event, "The failure has no stack frames"),
     ] {
         let package = story.tell(|tenant| {
             tenant.deliver([&delivery]);

@@ -120,6 +120,8 @@ pub enum ReleaseVia {
 /// What went live in the incident's service and environment around the onset.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deploys {
+    /// Someone named a good and a bad revision. No deploy was observed, so the times mean nothing.
+    pub given: bool,
     /// How long a release must serve without the issue to count as good.
     pub soak_minutes: u32,
     /// Oldest first.

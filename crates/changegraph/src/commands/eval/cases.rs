@@ -1,0 +1,87 @@
+//! The file of labelled regressions: one JSON object a line. `docs/accuracy.md` gives the keys.
+
+use anyhow::{Context, Result, ensure};
+use changegraph_domain::{Exception, Failure, Frame, RepoName};
+use serde::Deserialize;
+
+use crate::commands::why;
+
+#[derive(Deserialize)]
+pub(super) struct Case {
+    pub(super) id: String,
+    pub(super) repo: RepoName,
+    pub(super) good: String,
+    pub(super) bad: String,
+    pub(super) culprit: String,
+    trace: Option<String>,
+    #[serde(flatten)]
+    reported: Raised,
+    #[serde(default)]
+    causes: Vec<Raised>,
+}
+
+#[derive(Deserialize)]
+struct Raised {
+    #[serde(default)]
+    exception: Heading,
+    #[serde(default)]
+    frames: Vec<CaseFrame>,
+}
+
+#[derive(Default, Deserialize)]
+struct Heading {
+    r#type: Option<String>,
+    value: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct CaseFrame {
+    path: Option<String>,
+    line: Option<u32>,
+    function: Option<String>,
+    in_app: Option<bool>,
+}
+
+/// Objects may also be indented over several lines, or stand in one array.
+pub(super) fn parse(text: &str) -> Result<Vec<Case>> {
+    let cases: Vec<Case> = match text.trim_start().starts_with('[') {
+        true => serde_json::from_str(text),
+        false => serde_json::Deserializer::from_str(text).into_iter().collect(),
+    }
+    .context("a case could not be read")?;
+    ensure!(!cases.is_empty(), "it has no cases");
+    Ok(cases)
+}
+
+impl Case {
+    pub(super) fn failure(&self) -> Result<Failure> {
+        match &self.trace {
+            Some(text) => why::failure(text),
+            None => Ok(Failure {
+                exceptions: self
+                    .causes
+                    .iter()
+                    .chain([&self.reported])
+                    .map(Raised::exception)
+                    .collect(),
+            }),
+        }
+    }
+}
+
+impl Raised {
+    fn exception(&self) -> Exception {
+        let frames = self.frames.iter().map(|frame| Frame {
+            filename: frame.path.clone(),
+            function: frame.function.clone(),
+            line: frame.line,
+            in_app: frame.in_app,
+            ..Frame::default()
+        });
+        Exception {
+            kind: self.exception.r#type.clone(),
+            message: self.exception.value.clone(),
+            frames: frames.collect(),
+        }
+    }
+}

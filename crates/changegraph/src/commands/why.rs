@@ -1,0 +1,103 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use changegraph_domain::{CommitSha, Failure, RepoName, service_root};
+use changegraph_enrich::{Regression, from_checkout};
+use changegraph_evidence::package::Package;
+use changegraph_evidence::{SealedSnapshot, analyze};
+use changegraph_git::Repository;
+use clap::Args;
+
+use crate::input;
+use crate::output::{self, Output};
+
+#[derive(Args)]
+pub(crate) struct Why {
+    /// A folder in the repository, which may be bare
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    /// A revision without the failure
+    #[arg(long, value_name = "REV", allow_hyphen_values = true)]
+    good: String,
+    /// The revision that the trace was taken in
+    #[arg(long, value_name = "REV", default_value = "HEAD", allow_hyphen_values = true)]
+    bad: String,
+    /// A stack trace, a log that has one, or a Sentry event. `-` is stdin
+    #[arg(long, value_name = "FILE", default_value = input::STDIN)]
+    trace: PathBuf,
+    /// The failing code's folder, in a monorepo
+    #[arg(long, value_name = "DIR")]
+    root: Option<String>,
+    /// Print Markdown
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+}
+
+impl Why {
+    pub(super) fn run(self, out: Output) -> Result<()> {
+        let git = open(&self.repo)?;
+        let (good, bad) = (commit(&git, &self.good)?, commit(&git, &self.bad)?);
+        let root = self.root.as_deref().map(service_root).transpose()?.flatten();
+        let failure = failure(&input::read(&self.trace)?)?;
+        let package =
+            rank(&git, Regression { repo: local_name(&self.repo)?, root, good, bad, failure })?;
+        output::print(&match (out.json, self.markdown) {
+            (true, _) => package.to_json(),
+            (_, true) => package.to_markdown(),
+            _ => package.to_text(),
+        })
+    }
+}
+
+pub(super) fn open(dir: &Path) -> Result<Repository> {
+    Repository::open(dir).with_context(|| format!("{} is not in a git repository", dir.display()))
+}
+
+pub(super) fn commit(git: &Repository, revision: &str) -> Result<CommitSha> {
+    git.resolve(revision)?.with_context(|| {
+        format!("{revision:?} names no commit here. Check it, and run `git fetch`, with `--unshallow` in a shallow clone")
+    })
+}
+
+pub(super) fn rank(git: &Repository, regression: Regression) -> Result<Package> {
+    let Regression { good, bad, .. } = &regression;
+    let base = git.merge_base(good, bad)?;
+    let base = base.context(
+        "good and bad share no history here. In a shallow clone, run `git fetch --unshallow`",
+    )?;
+    ensure!(
+        base != *bad || good == bad,
+        "bad is an ancestor of good, so nothing is new in it. Are the two swapped?"
+    );
+    Ok(analyze(&SealedSnapshot::new(from_checkout(git, regression)?)?))
+}
+
+pub(super) fn failure(text: &str) -> Result<Failure> {
+    // A JSON log line can read as an event with only a message, and have a trace inside that.
+    let event = changegraph_adapters::sentry_failure(text.as_bytes()).unwrap_or_default();
+    if event.frames().next().is_some() {
+        return Ok(event);
+    }
+    let parsed = changegraph_traces::parse(text);
+    let failure = if parsed.frames().next().is_some() || event.exceptions.is_empty() {
+        parsed
+    } else {
+        event
+    };
+    ensure!(
+        !failure.exceptions.is_empty(),
+        "the trace is empty. Pipe one in, or name a file with --trace"
+    );
+    Ok(failure)
+}
+
+fn local_name(dir: &Path) -> Result<RepoName> {
+    let dir = dir.canonicalize()?;
+    let folders = dir.iter().rev().map(|folder| folder.to_string_lossy());
+    let name = folders
+        .map(|it| {
+            it.trim_end_matches(".git").replace(|c: char| !c.is_ascii_graphic() || c == '/', "-")
+        })
+        .find(|it| !it.is_empty());
+    Ok(format!("local/{:.200}", name.unwrap_or_default()).parse()?)
+}

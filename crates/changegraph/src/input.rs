@@ -1,0 +1,33 @@
+//! Files that users hand us, in whatever encoding their editor or shell chose.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use changegraph_traces::{MAX_INPUT_BYTES, decode};
+
+pub(crate) const STDIN: &str = "-";
+
+pub(crate) fn read(path: &Path) -> Result<String> {
+    let name = path.display();
+    let read = || -> io::Result<_> {
+        let source: Box<dyn Read> = if path == Path::new(STDIN) {
+            if io::stdin().is_terminal() {
+                eprintln!("Paste it, and end with Ctrl-D.");
+            }
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        };
+        let mut bytes = Vec::new();
+        source.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let bytes = read().with_context(|| format!("could not read {name}"))?;
+    ensure!(
+        bytes.len() <= MAX_INPUT_BYTES,
+        "{name} is over the limit of {} MiB. Pass only the part that matters",
+        MAX_INPUT_BYTES >> 20
+    );
+    Ok(decode(&bytes))
+}

@@ -1,0 +1,134 @@
+//! A package for a person to read: as text for a terminal, or as Markdown.
+
+use crate::package::{Candidate, ChangeRef, Components, Edit, Overlap, Package, Statement};
+
+/// Later candidates get one line each.
+const DETAILED_CANDIDATES: usize = 3;
+const WHY_NOT_SHOWN: usize = 15;
+
+enum Block<'a> {
+    Heading(String),
+    Line(String),
+    Statements(Vec<&'a Statement>),
+    Diff(&'a Edit),
+}
+
+impl Package {
+    pub fn to_text(&self) -> String {
+        let lines = blocks(self).into_iter().flat_map(|block| match block {
+            Block::Heading(text) => vec![String::new(), text],
+            Block::Line(text) => vec![format!("   {text}")],
+            Block::Statements(all) => {
+                all.iter().map(|it| format!("   {:<12}{}", it.label.to_string(), it.text)).collect()
+            }
+            Block::Diff(edit) => diff(edit).map(|line| format!("     {line}")).collect(),
+        });
+        [self.incident.title.clone()]
+            .into_iter()
+            .chain(lines)
+            .map(|line| plain(&line) + "\n")
+            .collect()
+    }
+
+    pub fn to_markdown(&self) -> String {
+        let paragraphs = blocks(self).into_iter().map(|block| match block {
+            Block::Heading(text) => format!("\n## {}\n", escape(&text)),
+            Block::Line(text) => format!("\n{}\n", escape(&text)),
+            Block::Statements(all) => all.iter().fold("\n".to_owned(), |list, it| {
+                format!("{list}- **{}** {}\n", it.label, escape(&it.text))
+            }),
+            // Each line starts with its sign, so none can close the fence.
+            Block::Diff(edit) => format!(
+                "\n```diff\n{}```\n",
+                diff(edit).map(|line| plain(&line) + "\n").collect::<String>()
+            ),
+        });
+        [format!("# {}\n", escape(&self.incident.title))].into_iter().chain(paragraphs).collect()
+    }
+}
+
+fn blocks(package: &Package) -> Vec<Block<'_>> {
+    let mut blocks = vec![
+        Block::Heading(format!("Verdict: {}", package.verdict)),
+        Block::Statements(vec![&package.summary]),
+    ];
+    for latent in &package.latent_suspects {
+        blocks.push(Block::Heading(format!("Latent suspect: {}", name(&latent.change))));
+        blocks.extend(details(&latent.evidence, &latent.overlaps));
+    }
+
+    let (detailed, brief) =
+        package.candidates.split_at(package.candidates.len().min(DETAILED_CANDIDATES));
+    for candidate in detailed {
+        blocks.extend([Block::Heading(headline(candidate)), Block::Line(sum(candidate))]);
+        blocks.extend(details(&candidate.evidence, &candidate.overlaps));
+    }
+    blocks.extend((!brief.is_empty()).then(|| Block::Heading("Further candidates".to_owned())));
+    blocks.extend(brief.iter().map(|candidate| Block::Line(headline(candidate))));
+
+    let why_not = package.why_not_others.iter().take(WHY_NOT_SHOWN).map(|it| &it.statement);
+    let sections: [(&str, Vec<&Statement>); 5] = [
+        ("Incident", package.incident.evidence.iter().chain(&package.window.evidence).collect()),
+        ("Failing release", package.failing.iter().flat_map(|it| &it.evidence).collect()),
+        ("Last known good", package.last_known_good.iter().flat_map(|it| &it.evidence).collect()),
+        ("Unknowns", package.unknowns.iter().collect()),
+        ("Why not the others", why_not.collect()),
+    ];
+    for (heading, statements) in sections.into_iter().filter(|(_, section)| !section.is_empty()) {
+        blocks.extend([Block::Heading(heading.to_owned()), Block::Statements(statements)]);
+    }
+    if package.why_not_others.len() > WHY_NOT_SHOWN {
+        blocks.push(Block::Line(
+            "More changes were considered. The JSON has their reasons.".to_owned(),
+        ));
+    }
+    blocks
+}
+
+fn details<'a>(
+    evidence: &'a [Statement],
+    overlaps: &'a [Overlap],
+) -> impl Iterator<Item = Block<'a>> {
+    let edit = overlaps.first().and_then(|overlap| overlap.edit.as_ref());
+    [Block::Statements(evidence.iter().collect())].into_iter().chain(edit.map(Block::Diff))
+}
+
+fn headline(candidate: &Candidate) -> String {
+    let tied = if candidate.tied { ", tied" } else { "" };
+    format!("{}. {}  (score {}{tied})", candidate.rank, name(&candidate.change), candidate.score)
+}
+
+fn name(change: &ChangeRef) -> String {
+    match (change.number, &change.sha) {
+        (Some(number), _) => {
+            format!("#{number} {}", change.title.trim_end_matches(&format!(" (#{number})")))
+        }
+        (None, Some(sha)) => format!("{} {}", sha.short(), change.title),
+        (None, None) => change.title.clone(),
+    }
+}
+
+fn sum(candidate: &Candidate) -> String {
+    let Components { temporal, deployment, overlap, service, historical } = candidate.components;
+    let penalties: String =
+        candidate.penalties.iter().map(|it| format!(" - {} {}", it.reason, it.points)).collect();
+    format!(
+        "temporal {temporal} + deployment {deployment} + overlap {overlap} + service {service} \
+         + historical {historical}{penalties}"
+    )
+}
+
+fn diff(edit: &Edit) -> impl Iterator<Item = String> {
+    let removed = edit.removed.iter().map(|line| format!("- {line}"));
+    removed.chain(edit.added.iter().map(|line| format!("+ {line}")))
+}
+
+/// Keeps users' text on its line, and from steering a terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn escape(text: &str) -> String {
+    let escaped = |c: char| "\\`*_[]<>&~|$".contains(c).then_some('\\').into_iter().chain([c]);
+    plain(text).chars().flat_map(escaped).collect()
+}
