@@ -33,7 +33,8 @@ pub(super) fn read(text: &str) -> Exception {
 pub(super) fn nearest(above: &[Line<'_>]) -> Exception {
     let is_header = |line: &Line<'_>| {
         typed(line.text).is_some()
-            || regex!(r"^(?:\w+\.){2,}[A-Z][\w$]*(?:: |$)").is_match(line.text)
+            || regex!(r"^(?:(?:\w+\.){2,}[A-Z][\w$]*(?:: |$)|(?:[A-Z][a-z]+){2,}: )")
+                .is_match(line.text)
     };
     let start = above.iter().rposition(is_header).unwrap_or(above.len().saturating_sub(1));
     match &above[start..] {

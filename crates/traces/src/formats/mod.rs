@@ -21,8 +21,10 @@ use changegraph_domain::{Exception, Frame};
 
 use crate::line::Line;
 
+type Format = fn(&[Line<'_>]) -> Vec<Trace>;
+
 /// Where two formats read the same lines, the later in this list wins.
-const FORMATS: &[fn(&[Line<'_>]) -> Vec<Trace>] = &[
+const FORMATS: &[Format] = &[
     firefox::traces,
     dotnet::traces,
     v8::traces,

@@ -4,14 +4,14 @@ use std::mem::take;
 
 use changegraph_domain::{Exception, Frame};
 
-use super::{Trace, exception, frame};
+use super::{Trace, exception, frame, header};
 use crate::line::Line;
 use crate::pattern::{group, regex};
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut reader = Reader::default();
     for (index, line) in lines.iter().enumerate() {
-        reader.read(index, line);
+        reader.read(index, line, lines[..index].last());
     }
     reader.finish_trace();
     reader.traces
@@ -33,12 +33,14 @@ struct Reader {
     /// The frames of the exception whose own line is still to come.
     frames: Vec<Frame>,
     frame_indent: usize,
+    /// AWS Lambda prints the exception's line before the traceback, and none after it.
+    announced: Option<Exception>,
     /// The next exception belongs with those before it.
     is_linked: bool,
 }
 
 impl Reader {
-    fn read(&mut self, index: usize, line: &Line<'_>) {
+    fn read(&mut self, index: usize, line: &Line<'_>, previous: Option<&Line<'_>>) {
         let text = line.text;
         if let Some(frame) = read_frame(text) {
             if self.frames.is_empty() && !self.is_linked {
@@ -55,6 +57,8 @@ impl Reader {
             if !self.frames.is_empty() {
                 self.finish_trace();
             }
+            let unread = previous.filter(|_| index > self.end);
+            self.announced = unread.and_then(|line| header::typed(line.text));
             return;
         } else if let Some(header) = self.read_header(line) {
             self.exceptions.push(Exception { frames: take(&mut self.frames), ..header });
@@ -96,7 +100,8 @@ impl Reader {
     fn finish_trace(&mut self) {
         let mut exceptions = take(&mut self.exceptions);
         if !self.frames.is_empty() {
-            exceptions.push(Exception { frames: take(&mut self.frames), ..Exception::default() });
+            let header = self.announced.take().unwrap_or_default();
+            exceptions.push(Exception { frames: take(&mut self.frames), ..header });
         }
         exceptions.extend(self.groups.drain(..).rev());
         if !exceptions.is_empty() {

@@ -16,8 +16,10 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
                 && lines[trace.end - 1].text.ends_with(['{', ','])
                 && !above.iter().any(|it| it.text == "}" && it.indent < lines[trace.start].indent)
         };
+        let is_next_in_list = above.len() == 1 && start > 1 && lines[start - 2].text.ends_with(',');
+        let is_linked = is_next_in_list || above.iter().any(|it| is_cause(it.text));
         match traces.last_mut() {
-            Some(trace) if above.iter().any(|it| is_cause(it.text)) || is_nested(trace) => {
+            Some(trace) if is_linked || is_nested(trace) => {
                 trace.push(stack.under(read_header(above)), end);
             }
             _ => {

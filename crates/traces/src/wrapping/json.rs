@@ -7,7 +7,9 @@ const MESSAGE_KEYS: &[&str] =
 
 /// The record's message, followed by every value that has several lines, under whatever key.
 pub(super) fn text(record: &str) -> Option<String> {
-    let record = record.trim();
+    // AWS Lambda writes words before its record. Elsewhere, JSON after words is part of a message.
+    let start = record.find("\t{\"").filter(|&at| !record[..at].contains(['\n', '{']));
+    let record = record[start.unwrap_or(0)..].trim();
     if !record.starts_with(['{', '[']) || !record.ends_with(['}', ']']) || !record.contains('"') {
         return None;
     }

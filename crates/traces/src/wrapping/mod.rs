@@ -26,7 +26,8 @@ fn push_lines(text: &str, layers: usize, plain: &mut String) {
         match inner.flatten() {
             Some(inner) => push_lines(&inner, layers - 1, plain),
             None if is_fence(content) => {}
-            None => plain.extend([content, "\n"]),
+            // In a chat, a fence may share its line with the trace.
+            None => plain.extend([content.trim_start_matches("```").trim_end_matches("```"), "\n"]),
         }
     }
 }
