@@ -82,6 +82,8 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         copied_from_good: false,
         files: None,
         stack_files: Vec::new(),
+        used_files: Vec::new(),
+        cosmetic: false,
         bumps: Vec::new(),
         undoes: None,
         repairs: Vec::new(),

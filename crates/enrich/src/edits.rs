@@ -36,7 +36,7 @@ impl OwnDiff {
                 return Ok(None);
             };
             let mut hunks = before.diff(&after);
-            hunks.retain(|hunk| has_code(&before, &hunk.before) || has_code(&after, &hunk.after));
+            hunks.retain(|hunk| before.is_changed_by(hunk, &after));
             match &mut own {
                 None => own = Some(Self { before, after: Rc::clone(&after), hunks }),
                 // A merge's own edits are those that none of its parents had.
@@ -58,31 +58,44 @@ impl OwnDiff {
         frame_lines: &[u32],
     ) -> Vec<LineEdit> {
         let onward = self.after.diff(tip);
+        let rewrapped: Vec<_> =
+            onward.iter().filter(|hunk| !self.after.is_changed_by(hunk, tip)).collect();
+        // A line that was only wrapped anew still stands, on all the lines of its hunk.
+        let follow = |line: usize| match (
+            rewrapped.iter().find(|hunk| hunk.before.contains(&line)),
+            carry(line, &onward),
+        ) {
+            (Some(hunk), _) => (EditKind::Written, hunk.after.clone()),
+            (None, Carried::Kept(at)) => (EditKind::Written, at..at + 1),
+            (None, Carried::Replaced(at)) => (EditKind::Overwritten, at..at + 1),
+        };
         let runs: Vec<_> =
-            self.hunks.iter().flat_map(|hunk| self.runs(hunk, &onward, commit)).collect();
+            self.hunks.iter().flat_map(|hunk| self.runs(hunk, &follow, commit)).collect();
         nearest(runs, frame_lines, |run| &run.edit)
             .into_iter()
             .map(|run| self.with_excerpts(run, frame_lines))
             .collect()
     }
 
-    fn runs<'a>(&self, hunk: &'a Hunk, onward: &[Hunk], commit: &CommitSha) -> Vec<Run<'a>> {
-        let run = |kind, line: usize, at_tip: Carried| {
-            let first = at_tip.line() as u32 + 1;
-            let (removed, added) = (Vec::new(), Vec::new());
-            let edit =
-                LineEdit { commit: commit.clone(), kind, first, last: first, removed, added };
+    fn runs<'a>(
+        &self,
+        hunk: &'a Hunk,
+        follow: &dyn Fn(usize) -> (EditKind, Range<usize>),
+        commit: &CommitSha,
+    ) -> Vec<Run<'a>> {
+        let run = |line: usize, (kind, at_tip): (EditKind, Range<usize>)| {
+            let first = at_tip.start as u32 + 1;
+            let (last, removed, added) = (first.max(at_tip.end as u32), Vec::new(), Vec::new());
+            let edit = LineEdit { commit: commit.clone(), kind, first, last, removed, added };
             Run { edit, hunk, lines: line..line + usize::from(kind != EditKind::Deleted) }
         };
         if !has_code(&self.after, &hunk.after) {
-            return vec![run(EditKind::Deleted, hunk.after.end, carry(hunk.after.end, onward))];
+            let below = follow(hunk.after.end).1.start;
+            return vec![run(hunk.after.end, (EditKind::Deleted, below..below))];
         }
         let mut runs: Vec<Run<'_>> = Vec::new();
         for line in hunk.after.clone() {
-            let next = match carry(line, onward) {
-                kept @ Carried::Kept(_) => run(EditKind::Written, line, kept),
-                replaced => run(EditKind::Overwritten, line, replaced),
-            };
+            let next = run(line, follow(line));
             match runs.last_mut() {
                 Some(last)
                     if last.edit.kind == next.edit.kind

@@ -79,6 +79,8 @@ pub(crate) fn locate(
                     function: frame.function.clone(),
                     line: frame.line,
                     location,
+                    enclosing: None,
+                    uses: Vec::new(),
                 });
             }
             if located.len() - start == MAX_FRAMES {

@@ -18,6 +18,7 @@ mod release;
 mod repairs;
 mod reverts;
 mod stack;
+mod surroundings;
 
 use changegraph_domain::snapshot::{Deploys, Incident, Service};
 use changegraph_domain::{RepoName, Time};

@@ -16,6 +16,7 @@ use crate::history::{History, landing_time};
 use crate::repairs::{Repairs, repair_kind};
 use crate::reverts::mark_reverts;
 use crate::stack::{Stack, carry_frames};
+use crate::surroundings::add_surroundings;
 
 const MAX_COMMITS: usize = 5000;
 /// How far the mainline is followed in search of a point in time.
@@ -73,6 +74,11 @@ pub fn from_mirror(
     let diffs = own_file_changes(git, &history, &mut contents)?;
     let repairs =
         tip.as_ref().map(|tip| repairs(git, tip, &history)).transpose()?.unwrap_or_default();
+    let changed = diffs.iter().flatten().map(|file| file.path.as_str()).collect();
+    add_surroundings(&mut frames, &tree, git.blobs()?, &changed);
+    let ignored = contents.lines("", tree.get(".git-blame-ignore-revs"))?.unwrap_or_default();
+    let is_ignored =
+        |sha: &CommitSha| ignored.text().iter().any(|line| line.starts_with(sha.as_str()));
     let stack = Stack::new(&frames, &tree, &diffs);
 
     let mut outlines = outline(request, &history, tip.as_ref());
@@ -87,7 +93,7 @@ pub fn from_mirror(
         let net = net_changes(commits.iter().flat_map(|&commit| &diffs[commit]));
         let files: BTreeSet<_> = net.iter().map(|file| file.path).collect();
         if change.in_tip {
-            for &commit in commits.iter() {
+            for &commit in commits.iter().filter(|&&it| !is_ignored(&history.commits[it].sha)) {
                 let lasting =
                     diffs[commit].iter().filter(|file| files.contains(file.path.as_str()));
                 stack.record_edits(change, &history.commits[commit].sha, lasting, &mut contents)?;
@@ -98,6 +104,9 @@ pub fn from_mirror(
         }
         set_files(change, files, &stack.paths);
         if change.in_tip && baseline.good.is_none_or(|good| !change.is_shipped_in(good.index)) {
+            let unlisted = commits.iter().filter(|&&it| !is_ignored(&history.commits[it].sha));
+            change.cosmetic = !change.stack_files.is_empty()
+                && is_cosmetic(unlisted.flat_map(|&it| &diffs[it]), &mut contents)?;
             change.repairs = repairs.before(change, commits[0]);
             let mut edited = commits.iter().filter(|&&commit| !diffs[commit].is_empty()).peekable();
             change.copied_from_good = edited.peek().is_some()
@@ -176,6 +185,21 @@ fn own_file_changes(
         diffs.push(own);
     }
     Ok(diffs)
+}
+
+/// Adding, moving or deleting a file is never cosmetic, whatever it holds.
+fn is_cosmetic<'a>(
+    files: impl Iterator<Item = &'a FileChange>,
+    contents: &mut Contents,
+) -> Result<bool> {
+    for file in files {
+        let is_edit =
+            file.renamed_from.is_none() && file.after.is_some() && !file.before.contains(&None);
+        if !is_edit || OwnDiff::read(file, contents)?.is_none_or(|diff| !diff.is_empty()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Whether a lockfile at `path` is in the service's folder or above it.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{CodeChange, LineEdit, LocatedFrame, Location, StackFileChange};
+use changegraph_domain::snapshot::{
+    CodeChange, LineEdit, LocatedFrame, Location, StackFileChange, SymbolLines,
+};
 use changegraph_git::lines::carry;
 use changegraph_git::{BlobId, FileChange, Result};
 
@@ -11,9 +13,10 @@ use crate::changes::stack_paths;
 use crate::contents::Contents;
 use crate::edits::{OwnDiff, nearest};
 
-/// The files on the stack, under every name that they had.
+/// The files on the stack and those that its functions use, under every name that they had.
 pub(crate) struct Stack<'a> {
-    frames: &'a [LocatedFrame],
+    /// In each file that matters, the lines near which edits are kept.
+    targets: HashMap<&'a str, Vec<u32>>,
     tree: &'a BTreeMap<String, BlobId>,
     pub(crate) paths: BTreeSet<&'a str>,
     path_at_tip: HashMap<&'a str, &'a str>,
@@ -26,7 +29,21 @@ impl<'a> Stack<'a> {
         diffs: &'a [Vec<FileChange>],
     ) -> Self {
         let paths = stack_paths(frames);
-        let mut path_at_tip: HashMap<_, _> = paths.iter().map(|&path| (path, path)).collect();
+        let mut targets: HashMap<&str, Vec<u32>> = HashMap::new();
+        // If any edit lies in a symbol, the one nearest to its middle does.
+        let middle = |symbol: &SymbolLines| symbol.first.midpoint(symbol.last);
+        for frame in frames {
+            if let Location::Repo { path } = &frame.location {
+                targets
+                    .entry(path)
+                    .or_default()
+                    .extend(frame.line.into_iter().chain(frame.enclosing.as_ref().map(middle)));
+            }
+            for used in &frame.uses {
+                targets.entry(&used.path).or_default().push(middle(&used.symbol));
+            }
+        }
+        let mut path_at_tip: HashMap<_, _> = targets.keys().map(|&path| (path, path)).collect();
         for file in diffs.iter().rev().flatten() {
             if let (Some(old), Some(&current)) =
                 (&file.renamed_from, path_at_tip.get(file.path.as_str()))
@@ -35,7 +52,7 @@ impl<'a> Stack<'a> {
                 path_at_tip.insert(old, current);
             }
         }
-        Self { frames, tree, paths, path_at_tip }
+        Self { targets, tree, paths, path_at_tip }
     }
 
     pub(crate) fn record_edits<'f>(
@@ -47,24 +64,26 @@ impl<'a> Stack<'a> {
     ) -> Result<()> {
         for file in files {
             let Some(&path) = self.path_at_tip.get(file.path.as_str()) else { continue };
-            let lines: Vec<_> = (self.frames.iter())
-                .filter(
-                    |frame| matches!(&frame.location, Location::Repo { path: it } if it == path),
-                )
-                .filter_map(|frame| frame.line)
-                .collect();
+            let lines = &self.targets[path];
             let mut edits: Vec<LineEdit> = match (
                 OwnDiff::read(file, contents)?,
                 contents.lines(path, self.tree.get(path))?,
             ) {
-                (Some(diff), Some(tip)) => diff.carried_to(&tip, commit, &lines),
+                (Some(diff), Some(tip)) => diff.carried_to(&tip, commit, lines),
                 _ => Vec::new(),
             };
-            if let Some(index) = change.stack_files.iter().position(|file| file.path == path) {
-                edits.splice(..0, change.stack_files.remove(index).edits);
+            let recorded = if self.paths.contains(path) {
+                &mut change.stack_files
+            } else {
+                &mut change.used_files
+            };
+            if let Some(index) = recorded.iter().position(|file| file.path == path) {
+                edits.splice(..0, recorded.remove(index).edits);
             }
-            let edits = nearest(edits, &lines, |edit| edit);
-            change.stack_files.push(StackFileChange { path: path.to_owned(), edits });
+            recorded.push(StackFileChange {
+                path: path.to_owned(),
+                edits: nearest(edits, lines, |edit| edit),
+            });
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Words the reasons behind each point that a candidate got.
 
 use changegraph_domain::snapshot::{
-    CodeChange, EditKind, Impact, LineEdit, PackageBump, RepairKind, Snapshot,
+    CodeChange, EditKind, Impact, LineEdit, PackageBump, RepairKind, Snapshot, UsedSymbol,
 };
 use changegraph_scorer::{
     Arrival, Baseline, Candidate, Certainty, Grade, Hit, Latent, Overlap, Penalty, Ranking, Reach,
@@ -82,26 +82,28 @@ pub(crate) fn describe_latent(snapshot: &Snapshot, latent: &Latent<'_>) -> packa
 fn penalty(penalty: Penalty) -> package::Penalty {
     let reason = match penalty {
         Penalty::NoOverlap => PenaltyReason::NoOverlap,
+        Penalty::CosmeticOnly => PenaltyReason::CosmeticOnly,
         Penalty::DocsOrTestsOnly => PenaltyReason::DocsOrTestsOnly,
     };
     package::Penalty { reason, points: penalty.points().to_f64() }
 }
 
 fn overlap(hit: &Hit<'_>) -> Option<package::Overlap> {
+    let shown = |edit: &LineEdit, distance| {
+        let LineEdit { commit, kind, first, last, removed, added } = edit.clone();
+        Some(package::Edit {
+            kind,
+            commit,
+            first_line: first,
+            last_line: last,
+            distance,
+            removed,
+            added,
+        })
+    };
     let (path, edit) = match hit.grade {
-        Grade::Lines { path, edit, distance } => {
-            let LineEdit { commit, kind, first, last, removed, added } = edit.clone();
-            let edit = package::Edit {
-                kind,
-                commit,
-                first_line: first,
-                last_line: last,
-                distance,
-                removed,
-                added,
-            };
-            (path, Some(edit))
-        }
+        Grade::Lines { path, edit, distance, .. } => (path, shown(edit, Some(distance))),
+        Grade::Used { used, edit } => (used.path.as_str(), shown(edit, None)),
         Grade::File { path } => (path, None),
         Grade::Package { .. } | Grade::Lockfile { .. } => return None,
     };
@@ -111,7 +113,7 @@ fn overlap(hit: &Hit<'_>) -> Option<package::Overlap> {
 
 fn touch(change: &CodeChange, hit: &Hit<'_>) -> Statement {
     let inner_commit = match hit.grade {
-        Grade::Lines { edit, .. } if change.commits.len() > 1 => {
+        Grade::Lines { edit, .. } | Grade::Used { edit, .. } if change.commits.len() > 1 => {
             change.commits.iter().find(|commit| commit.sha == edit.commit)
         }
         _ => None,
@@ -129,7 +131,16 @@ pub(crate) fn deed(hit: &Hit<'_>) -> String {
     let function = hit.frame.function.as_ref().map(|it| format!(" in {it}")).unwrap_or_default();
     let depth = format!("{} from the crash", count(hit.depth, "frame"));
     match hit.grade {
-        Grade::Lines { path, edit, distance } => {
+        Grade::Used { used: UsedSymbol { path, symbol, used_at }, edit } => {
+            let user = hit.frame.enclosing.as_ref().map_or("a frame's function", |it| &it.name);
+            let place = match (hit.depth, hit.frame.line == Some(*used_at)) {
+                (0, true) => "on the crashing line".to_owned(),
+                (0, false) => format!("on line {used_at}"),
+                _ => format!("on line {used_at}, {depth}"),
+            };
+            format!("changed {} at {path}:{}, which {user} uses {place}", symbol.name, edit.first)
+        }
+        Grade::Lines { path, edit, distance, in_function } => {
             let line = hit.frame.line.unwrap_or_default();
             let frame = match hit.depth {
                 0 => format!("the crashing line, {path}:{line}{function}"),
@@ -140,7 +151,12 @@ pub(crate) fn deed(hit: &Hit<'_>) -> String {
                 false => format!("lines {}–{}", edit.first, edit.last),
             };
             let side = if edit.first <= line { "above" } else { "below" };
-            let away = format!("{} {side} {frame}", count(distance as usize, "line"));
+            let scope = match in_function {
+                Some(true) => ", in the same function",
+                Some(false) => ", but outside that function",
+                None => "",
+            };
+            let away = format!("{} {side} {frame}{scope}", count(distance as usize, "line"));
             match (edit.kind, distance) {
                 (EditKind::Written, 0) => format!("changed {frame}"),
                 (EditKind::Written, _) => format!("changed {lines}, {away}"),
@@ -192,6 +208,10 @@ fn lack_of_overlap(candidate: &Candidate<'_>, change: &CodeChange) -> Vec<Statem
             "The stack does not show whether it ran, so its overlap is unknown and costs nothing.",
         )),
     });
+    statements.extend(change.cosmetic.then(|| {
+        Correlation
+            .says("It changed only comments and formatting, or .git-blame-ignore-revs lists it.")
+    }));
     if candidate.penalties.contains(&Penalty::DocsOrTestsOnly) {
         statements
             .push(Correlation.says("By their paths, all of its files are documentation or tests."));

@@ -169,9 +169,10 @@ pub struct Penalty {
 pub enum PenaltyReason {
     NoOverlap,
     DocsOrTestsOnly,
+    CosmeticOnly,
 }
 
-/// A frame, and what a change did in that frame's file.
+/// A frame, and what a change did in its file or in something that its function uses.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Overlap {
     pub path: String,
@@ -188,8 +189,8 @@ pub struct Edit {
     /// In the failing commit, whatever the numbers were when the commit was made.
     pub first_line: u32,
     pub last_line: u32,
-    /// Lines between the edit and the frame.
-    pub distance: u32,
+    /// Lines between the edit and the frame. Null for an edit in something that the frame uses.
+    pub distance: Option<u32>,
     /// Short excerpts of the diff.
     pub removed: Vec<String>,
     pub added: Vec<String>,

@@ -117,6 +117,8 @@ fn outscored(loser: &Candidate<'_>, first: &Candidate<'_>) -> Statement {
     ];
     let why = if loser.penalties.contains(&Penalty::DocsOrTestsOnly) {
         "it changed only documentation or tests"
+    } else if loser.penalties.contains(&Penalty::CosmeticOnly) {
+        "it changed only comments and formatting"
     } else if loser.penalties.contains(&Penalty::NoOverlap)
         && !first.penalties.contains(&Penalty::NoOverlap)
     {

@@ -6,6 +6,7 @@
 mod blobs;
 mod checkout;
 mod command;
+mod essence;
 mod history;
 pub mod lines;
 mod listing;

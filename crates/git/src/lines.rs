@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
+use crate::essence;
+
 /// The lines of a text file, and what of each one counts when versions are compared.
 #[derive(Debug, Default)]
 pub struct Lines {
@@ -19,30 +21,36 @@ pub struct Hunk {
 }
 
 impl Lines {
-    /// White space does not count, except for indentation in a language that reads it.
-    /// `None` for a binary file.
+    /// Comments and formatting do not count. `None` for a binary file.
     pub fn new(path: &str, contents: &[u8]) -> Option<Self> {
         if contents.iter().take(8000).any(|&byte| byte == 0) {
             return None;
         }
-        let reads_indentation = [".py", ".pyi", ".yml", ".yaml"].iter().any(|e| path.ends_with(e));
-        let key = |line: &String| {
-            let code = line.trim_start();
-            let kept =
-                if reads_indentation && !code.is_empty() { line.len() - code.len() } else { 0 };
-            line[..kept].chars().chain(code.chars().filter(|c| !c.is_whitespace())).collect()
-        };
         let text: Vec<_> = String::from_utf8_lossy(contents).lines().map(str::to_owned).collect();
-        Some(Self { keys: text.iter().map(key).collect(), text })
+        Some(Self { keys: essence::of_lines(path, &text), text })
     }
 
     pub fn text(&self) -> &[String] {
         &self.text
     }
 
-    /// Each line as it is compared. A blank line is empty.
+    /// Each line as it is compared. One with no code is empty.
     pub fn keys(&self) -> &[String] {
         &self.keys
+    }
+
+    /// Whether a hunk from this version to `after` changes any code, and does not just break the
+    /// same code into other lines.
+    pub fn is_changed_by(&self, hunk: &Hunk, after: &Self) -> bool {
+        let (old, new) = (&self.keys[hunk.before.clone()], &after.keys[hunk.after.clone()]);
+        let code = |keys: &[String]| keys.iter().filter(|key| !key.is_empty()).count();
+        match code(old) == code(new) {
+            true => old
+                .iter()
+                .filter(|key| !key.is_empty())
+                .ne(new.iter().filter(|key| !key.is_empty())),
+            false => essence::unwrapped(old) != essence::unwrapped(new),
+        }
     }
 
     pub fn diff(&self, after: &Self) -> Vec<Hunk> {
@@ -100,6 +108,26 @@ mod tests {
         assert_eq!(diff("a.js", "if(a){\nb()\n}\n", "if (a) {\r\n  b()\r\n}\r\n"), []);
         assert_eq!(diff("a.py", "if a:\n  b( )\n", "if a:\n  b()\n"), []);
         assert_eq!(diff("a.py", "if a:\n  b()\n", "if a:\nb()\n").len(), 1);
+    }
+
+    #[test]
+    fn comments_quotes_and_rewrapping_change_no_code() {
+        let changes_code = |path, before: &str, after: &str| {
+            let [before, after] =
+                [before, after].map(|text| Lines::new(path, text.as_bytes()).unwrap());
+            before.diff(&after).iter().any(|hunk| before.is_changed_by(hunk, &after))
+        };
+        assert!(!changes_code(
+            "a.js",
+            "f('a', b) // old\n",
+            "/* new\n note */\nf(\n  \"a\",\n  b,\n);\n"
+        ));
+        assert!(!changes_code("a.py", "f(a, b)\n", "# note\nf(\n    a, b,\n)\n"));
+        assert!(changes_code("a.js", "f('http://a')\n", "f('http://b')\n"));
+        assert!(changes_code("a.js", "f('a b')\n", "f('ab')\n"));
+        assert!(changes_code("a.js", "f()\n", "// f()\n"));
+        assert!(changes_code("a.py", "x = a // 2\n", "x = a // 3\n"));
+        assert!(changes_code("a.py", "x = a\n", "x = a,\n"));
     }
 
     #[test]

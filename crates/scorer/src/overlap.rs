@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use changegraph_domain::snapshot::{
     CodeChange, CodeSource, EditKind, FailureSource, LineEdit, LocatedFrame, Location, PackageBump,
-    Snapshot,
+    Snapshot, SymbolLines, UsedSymbol,
 };
 use changegraph_lockfiles::is_lockfile;
 
@@ -30,11 +30,18 @@ pub struct Hit<'a> {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Grade<'a> {
-    /// `distance` is 0 when the edit includes the frame's line.
+    /// `distance` is 0 when the edit includes the frame's line. `in_function` is `None` where the
+    /// frame's function is not known.
     Lines {
         path: &'a str,
         edit: &'a LineEdit,
         distance: u32,
+        in_function: Option<bool>,
+    },
+    /// The edit is in something that the frame's function calls or reads.
+    Used {
+        used: &'a UsedSymbol,
+        edit: &'a LineEdit,
     },
     File {
         path: &'a str,
@@ -73,7 +80,10 @@ impl<'a> Overlap<'a> {
 impl Hit<'_> {
     pub fn is_near(&self) -> bool {
         match self.grade {
-            Grade::Lines { distance, .. } => distance <= tuning::NEAR_LINES,
+            Grade::Lines { distance, in_function, .. } => {
+                in_function.unwrap_or(distance <= tuning::NEAR_LINES)
+            }
+            Grade::Used { .. } => true,
             Grade::Package { failing, .. } => failing,
             Grade::Lockfile { named_in_title, .. } => named_in_title,
             Grade::File { .. } => false,
@@ -149,15 +159,52 @@ impl<'a> Stack<'a> {
             {
                 false
             }
-            Grade::Lines { distance, .. } => hit.depth == 0 && distance <= tuning::LATENT_LINES,
+            Grade::Lines { distance, in_function, .. } => {
+                hit.depth == 0 && in_function.unwrap_or(distance <= tuning::LATENT_LINES)
+            }
             Grade::Package { failing, .. } => hit.depth == 0 && failing && !self.conclusive,
-            Grade::File { .. } | Grade::Lockfile { .. } => false,
+            Grade::Used { .. } | Grade::File { .. } | Grade::Lockfile { .. } => false,
         })
+    }
+
+    fn used_grade(
+        &self,
+        frame: &'a LocatedFrame,
+        change: &'a CodeChange,
+    ) -> Option<(Grade<'a>, Points)> {
+        // A function that has a frame of its own is graded there.
+        let has_frame = |used: &UsedSymbol| {
+            self.sites.iter().any(|site| site.frame.enclosing.as_ref() == Some(&used.symbol))
+        };
+        let grades = frame.uses.iter().filter(|used| !has_frame(used)).filter_map(|used| {
+            let file = change
+                .stack_files
+                .iter()
+                .chain(&change.used_files)
+                .find(|file| file.path == used.path)?;
+            let edit = file
+                .edits
+                .iter()
+                .filter(|edit| edit.is_within(&used.symbol))
+                .min_by_key(|edit| edit.kind)?;
+            let points = match frame.line == Some(used.used_at) {
+                true => tuning::OVERLAP_USED_ON_LINE,
+                false => tuning::OVERLAP_USED_IN_FUNCTION,
+            };
+            Some((Grade::Used { used, edit }, if_lasting(edit, points)))
+        });
+        grades.max_by_key(|&(_, points)| points)
     }
 
     fn hit(&self, site: &Site<'a>, change: &'a CodeChange) -> Option<Hit<'a>> {
         let (grade, points) = match &site.frame.location {
-            Location::Repo { path } => file_grade(path, site.frame.line, change)?,
+            Location::Repo { path } => {
+                let grades = self
+                    .used_grade(site.frame, change)
+                    .into_iter()
+                    .chain(file_grade(path, site.frame, change));
+                grades.max_by_key(|&(_, points)| points)?
+            }
             Location::Library { package } if self.has_mirror => {
                 let bump = change.bumps.iter().find(|bump| bump.on_stack == *package)?;
                 let points = match site.innermost {
@@ -176,22 +223,38 @@ impl<'a> Stack<'a> {
 
 fn file_grade<'a>(
     path: &'a str,
-    line: Option<u32>,
+    frame: &LocatedFrame,
     change: &'a CodeChange,
 ) -> Option<(Grade<'a>, Points)> {
     let file = change.stack_files.iter().find(|file| file.path == path)?;
     let graded = file.edits.iter().filter_map(|edit| {
-        let distance = edit.distance_to(line?);
-        let mut points = Points::on_curve(tuning::OVERLAP_BY_DISTANCE, distance.into());
-        if edit.kind == EditKind::Overwritten {
-            points = points.percent(tuning::OVERWRITTEN_PERCENT).max(tuning::OVERLAP_FILE);
-        }
-        Some((points, Reverse(distance), edit))
+        let distance = edit.distance_to(frame.line?);
+        let by_distance = Points::on_curve(tuning::OVERLAP_BY_DISTANCE, distance.into());
+        let is_telling = |it: &&SymbolLines| {
+            !edit.is_within(it) || it.last.saturating_sub(it.first) <= tuning::LONGEST_FUNCTION
+        };
+        let in_function = frame.enclosing.as_ref().filter(is_telling).map(|it| edit.is_within(it));
+        let points = match in_function {
+            Some(true) => by_distance.max(tuning::OVERLAP_FUNCTION),
+            Some(false) => by_distance.min(tuning::OVERLAP_OUTSIDE_FUNCTION),
+            None => by_distance,
+        };
+        Some((
+            (if_lasting(edit, points), Reverse(distance)),
+            Grade::Lines { path, edit, distance, in_function },
+        ))
     });
-    Some(match graded.max_by_key(|&(points, nearness, _)| (points, nearness)) {
-        Some((points, Reverse(distance), edit)) => (Grade::Lines { path, edit, distance }, points),
-        None => (Grade::File { path }, tuning::OVERLAP_FILE),
-    })
+    let best = graded.max_by_key(|&(key, _)| key).map(|((points, _), grade)| (grade, points));
+    Some(best.unwrap_or((Grade::File { path }, tuning::OVERLAP_FILE)))
+}
+
+fn if_lasting(edit: &LineEdit, points: Points) -> Points {
+    match edit.kind {
+        EditKind::Overwritten => {
+            points.percent(tuning::OVERWRITTEN_PERCENT).max(tuning::OVERLAP_FILE)
+        }
+        EditKind::Written | EditKind::Deleted => points,
+    }
 }
 
 fn lockfile_grade<'a>(package: &'a str, change: &'a CodeChange) -> Option<(Grade<'a>, Points)> {

@@ -33,12 +33,14 @@ pub struct Components {
 pub enum Penalty {
     NoOverlap,
     DocsOrTestsOnly,
+    CosmeticOnly,
 }
 
 impl Penalty {
     pub fn points(self) -> Points {
         match self {
             Self::NoOverlap => tuning::PENALTY_NO_OVERLAP,
+            Self::CosmeticOnly => tuning::PENALTY_COSMETIC_ONLY,
             Self::DocsOrTestsOnly => tuning::PENALTY_DOCS_OR_TESTS_ONLY,
         }
     }
@@ -107,8 +109,8 @@ fn score_files<'a>(
     let files = change.files.as_deref().unwrap_or_default();
     let running: Vec<_> = files.iter().filter(|path| !is_docs_or_tests(path, root)).collect();
 
-    // A file on the stack runs in this service, whatever its path suggests.
-    let on_stack = !change.stack_files.is_empty();
+    // A file that the stack has or uses runs in this service, whatever its path suggests.
+    let on_stack = !(change.stack_files.is_empty() && change.used_files.is_empty());
     let deciding = if running.is_empty() { files.iter().collect() } else { running.clone() };
     let nearest = deciding.into_iter().map(|path| reach(path, service)).max();
     candidate.reach = nearest.filter(|_| !on_stack).unwrap_or(Reach::Own);
@@ -124,6 +126,8 @@ fn score_files<'a>(
     if !on_stack && !files.is_empty() && running.is_empty() {
         candidate.penalties.push(Penalty::DocsOrTestsOnly);
     }
+
+    candidate.penalties.extend(change.cosmetic.then_some(Penalty::CosmeticOnly));
 
     let repaired: BTreeSet<_> = change.repairs.iter().map(|repair| repair.path.as_str()).collect();
     let most_troubled = (repaired.into_iter())

@@ -37,9 +37,17 @@ pub(crate) const DEPLOYMENT_BY_TIME: Points = points(12);
 /// By lines between an edit and a frame's line. From the last point on it is only the same file.
 pub(crate) const OVERLAP_BY_DISTANCE: &[(i64, Points)] =
     &[(0, points(25)), (1, points(19)), (NEAR_LINES as i64, points(9)), (100, OVERLAP_FILE)];
-/// About the length of a function, which is what "near" stands for.
+/// About the length of a function, for where the function is not known.
 pub(crate) const NEAR_LINES: u32 = 25;
 pub(crate) const OVERLAP_FILE: Points = points(6);
+/// The least for an edit in the frame's function.
+pub(crate) const OVERLAP_FUNCTION: Points = points(14);
+/// A longer one is mostly a wrapper around other functions, so only distance counts in it.
+pub(crate) const LONGEST_FUNCTION: u32 = 150;
+/// The most for an edit outside the frame's function, however few lines away.
+pub(crate) const OVERLAP_OUTSIDE_FUNCTION: Points = points(8);
+pub(crate) const OVERLAP_USED_ON_LINE: Points = points(17);
+pub(crate) const OVERLAP_USED_IN_FUNCTION: Points = points(12);
 pub(crate) const OVERWRITTEN_PERCENT: i32 = 70;
 pub(crate) const OVERLAP_FAILING_PACKAGE: Points = points(22);
 /// A framework that calls the application is on every stack.
@@ -60,6 +68,7 @@ pub(crate) const HISTORICAL_FIXES_MAX: Points = points(2);
 pub(crate) const HISTORICAL_OFF_STACK_PERCENT: i32 = 50;
 
 pub(crate) const PENALTY_NO_OVERLAP: Points = points(15);
+pub(crate) const PENALTY_COSMETIC_ONLY: Points = points(25);
 pub(crate) const PENALTY_DOCS_OR_TESTS_ONLY: Points = points(25);
 
 /// What `likely` takes: this much overlap, and this lead in overlap and in score over all others.

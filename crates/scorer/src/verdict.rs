@@ -91,7 +91,10 @@ pub(crate) fn judge(
     if !latent.is_empty() {
         return Grounds::Latent;
     }
-    if any(&|it| it.overlap.is_near() || (!upstream && !it.overlap.hits().is_empty())) {
+    let touches = |it: &Candidate<'_>| {
+        !it.overlap.hits().is_empty() && !it.penalties.contains(&Penalty::CosmeticOnly)
+    };
+    if any(&|it| it.overlap.is_near() || (!upstream && touches(it))) {
         return Grounds::Touches;
     }
     if any(&|it| is_recent(it) && !matches!(it.subject, Subject::Code(_) | Subject::Deploy(_))) {

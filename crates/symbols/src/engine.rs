@@ -11,6 +11,7 @@ use crate::flows;
 use crate::project::{Project, SymbolId};
 use crate::report::{self, Report};
 use crate::resolve::Resolver;
+use crate::surroundings::{self, Surroundings};
 use crate::tree::Tree;
 
 /// Compares trees. Keep one for many comparisons, from any number of threads: each blob is
@@ -80,6 +81,20 @@ impl Engine {
         links.dedup();
         self.cache.settle();
         links
+    }
+
+    /// For each path and line, the function that holds it and what that function uses.
+    pub fn surroundings(
+        &self,
+        tree: &dyn Tree,
+        lines: &[(&str, u32)],
+    ) -> Vec<Option<Surroundings>> {
+        let resolver = self.resolver(tree);
+        resolver.project.prefetch(lines.iter().filter_map(|(path, _)| resolver.project.find(path)));
+        let found =
+            lines.iter().map(|&(path, line)| surroundings::of(&resolver, path, line)).collect();
+        self.cache.settle();
+        found
     }
 
     fn resolver<'a>(&'a self, tree: &'a dyn Tree) -> Resolver<'a> {

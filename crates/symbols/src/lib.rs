@@ -28,6 +28,7 @@ mod paths;
 mod project;
 mod report;
 mod resolve;
+mod surroundings;
 #[cfg(test)]
 mod testing;
 mod tree;
@@ -40,4 +41,5 @@ pub use report::{
     MovedSymbol, Origin, ProcessType, Report, RiskLevel, Summary, SymbolType, UnanalyzedFile,
     UnknownRiskLevel, UnresolvedCallers,
 };
+pub use surroundings::{Place, Surroundings};
 pub use tree::{File, FileKind, MAX_FILE_BYTES, MemoryTree, Skip, Tree};

@@ -14,6 +14,9 @@ pub(crate) struct ReleaseSightings {
     pub(crate) deployments: Vec<DeployedCommit>,
 }
 
+/// What a service must satisfy, and what to call that in the evidence.
+type Clue<'a> = (ServiceBasis, &'a dyn Fn(&Service) -> bool);
+
 impl Catalog {
     /// Narrows the services down clue by clue. Several left over is no answer.
     pub(crate) fn attribute(
@@ -38,7 +41,7 @@ impl Catalog {
                     .iter()
                     .any(|other| other.repo == it.repo && has_deployed(other, release))
         };
-        let clues: [(ServiceBasis, &dyn Fn(&Service) -> bool); 4] = [
+        let clues: [Clue<'_>; 4] = [
             (ServiceBasis::Release, &holds),
             (ServiceBasis::Name, &|it| names.contains(&it.name.as_str())),
             (ServiceBasis::Release, &|it| release.package.as_ref() == Some(&it.name)),

@@ -18,3 +18,4 @@ mod replay;
 mod secrets;
 mod tenants;
 mod webhooks;
+mod why;

@@ -44,6 +44,26 @@ pub struct LocatedFrame {
     pub function: Option<String>,
     pub line: Option<u32>,
     pub location: Location,
+    /// The function that holds the line, where the file could be parsed.
+    pub enclosing: Option<SymbolLines>,
+    /// What that function calls and reads, in the files that some change touched.
+    pub uses: Vec<UsedSymbol>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SymbolLines {
+    pub name: String,
+    /// At the tip, counted from 1, both included.
+    pub first: u32,
+    pub last: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UsedSymbol {
+    pub path: String,
+    pub symbol: SymbolLines,
+    /// The line of the use that is nearest to the frame's.
+    pub used_at: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +103,10 @@ pub struct CodeChange {
     /// Sorted. `None` when nothing told us.
     pub files: Option<Vec<String>>,
     pub stack_files: Vec<StackFileChange>,
+    /// The other files that hold something which a frame's function uses.
+    pub used_files: Vec<StackFileChange>,
+    /// It changed only comments and formatting. Checked only where it touches the stack.
+    pub cosmetic: bool,
     /// The packages on the stack whose locked version it changed.
     pub bumps: Vec<PackageBump>,
     /// The earlier change whose edits it exactly undoes, if the last known good has neither.
@@ -174,6 +198,12 @@ impl fmt::Display for CodeChange {
 }
 
 impl LineEdit {
+    pub fn is_within(&self, symbol: &SymbolLines) -> bool {
+        // What was deleted just above a symbol's first line was not part of it.
+        let first = symbol.first.saturating_add((self.kind == EditKind::Deleted).into());
+        self.last >= first && self.first <= symbol.last
+    }
+
     /// 0 when the edit wrote `line`. A deletion is 1 from the lines on either side of it.
     pub fn distance_to(&self, line: u32) -> u32 {
         match self.kind {

@@ -1,0 +1,66 @@
+//! Asks the symbol engine which function each frame is in, and what that function uses.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+
+use changegraph_domain::snapshot::{LocatedFrame, Location, SymbolLines, UsedSymbol};
+use changegraph_git::{BlobId, Blobs};
+use changegraph_symbols::{Engine, File, FileKind, MAX_FILE_BYTES, Place, Skip, Tree};
+
+/// Further from the crash, a change to what a function uses is too weak a sign to pay for parsing.
+const MAX_FRAMES: usize = 24;
+
+/// Keeps only the uses that lie in `changed` files.
+pub(crate) fn add_surroundings(
+    frames: &mut [LocatedFrame],
+    tree: &BTreeMap<String, BlobId>,
+    blobs: Blobs,
+    changed: &HashSet<&str>,
+) {
+    let sites = frames.iter().enumerate().filter_map(|(index, frame)| match &frame.location {
+        Location::Repo { path } => Some((index, (path.as_str(), frame.line?))),
+        _ => None,
+    });
+    let (indices, lines): (Vec<_>, Vec<_>) = sites.take(MAX_FRAMES).unzip();
+    let file = |(path, blob): (&String, &BlobId)| File {
+        path: path.clone(),
+        content_id: blob.as_str().to_owned(),
+        kind: FileKind::Regular,
+    };
+    let tip = Tip { files: tree.iter().map(file).collect(), tree, blobs: Mutex::new(blobs) };
+
+    for (index, found) in indices.into_iter().zip(Engine::in_memory().surroundings(&tip, &lines)) {
+        let Some(found) = found else { continue };
+        let uses =
+            found.uses.into_iter().filter(|(place, _)| changed.contains(place.path.as_str()));
+        let uses = uses.map(|(place, used_at)| UsedSymbol {
+            path: place.path.clone(),
+            symbol: lines_of(place),
+            used_at,
+        });
+        (frames[index].enclosing, frames[index].uses) =
+            (Some(lines_of(found.function)), uses.collect());
+    }
+}
+
+fn lines_of(Place { name, lines: (first, last), .. }: Place) -> SymbolLines {
+    SymbolLines { name, first, last }
+}
+
+struct Tip<'a> {
+    files: Vec<File>,
+    tree: &'a BTreeMap<String, BlobId>,
+    blobs: Mutex<Blobs>,
+}
+
+impl Tree for Tip<'_> {
+    fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    fn read(&self, file: &File) -> Result<Vec<u8>, Skip> {
+        let mut blobs = self.blobs.lock().unwrap_or_else(PoisonError::into_inner);
+        let bytes = blobs.read(&self.tree[&file.path], MAX_FILE_BYTES as u64);
+        bytes.map_err(|error| Skip::Unreadable(error.to_string()))?.ok_or(Skip::TooLarge)
+    }
+}
