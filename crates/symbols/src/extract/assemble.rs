@@ -236,6 +236,8 @@ impl<'t> Assembly<'t, '_> {
                 }
                 Shape::Same(inner) if usage != Usage::Read => {
                     usages[inner.index as usize] = usage;
+                    let passed = argument_lists.remove(&node.index);
+                    argument_lists.extend(passed.map(|list| (inner.index, list)));
                     continue;
                 }
                 // `super(…)` and `this(…)` call a constructor.

@@ -320,9 +320,9 @@ impl<'t> Definition<'t> {
         self
     }
 
-    /// The types of its leading parameters, which `Language::arguments` are compared with.
-    pub(crate) fn parameters(&mut self, types: impl IntoIterator<Item = Node<'t>>) -> &mut Self {
-        self.parameters = types.into_iter().map(|node| Term::from(node).instance()).collect();
+    /// What its leading parameters hold, which `Language::arguments` are compared with.
+    pub(crate) fn parameters(&mut self, held: impl IntoIterator<Item = Term<'t>>) -> &mut Self {
+        self.parameters = held.into_iter().collect();
         self
     }
 

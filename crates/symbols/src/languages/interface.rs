@@ -194,6 +194,9 @@ pub(crate) struct Scoping {
     pub functions_apart: bool,
     /// A member that is not `Definition::overriding` has no namesake in an outside supertype.
     pub marks_overrides: bool,
+    /// A type can declare that values of other types convert to it, and a generic overload can
+    /// win over one that has to convert.
+    pub converts_arguments: bool,
     pub extension_functions: ExtensionFunctions,
     /// An ending that the users of a class may leave off its name, as in `[Audit]`.
     pub optional_suffix: Option<&'static str>,
@@ -215,6 +218,7 @@ impl Scoping {
         sealed_modules: false,
         functions_apart: false,
         marks_overrides: false,
+        converts_arguments: false,
         extension_functions: ExtensionFunctions::None,
         optional_suffix: None,
         universal_members: &[],

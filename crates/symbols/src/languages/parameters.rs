@@ -37,7 +37,7 @@ impl<'t> Parameters<'t> {
 
     /// Gives a function its signature, its arity and the types of its parameters.
     pub(super) fn describe<'d>(&self, function: &'d mut Definition<'t>) -> &'d mut Definition<'t> {
-        let types = self.types.iter().copied();
+        let types = self.types.iter().map(|&declared| Term::from(declared).instance());
         function.signature(self.signature()).arity(self.fewest, self.most()).parameters(types)
     }
 }
@@ -67,6 +67,11 @@ pub(super) fn argument(value: Node<'_>) -> Term<'_> {
         _ if text.contains('.') && text.parse::<f64>().is_ok() => "double",
         _ => "number",
     };
+    built_in(class)
+}
+
+/// A value of the built-in type of this name.
+pub(super) fn built_in(class: &str) -> Term<'_> {
     Term::root().member(class).instance()
 }
 

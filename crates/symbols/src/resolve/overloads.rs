@@ -10,6 +10,8 @@ const PRIMITIVES: [&[&str]; 3] = [
     &["bool", "boolean"],
     &["number", "int", "integer", "long", "short", "byte", "float", "double", "decimal"],
 ];
+const STRINGS: usize = 0;
+const NUMBERS: usize = 2;
 
 /// How well an argument suits a parameter. A call suits a function as its worst argument does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,11 +32,27 @@ impl Resolver<'_> {
         let function =
             |value: &Value| value.symbol().filter(|&id| self.project.symbol(id).kind.is_callable());
         if values.iter().filter_map(function).count() > 1 {
-            let fit = |value: &Value| function(value).map(|id| self.fit(file, call, id));
-            let best = values.iter().filter_map(fit).max();
-            values.retain(|value| fit(value).is_none_or(|fit| Some(fit) == best));
+            let functions = values.iter().filter_map(function);
+            let fits: Vec<_> = functions.map(|id| (id, self.fit(file, call, id))).collect();
+            let beats = |rival: (SymbolId, Fit), (id, fit): (SymbolId, Fit)| match fit {
+                // A namesake in another file may belong to another program or platform.
+                Fit::Perhaps if self.scoping(file).converts_arguments => {
+                    rival.1 > fit && rival.0.file == id.file && !self.is_generic(id)
+                }
+                _ => rival.1 > fit,
+            };
+            let may_win = |id: SymbolId| {
+                let own = (id, self.fit(file, call, id));
+                !fits.iter().any(|&rival| beats(rival, own))
+            };
+            values.retain(|value| function(value).is_none_or(may_win));
         }
         values
+    }
+
+    fn is_generic(&self, function: SymbolId) -> bool {
+        let mut parameters = self.project.symbol(function).parameters.iter();
+        parameters.any(|&parameter| self.sure_type(function, parameter) == Value::Unknown)
     }
 
     /// Whether some argument of the call cannot be of the type that `function` asks for.
@@ -51,10 +69,16 @@ impl Resolver<'_> {
         let arguments = self.project.facts(file).arguments(call);
         let parameters = &self.project.symbol(function).parameters;
         let fits = arguments.iter().zip(parameters).map(|(&argument, &parameter)| {
-            self.fit_of_type(
-                &self.sure_type(file.symbol(call.from), argument),
-                &self.sure_type(function, parameter),
-            )
+            let own = self.sure_type(file.symbol(call.from), argument);
+            let asked = self.sure_type(function, parameter);
+            match self.fit_of_type(&own, &asked) {
+                Fit::Never
+                    if self.scoping(file).converts_arguments && may_convert(&own, &asked) =>
+                {
+                    Fit::Perhaps
+                }
+                fit => fit,
+            }
         });
         let worst = fits.min().unwrap_or(Fit::Perhaps);
         if arguments.len() == parameters.len() { worst } else { worst.min(Fit::Perhaps) }
@@ -92,6 +116,12 @@ impl Resolver<'_> {
         };
         if excludes { Fit::Never } else { Fit::Perhaps }
     }
+}
+
+/// Where types convert, only a string never passes for a number, nor anything built in for a string.
+fn may_convert(argument: &Value, parameter: &Value) -> bool {
+    let groups = (primitive(argument), primitive(parameter));
+    !matches!(groups, (Some(STRINGS), Some(NUMBERS)) | (Some(_), Some(STRINGS)))
 }
 
 /// Which group of [`PRIMITIVES`] a type is in.

@@ -15,7 +15,7 @@ impl Resolver<'_> {
         if let Usage::Call(arguments) = reference.usage {
             let is_chained =
                 matches!(self.project.facts(file)[reference.expr], Expr::This | Expr::Super);
-            values = self.best_overloads(file, reference, self.called(file, values, arguments));
+            values = self.called(file, values, arguments);
             if is_chained {
                 values.retain(|value| self.kind_of(value) == Some(Kind::Constructor));
             }
@@ -27,9 +27,12 @@ impl Resolver<'_> {
                 |id| self.lends_receiver(id) && self.project.symbol(id).kind.is_callable();
             values.retain(|value| !(is_bare && value.symbol().is_some_and(is_extension)));
         }
-        match reference.call_form {
-            Some(form) => self.accepting(file, values, &self.project.facts(file)[form]),
-            None => values,
+        if let Some(form) = reference.call_form {
+            values = self.accepting(file, values, &self.project.facts(file)[form]);
+        }
+        match reference.usage {
+            Usage::Call(_) => self.best_overloads(file, reference, values),
+            _ => values,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Namespaces, variables, data members and parameters.
 
 use super::declarators::{Declarator, bare, has_specifier, linkage, record_of, with_template};
-use super::functions;
+use super::{expressions, functions};
 use crate::languages::prelude::*;
 
 pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
@@ -35,10 +35,8 @@ pub(super) fn declare<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
         | "variadic_parameter_declaration" => {
             let name = Declarator::read(node.field("declarator")?)?.name;
             if node.in_function() || node.parent_is(&["template_parameter_list"]) {
-                out.local(
-                    name,
-                    node.field("type").map(|annotation| Term::from(annotation).instance()),
-                );
+                let held = |annotation| expressions::held(annotation, node.field("declarator"));
+                out.local(name, node.field("type").map(held));
             }
             out.claim(name);
         }
@@ -77,7 +75,7 @@ fn declared<'t>(node: Node<'t>, whole: Node<'t>, out: &mut Outline<'t>) -> Optio
     let annotation = node.field("type");
     let held =
         match annotation.filter(|annotation| annotation.kind() != "placeholder_type_specifier") {
-            Some(annotation) => Some(Term::from(annotation).instance()),
+            Some(annotation) => Some(expressions::held(annotation, Some(whole))),
             None => whole.field("value").or(node.field("value")).map(Term::from),
         };
     if node.in_function() {

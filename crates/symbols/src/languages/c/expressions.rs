@@ -1,6 +1,7 @@
 //! What expressions and types stand for.
 
 use super::declarators::bare;
+use crate::languages::parameters::{argument, built_in};
 use crate::languages::prelude::*;
 
 /// Templates that are taken for their first argument, whose members `->` reaches.
@@ -94,6 +95,30 @@ fn construction(declaration: Node<'_>) -> Option<Shape<'_>> {
         _ => return None,
     };
     Some(Shape::New { class, arguments: count(arguments) })
+}
+
+/// What a call passes, up to an `&x` or `*x`, which would be taken for the `x`.
+pub(super) fn arguments(call: Node<'_>) -> Vec<Term<'_>> {
+    let listed = call.field("arguments").into_iter().flat_map(Node::children);
+    let plain = listed.take_while(|value| value.kind() != "pointer_expression");
+    plain
+        .map(|value| if value.is(&["true", "false"]) { built_in("bool") } else { argument(value) })
+        .collect()
+}
+
+/// What a variable or a parameter of the type `annotation` holds.
+pub(super) fn held<'t>(annotation: Node<'t>, declarator: Option<Node<'t>>) -> Term<'t> {
+    let is_indirect = std::iter::successors(declarator, |outer| {
+        outer.field("declarator").or_else(|| outer.first_child())
+    })
+    .any(|part| {
+        part.kind().ends_with("pointer_declarator") || part.kind().ends_with("array_declarator")
+    });
+    match (annotation.kind(), is_indirect) {
+        ("primitive_type", true) if annotation.text() == "char" => built_in("string"),
+        ("primitive_type", false) => built_in(annotation.text()),
+        _ => Term::from(annotation).instance(),
+    }
 }
 
 fn count(arguments: Option<Node<'_>>) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! Functions and methods, defined or only declared.
 
 use super::declarators::{Declarator, bare, linkage, record_of, with_template};
+use super::expressions::held;
 use super::prepare::is_word;
 use crate::languages::parameters::{Parameters, Takes};
 use crate::languages::prelude::*;
@@ -50,7 +51,10 @@ fn describe<'t, 'o>(
         None if record_of(node).is_none() => Kind::Function,
         _ => Kind::Method,
     };
-    let parameters = parameters(function.field("parameters")?);
+    let list = function.field("parameters")?;
+    let parameters = parameters(list);
+    let types =
+        list.children().map_while(|one| Some(held(one.field("type")?, one.field("declarator"))));
     let qualifier = function.child("type_qualifier").map_or("", Node::text);
     let result = function.child("trailing_return_type").and_then(Node::first_child);
     let symbol = declarator
@@ -58,6 +62,7 @@ fn describe<'t, 'o>(
         .visibility(linkage(node))
         .signature(parameters.signature() + qualifier)
         .arity(parameters.fewest, parameters.most())
+        .parameters(types)
         .typed(result.or(node.field("type")));
     Some(symbol)
 }

@@ -40,8 +40,8 @@ const SYNTAX: Syntax = Syntax {
         "catch_clause",
         "template_declaration",
     ],
-    verbatim: &["string_literal", "raw_string_literal", "char_literal"],
-    prose: &["preproc_arg"],
+    // A macro's body has been given one spelling by then.
+    verbatim: &["string_literal", "raw_string_literal", "char_literal", "preproc_arg"],
     visibility: &["storage_class_specifier"],
     ..Syntax::DEFAULT
 };
@@ -53,6 +53,7 @@ const SCOPING: Scoping = Scoping {
     bare_members: BareMembers::Everywhere,
     open_types: true,
     overloads: true,
+    converts_arguments: true,
     ..Scoping::FILE_MODULES
 };
 
@@ -92,6 +93,10 @@ impl Language for C {
 
     fn shape<'t>(&self, node: Node<'t>) -> Shape<'t> {
         expressions::shape(node)
+    }
+
+    fn arguments<'t>(&self, call: Node<'t>) -> Vec<Term<'t>> {
+        expressions::arguments(call)
     }
 
     fn is_test_file(&self, path: &str) -> bool {

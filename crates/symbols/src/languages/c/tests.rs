@@ -329,3 +329,65 @@ class Cart : public Base {
         assert_eq!(paths, [caller], "{definition}");
     }
 }
+
+#[test]
+fn s2_a_comment_after_a_macro_is_no_change() {
+    let source = "#define RATE 0.2\n#define TAX(n) (n * RATE) // old\n#define ON\nint last;\n";
+    let edits = [
+        Replace("tax.c", "0.2", "0.2 // a fifth"),
+        Replace("tax.c", "// old", "/* two\nlines */"),
+        Replace("tax.c", "ON", "ON // always"),
+        Replace("tax.c", "last", "last = 1"),
+    ];
+    let report = report(&[("tax.c", source)], &edits);
+    assert_eq!(changes(&report), ["Modified last"]);
+    assert_eq!(report.changed_symbols[0].line, 5);
+}
+
+#[test]
+fn s11_the_types_of_arguments_choose_among_overloads() {
+    let source = "#include <string>
+namespace fmt {
+int show(int n) { return 1; }
+int show(double n) { return 2; }
+int show(const std::string& text) { return 3; }
+int show(int* list) { return 4; }
+}
+int whole() { return fmt::show(7); }
+int real(double n) { return fmt::show(n); }
+int text(std::string name) { return fmt::show(name) + fmt::show(\"x\"); }
+int address(int n) { return fmt::show(&n); }";
+    for (body, caller) in [("1;", "whole"), ("2;", "real"), ("3;", "text")] {
+        let report = report(&[("a.cc", source)], &[Replace("a.cc", body, "0;")]);
+        assert_eq!(processes(&report), ["Export address".into(), format!("Export {caller}")]);
+    }
+}
+
+#[test]
+fn a_conversion_or_a_template_keeps_its_callers() {
+    let source = "struct Cents { Cents(int); };
+void pay(int amount) {}
+void log(const char* text) {}
+template <class T> void log(T any) { return; }
+void run() { pay(1); log(\"x\"); }";
+    let edited = |old, new| report(&[("a.cc", source)], &[Replace("a.cc", old, new)]);
+    assert_eq!(edited("int amount", "Cents amount").broken_references, []);
+    assert_eq!(edited("int amount", "bool amount").broken_references, []);
+    assert_eq!(processes(&edited("return;", "")), ["Export run"]);
+}
+
+#[test]
+fn a_better_fit_in_another_program_takes_no_caller() {
+    let files: Files = &[
+        ("a.cc", "struct Pool { void grow(long n) { return; } };\nvoid run(Pool p) { p.grow(1); }"),
+        ("b.cc", "struct Pool { void grow(int n) {} };"),
+    ];
+    assert_eq!(users(files, "a.cc", "Pool.grow"), ["run"]);
+}
+
+#[test]
+fn space_in_a_macro_counts_only_inside_a_string() {
+    let files: Files = &[("a.c", "#define GAP \"a b\"\n#define SUM(a,b) a+b\n")];
+    let edits = [Replace("a.c", "a b", "a  b"), Replace("a.c", ",b) a+b", ", b) \\\n  a + b ")];
+    assert_eq!(changes(&report(files, &edits)), ["Modified GAP"]);
+}

@@ -122,6 +122,7 @@ fn function<'t>(node: Node<'t>, name: Node<'t>, kind: Kind, out: &mut Outline<'t
         .visibility(visibility(node))
         .signature(labels::signature(node))
         .arity(count, Some(count))
+        .parameters(labels::required(node).map_while(type_in).map(instance_of))
         .overriding(overrides(node))
         .value(type_in(node).map(instance_of))
         .entry(entries::of_member(node, name.text()))

@@ -111,6 +111,23 @@ fn literal<'t>(node: Node<'t>, class: &'static str) -> Shape<'t> {
     }
 }
 
+/// What a call passes, up to an operation, which would be taken for its last operand.
+pub(super) fn arguments(call: Node<'_>) -> Vec<Term<'_>> {
+    let list = labels::suffix(call).and_then(|suffix| suffix.child("value_arguments"));
+    let values = list.into_iter().flat_map(Node::children).map_while(|one| one.field("value"));
+    let operates = |value| {
+        std::iter::successors(Some(value), |outer: &Node<'_>| outer.first_child()).any(is_operation)
+    };
+    let typed = values.take_while(|&value| !operates(value)).map(|value| match value.kind() {
+        "line_string_literal" => Term::name("String").instance(),
+        "integer_literal" => Term::name("Int").instance(),
+        "real_literal" => Term::name("Double").instance(),
+        "boolean_literal" => Term::name("Bool").instance(),
+        _ => value.into(),
+    });
+    typed.collect()
+}
+
 fn is_implicit_member(node: Node<'_>) -> bool {
     node.kind() == "prefix_expression" && node.has(".")
 }

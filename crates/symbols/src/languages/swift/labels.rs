@@ -15,15 +15,22 @@ pub(super) fn parameters(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     function.children().filter(|child| child.kind() == "parameter")
 }
 
+/// The leading parameters, which every call fills one by one.
+pub(super) fn required(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    parameters(function).take_while(|&one| !has_default(one) && !one.has(VARIADIC))
+}
+
+fn has_default(parameter: Node<'_>) -> bool {
+    parameter.following().next().is_some_and(|next| next.field_name() == Some("default_value"))
+}
+
 pub(super) fn signature(function: Node<'_>) -> String {
     let describe = |parameter: Node<'_>| {
         let label = parameter.first_child().map_or(UNLABELLED, Node::text);
         // Commas are kept for separating the parameters.
         let class =
             type_in(parameter).map(Node::compact_text).unwrap_or_default().replace(',', ";");
-        let next = parameter.following().next();
-        let has_default = next.is_some_and(|next| next.field_name() == Some("default_value"));
-        let mark = if has_default { OPTIONAL } else { "" };
+        let mark = if has_default(parameter) { OPTIONAL } else { "" };
         format!("{label}:{class}{}", if parameter.has(VARIADIC) { VARIADIC } else { mark })
     };
     format!("({})", parameters(function).map(describe).collect::<Vec<_>>().join(","))

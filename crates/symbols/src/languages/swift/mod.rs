@@ -60,6 +60,7 @@ const SCOPING: Scoping = Scoping {
     bare_members: BareMembers::Everywhere,
     open_types: true,
     overloads: true,
+    converts_arguments: true,
     marks_overrides: true,
     // The compiler or the standard library supplies these where a type does not.
     universal_members: &[
@@ -107,6 +108,10 @@ impl Language for Swift {
 
     fn shape<'t>(&self, node: Node<'t>) -> Shape<'t> {
         expressions::shape(node)
+    }
+
+    fn arguments<'t>(&self, call: Node<'t>) -> Vec<Term<'t>> {
+        expressions::arguments(call)
     }
 
     fn call_form(&self, callee: Node<'_>) -> Option<String> {

@@ -208,3 +208,27 @@ func routes(_ app: Application) { app.post("pay") { req in tax() } }"#,
     let tests: Vec<_> = report.affected_tests.iter().map(|test| &test.name).collect();
     assert_eq!(tests, ["TaxTests.testTax", "isOne"]);
 }
+
+#[test]
+fn s11_the_types_of_arguments_choose_among_overloads_of_one_label() {
+    let source = "func show(_ n: Int) -> Int { 1 }
+func show(_ text: String) -> Int { 2 }
+func show(padded n: Int, width: Int = 0) -> Int { 3 }
+func whole(n: Int) -> Int { show(n) + show(7) }
+func text() -> Int { show(\"x\") }
+func padded() -> Int { show(padded: 7) }";
+    for (body, caller) in [("{ 1 }", "whole"), ("{ 2 }", "text"), ("{ 3 }", "padded")] {
+        let report = report(&[("A.swift", source)], &[Replace("A.swift", body, "{ 0 }")]);
+        assert_eq!(processes(&report), [format!("Export {caller}")]);
+    }
+}
+
+#[test]
+fn a_comparison_is_not_of_the_type_of_its_operand() {
+    let source = "func count() -> Int { 0 }
+func show(_ n: Int) -> Int { 1 }
+func show(_ flag: Bool) -> Int { 2 }
+func run() -> Int { show(7 + 1 == count()) + show(7 < count()) }";
+    let report = report(&[("A.swift", source)], &[Replace("A.swift", "{ 2 }", "{ 3 }")]);
+    assert_eq!(processes(&report), ["Export run"]);
+}
