@@ -83,6 +83,7 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         files: None,
         stack_files: Vec::new(),
         used_files: Vec::new(),
+        mentions: Vec::new(),
         cosmetic: false,
         bumps: Vec::new(),
         undoes: None,

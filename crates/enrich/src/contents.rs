@@ -7,6 +7,7 @@ use changegraph_domain::snapshot::PackageBump;
 use changegraph_git::lines::Lines;
 use changegraph_git::{BlobId, Blobs, FileChange, Result};
 use changegraph_lockfiles::{Installed, bumps, is_lockfile};
+use regex::bytes::Regex;
 
 /// Of a larger file it is known only that it changed.
 const MAX_SOURCE_BYTES: u64 = 2 << 20;
@@ -44,6 +45,11 @@ impl Contents {
         let lines = bytes.and_then(|bytes| Lines::new(path, &bytes)).map(Rc::new);
         self.cache.insert(blob.clone(), lines.clone());
         Ok(lines)
+    }
+
+    /// Whether a file has a match, which is far quicker to learn than its lines.
+    pub(crate) fn has_match(&mut self, blob: &BlobId, pattern: &Regex) -> Result<bool> {
+        Ok(self.blobs.read(blob, MAX_SOURCE_BYTES)?.is_some_and(|bytes| pattern.is_match(&bytes)))
     }
 
     /// The versions of `packages` that a lockfile changed. One that cannot be read gives none.

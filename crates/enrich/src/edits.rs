@@ -50,6 +50,17 @@ impl OwnDiff {
         self.hunks.is_empty()
     }
 
+    /// The lines of code that it removed or added.
+    pub(crate) fn changed_lines(&self) -> impl Iterator<Item = &str> {
+        let sides = self
+            .hunks
+            .iter()
+            .flat_map(|it| [(&self.before, it.before.clone()), (&self.after, it.after.clone())]);
+        sides.flat_map(|(lines, range)| {
+            range.filter(|&at| !lines.keys()[at].is_empty()).map(|at| lines.text()[at].as_str())
+        })
+    }
+
     /// The edits nearest to `frame_lines`, in the line numbers of `tip`.
     pub(crate) fn carried_to(
         &self,

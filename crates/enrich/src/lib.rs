@@ -12,6 +12,7 @@ mod frames;
 mod grouping;
 mod history;
 mod impact;
+mod mentions;
 mod mirror;
 mod payloads;
 mod release;

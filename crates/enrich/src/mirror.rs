@@ -13,6 +13,7 @@ use crate::contents::{Contents, net_changes};
 use crate::edits::OwnDiff;
 use crate::frames::{Listing, locate};
 use crate::history::{History, landing_time};
+use crate::mentions::MessageWords;
 use crate::repairs::{Repairs, repair_kind};
 use crate::reverts::mark_reverts;
 use crate::stack::{Stack, carry_frames};
@@ -81,6 +82,8 @@ pub fn from_mirror(
         |sha: &CommitSha| ignored.text().iter().any(|line| line.starts_with(sha.as_str()));
     let stack = Stack::new(&frames, &tree, &diffs);
 
+    let words = MessageWords::of(&request.incident.failure, frames.is_empty());
+
     let mut outlines = outline(request, &history, tip.as_ref());
     // The first commit is where history begins, and a merge with no edits of its own is no change.
     outlines.retain(|it| {
@@ -105,8 +108,12 @@ pub fn from_mirror(
         set_files(change, files, &stack.paths);
         if change.in_tip && baseline.good.is_none_or(|good| !change.is_shipped_in(good.index)) {
             let unlisted = commits.iter().filter(|&&it| !is_ignored(&history.commits[it].sha));
-            change.cosmetic = !change.stack_files.is_empty()
-                && is_cosmetic(unlisted.flat_map(|&it| &diffs[it]), &mut contents)?;
+            let files = unlisted.flat_map(|&commit| &diffs[commit]);
+            change.cosmetic =
+                !change.stack_files.is_empty() && is_cosmetic(files.clone(), &mut contents)?;
+            if let Some(words) = &words {
+                change.mentions = words.find_in(files, request.root(), &mut contents)?;
+            }
             change.repairs = repairs.before(change, commits[0]);
             let mut edited = commits.iter().filter(|&&commit| !diffs[commit].is_empty()).peekable();
             change.copied_from_good = edited.peek().is_some()

@@ -1,7 +1,7 @@
 //! Words the reasons behind each point that a candidate got.
 
 use changegraph_domain::snapshot::{
-    CodeChange, EditKind, Impact, LineEdit, PackageBump, RepairKind, Snapshot, UsedSymbol,
+    CodeChange, EditKind, Impact, LineEdit, Mention, PackageBump, RepairKind, Snapshot, UsedSymbol,
 };
 use changegraph_scorer::{
     Arrival, Baseline, Candidate, Certainty, Grade, Hit, Latent, Overlap, Penalty, Ranking, Reach,
@@ -32,6 +32,16 @@ pub(crate) fn describe(
     let mut evidence = Vec::new();
     if let Some(change) = change {
         evidence.extend(hits.iter().map(|hit| touch(change, hit)));
+        evidence.extend(candidate.words.iter().map(|&(Mention { word, path }, changes)| {
+            let others = if changes == 1 {
+                "no other change".to_owned()
+            } else {
+                count(changes - 1, "other change")
+            };
+            Fact.says(format!(
+                "The message has \"{word}\", which is in its change to {path} and in {others}."
+            ))
+        }));
         evidence.extend(lack_of_overlap(candidate, change));
         evidence.extend(membership(&ranking.baseline, change, arrival));
     }

@@ -61,7 +61,7 @@ fn stack(snapshot: &Snapshot) -> Option<String> {
             "The stack trace is from an earlier time that this issue occurred, so only its files are used. {SEND_EVENTS}"
         )),
         FailureSource::Occurrence => incident.failure.frames().next().is_none().then(|| {
-            "The failure has no stack frames, so overlap is unknown. Capture the exception itself, or \
+            "The failure has no stack frames, so changes are compared with its message alone. Capture the exception itself, or \
              have the SDK attach a stack trace to messages."
                 .to_owned()
         }),

@@ -1,10 +1,11 @@
 //! Measures how near a change comes to the failure.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use changegraph_domain::snapshot::{
-    CodeChange, CodeSource, EditKind, FailureSource, LineEdit, LocatedFrame, Location, PackageBump,
-    Snapshot, SymbolLines, UsedSymbol,
+    CodeChange, CodeSource, EditKind, FailureSource, LineEdit, LocatedFrame, Location, Mention,
+    PackageBump, Snapshot, SymbolLines, UsedSymbol,
 };
 use changegraph_lockfiles::is_lockfile;
 
@@ -97,6 +98,7 @@ pub(crate) struct Stack<'a> {
     /// Whether a change that touches none of the frames' files is known to be far from them.
     conclusive: bool,
     has_mirror: bool,
+    changes_with_word: BTreeMap<&'a str, usize>,
 }
 
 struct Site<'a> {
@@ -124,7 +126,14 @@ impl<'a> Stack<'a> {
             }
         }
         let located = frames.iter().any(|frame| matches!(frame.location, Location::Repo { .. }));
+        let mut changes_with_word = BTreeMap::new();
+        for mention in
+            snapshot.code.iter().flat_map(|code| &code.changes).flat_map(|it| &it.mentions)
+        {
+            *changes_with_word.entry(mention.word.as_str()).or_default() += 1;
+        }
         Self {
+            changes_with_word,
             sites,
             conclusive: located && snapshot.incident.failure_source != FailureSource::Summary,
             has_mirror: (snapshot.code.as_ref())
@@ -148,6 +157,17 @@ impl<'a> Stack<'a> {
         } else {
             Overlap::Unknown
         }
+    }
+
+    /// The rarest first.
+    pub(crate) fn rare_words(&self, change: &'a CodeChange) -> Vec<(&'a Mention, usize)> {
+        let counted =
+            change.mentions.iter().map(|it| (it, self.changes_with_word[it.word.as_str()]));
+        let mut words: Vec<_> =
+            counted.filter(|&(_, changes)| changes <= tuning::MOST_CHANGES_WITH_WORD).collect();
+        words.sort_by_key(|&(_, changes)| changes);
+        words.truncate(tuning::WORDS_COUNTED);
+        words
     }
 
     /// The hit that keeps a change suspect although the last known good already had it.

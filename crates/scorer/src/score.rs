@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use changegraph_domain::snapshot::{CodeChange, RepairKind, Snapshot};
+use changegraph_domain::snapshot::{CodeChange, Mention, RepairKind, Snapshot};
 
 use crate::overlap::Stack;
 use crate::paths::{is_docs_or_tests, reach};
@@ -13,6 +13,8 @@ pub struct Candidate<'a> {
     pub subject: Subject<'a>,
     pub arrival: Arrival,
     pub overlap: Overlap<'a>,
+    /// The rare words that it shares with the message, each with how many changes have it.
+    pub words: Vec<(&'a Mention, usize)>,
     pub reach: Reach,
     /// The file whose past earned the historical points.
     pub troubled_file: Option<&'a str>,
@@ -67,6 +69,7 @@ pub(crate) fn score<'a>(
         subject,
         arrival,
         overlap: Overlap::Unknown,
+        words: Vec::new(),
         reach: Reach::Own,
         troubled_file: None,
         components: Components {
@@ -119,8 +122,15 @@ fn score_files<'a>(
     }
 
     candidate.overlap = stack.overlap(change);
-    candidate.components.overlap = candidate.overlap.points();
-    if matches!(candidate.overlap, Overlap::None) {
+    candidate.words = stack.rare_words(change);
+    let by_lines = candidate.overlap.points();
+    let by_words = candidate
+        .words
+        .iter()
+        .map(|&(_, changes)| tuning::OVERLAP_WORD.percent(100 / changes as i32));
+    candidate.components.overlap =
+        (by_lines + by_words.sum()).min(tuning::OVERLAP_WITH_WORDS).max(by_lines);
+    if matches!(candidate.overlap, Overlap::None) && candidate.words.is_empty() {
         candidate.penalties.push(Penalty::NoOverlap);
     }
     if !on_stack && !files.is_empty() && running.is_empty() {

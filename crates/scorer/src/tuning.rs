@@ -48,6 +48,12 @@ pub(crate) const LONGEST_FUNCTION: u32 = 150;
 pub(crate) const OVERLAP_OUTSIDE_FUNCTION: Points = points(8);
 pub(crate) const OVERLAP_USED_ON_LINE: Points = points(17);
 pub(crate) const OVERLAP_USED_IN_FUNCTION: Points = points(12);
+/// For a word of the message that is in this change's diff alone. Changes that share it share this.
+pub(crate) const OVERLAP_WORD: Points = points(4);
+pub(crate) const MOST_CHANGES_WITH_WORD: usize = 3;
+pub(crate) const WORDS_COUNTED: usize = 2;
+/// Words lift no change to the level of one that wrote a frame's line.
+pub(crate) const OVERLAP_WITH_WORDS: Points = points(20);
 pub(crate) const OVERWRITTEN_PERCENT: i32 = 70;
 pub(crate) const OVERLAP_FAILING_PACKAGE: Points = points(22);
 /// A framework that calls the application is on every stack.

@@ -4,7 +4,7 @@ use changegraph_domain::event::ActivationKind;
 use changegraph_domain::snapshot::Snapshot;
 use changegraph_domain::{Failure, Verdict};
 
-use crate::{Baseline, Candidate, Latent, Overlap, Penalty, Subject, tuning};
+use crate::{Baseline, Candidate, Latent, Overlap, Penalty, Points, Subject, tuning};
 
 /// Phrases, in lower case, with which runtimes and clients report that a peer did not answer.
 const UPSTREAM_SIGNS: &[&str] = &[
@@ -92,7 +92,7 @@ pub(crate) fn judge(
         return Grounds::Latent;
     }
     let touches = |it: &Candidate<'_>| {
-        !it.overlap.hits().is_empty() && !it.penalties.contains(&Penalty::CosmeticOnly)
+        it.components.overlap > Points::ZERO && !it.penalties.contains(&Penalty::CosmeticOnly)
     };
     if any(&|it| it.overlap.is_near() || (!upstream && touches(it))) {
         return Grounds::Touches;

@@ -32,12 +32,9 @@ pub fn sentry_failure(event_json: &[u8]) -> Result<Failure, MalformedPayload> {
 
 /// For an issue or an event that came without a title.
 pub(super) fn title(failure: &Failure, issue_id: &str) -> String {
-    let reported = failure.exceptions.last().map(|last| (&last.kind, &last.message));
-    match reported {
-        Some((Some(kind), Some(message))) => format!("{kind}: {message}"),
-        Some((Some(text), None) | (None, Some(text))) => text.clone(),
-        _ => format!("Issue {issue_id}"),
-    }
+    Some(failure.title())
+        .filter(|title| !title.is_empty())
+        .unwrap_or_else(|| format!("Issue {issue_id}"))
 }
 
 #[derive(Deserialize)]

@@ -179,6 +179,23 @@ fn a_pasted_trace_a_sentry_event_and_the_service_give_the_same_ranks() {
 }
 
 #[test]
+fn r15_text_with_no_frames_is_ranked_on_its_message() {
+    let mut checkout = Checkout::new();
+    checkout.land(1, "src/tax.js", "? 20", "? rates.vatPercent");
+    checkout.land(2, "src/pricing.js", "cart.name", "cart.title");
+
+    let json = checkout.run(&["--json"], b"TypeError: vatPercent is not a number");
+
+    let package = Package::new(serde_json::from_str(&json).unwrap());
+    assert_eq!(
+        (package.ranked(), package.penalties(2), &package["verdict"]),
+        (vec![1, 2], vec![], &"plausible".into())
+    );
+    package.assert_says("FACT", "The message has \"vatPercent\"");
+    package.assert_says("UNKNOWN", "no stack frames");
+}
+
+#[test]
 fn markdown_keeps_a_title_as_text() {
     let mut checkout = Checkout::new();
     checkout.story.replace("src/pricing.js", "net + tax", "net - tax").squash_titled(

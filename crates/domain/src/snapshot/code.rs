@@ -105,6 +105,8 @@ pub struct CodeChange {
     pub stack_files: Vec<StackFileChange>,
     /// The other files that hold something which a frame's function uses.
     pub used_files: Vec<StackFileChange>,
+    /// The words of the failure's message that its diff has too.
+    pub mentions: Vec<Mention>,
     /// It changed only comments and formatting. Checked only where it touches the stack.
     pub cosmetic: bool,
     /// The packages on the stack whose locked version it changed.
@@ -122,6 +124,13 @@ pub struct CodeChange {
 pub struct ChangeCommit {
     pub sha: CommitSha,
     pub title: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mention {
+    pub word: String,
+    /// The first file whose changed lines, or whose name, has it.
+    pub path: String,
 }
 
 /// What one change did to one file on the stack.

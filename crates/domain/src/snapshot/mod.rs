@@ -9,7 +9,7 @@ mod impact;
 
 pub use code::{
     ChangeCommit, Code, CodeChange, CodeSource, EditKind, LineEdit, LocatedFrame, Location,
-    PackageBump, Repair, RepairKind, StackFileChange, SymbolLines, UsedSymbol,
+    Mention, PackageBump, Repair, RepairKind, StackFileChange, SymbolLines, UsedSymbol,
 };
 pub use impact::{AffectedFlow, ChangedSymbol, Impact};
 use serde::{Deserialize, Serialize};
