@@ -1,6 +1,7 @@
 //! Asks the symbol engine which function each frame is in, and what that function uses.
 
 use std::collections::{BTreeMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use changegraph_domain::snapshot::{LocatedFrame, Location, SymbolLines, UsedSymbol};
@@ -29,7 +30,9 @@ pub(crate) fn add_surroundings(
     };
     let tip = Tip { files: tree.iter().map(file).collect(), tree, blobs: Mutex::new(blobs) };
 
-    for (index, found) in indices.into_iter().zip(Engine::in_memory().surroundings(&tip, &lines)) {
+    // If the engine trips, ranking by lines alone is far better than no ranking.
+    let all = catch_unwind(AssertUnwindSafe(|| Engine::in_memory().surroundings(&tip, &lines)));
+    for (index, found) in indices.into_iter().zip(all.unwrap_or_default()) {
         let Some(found) = found else { continue };
         let uses =
             found.uses.into_iter().filter(|(place, _)| changed.contains(place.path.as_str()));

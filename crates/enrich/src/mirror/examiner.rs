@@ -1,0 +1,123 @@
+//! Fills in what each change did to its files.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use changegraph_domain::snapshot::CodeChange;
+use changegraph_git::lines::Lines;
+use changegraph_git::{FileChange, Result};
+use changegraph_lockfiles::Installed;
+
+use super::stretch::Stretch;
+use crate::Request;
+use crate::changes::{Outline, set_files};
+use crate::contents::{Contents, NetChange, net_changes};
+use crate::edits::OwnDiff;
+use crate::mentions::MessageWords;
+use crate::repairs::Repairs;
+use crate::reverts::mark_reverts;
+use crate::stack::Stack;
+
+pub(super) struct Examiner<'a> {
+    pub(super) request: &'a Request<'a>,
+    pub(super) stretch: &'a Stretch,
+    /// By index in the history.
+    pub(super) diffs: &'a [Vec<FileChange>],
+    pub(super) stack: Stack<'a>,
+    pub(super) packages: Vec<Installed>,
+    pub(super) words: Option<MessageWords>,
+    pub(super) repairs: Repairs,
+    /// The tip's `.git-blame-ignore-revs`.
+    pub(super) ignored: Rc<Lines>,
+}
+
+impl Examiner<'_> {
+    pub(super) fn examine(&self, outlines: &mut [Outline], contents: &mut Contents) -> Result<()> {
+        let mut new_changes = Vec::new();
+        for Outline { change, commits } in outlines {
+            let net = net_changes(commits.iter().flat_map(|&commit| &self.diffs[commit]));
+            self.compare_with_stack(change, commits, &net, contents)?;
+            let good = self.request.baseline.good;
+            if change.in_tip && good.is_none_or(|good| !change.is_shipped_in(good.index)) {
+                self.examine_as_candidate(change, commits, contents)?;
+                new_changes.push((change, net));
+            }
+        }
+        mark_reverts(new_changes, self.request.root(), contents)
+    }
+
+    fn compare_with_stack(
+        &self,
+        change: &mut CodeChange,
+        commits: &[usize],
+        net: &[NetChange<'_>],
+        contents: &mut Contents,
+    ) -> Result<()> {
+        let files: BTreeSet<_> = net.iter().map(|file| file.path).collect();
+        if change.in_tip {
+            for commit in self.not_ignored(commits) {
+                let lasting =
+                    self.diffs[commit].iter().filter(|file| files.contains(file.path.as_str()));
+                self.stack.record_edits(
+                    change,
+                    &self.stretch.history.commits[commit].sha,
+                    lasting,
+                    contents,
+                )?;
+            }
+            for file in net.iter().filter(|file| applies_to(self.request.root(), file.path)) {
+                change.bumps.extend(contents.bumps(file, &self.packages)?);
+            }
+        }
+        set_files(change, files, &self.stack.paths);
+        Ok(())
+    }
+
+    fn examine_as_candidate(
+        &self,
+        change: &mut CodeChange,
+        commits: &[usize],
+        contents: &mut Contents,
+    ) -> Result<()> {
+        let files = || self.not_ignored(commits).flat_map(|commit| &self.diffs[commit]);
+        change.cosmetic = !change.stack_files.is_empty() && is_cosmetic(files(), contents)?;
+        if let Some(words) = &self.words {
+            change.mentions = words.find_in(files(), self.request.root(), contents)?;
+        }
+        change.repairs = self.repairs.before(change, commits[0]);
+        let Stretch { history, copies, .. } = self.stretch;
+        let mut edited =
+            commits.iter().filter(|&&commit| !self.diffs[commit].is_empty()).peekable();
+        change.copied_from_good = edited.peek().is_some()
+            && edited.all(|&commit| copies.contains(&history.commits[commit].sha));
+        Ok(())
+    }
+
+    fn not_ignored(&self, commits: &[usize]) -> impl Iterator<Item = usize> {
+        commits.iter().copied().filter(|&commit| {
+            let sha = self.stretch.history.commits[commit].sha.as_str();
+            !self.ignored.text().iter().any(|line| line.starts_with(sha))
+        })
+    }
+}
+
+/// Adding, moving or deleting a file is never cosmetic, whatever it holds.
+fn is_cosmetic<'a>(
+    files: impl Iterator<Item = &'a FileChange>,
+    contents: &mut Contents,
+) -> Result<bool> {
+    for file in files {
+        let is_edit =
+            file.renamed_from.is_none() && file.after.is_some() && !file.before.contains(&None);
+        if !is_edit || OwnDiff::read(file, contents)?.is_none_or(|diff| !diff.is_empty()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Whether a lockfile at `path` is in the service's folder or above it.
+fn applies_to(root: Option<&str>, path: &str) -> bool {
+    let (Some(root), Some((folder, _))) = (root, path.rsplit_once('/')) else { return true };
+    root.split('/').zip(folder.split('/')).all(|(ours, theirs)| ours == theirs)
+}

@@ -1,0 +1,113 @@
+//! Finds the stretch of history that bears on an incident, and places the deploys in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use changegraph_domain::CommitSha;
+use changegraph_git::{Commit, Mirror, Repository, Result};
+
+use crate::Request;
+use crate::history::{History, landing_time};
+
+const MAX_COMMITS: usize = 5000;
+/// How far the mainline is followed in search of a point in time.
+const MAX_MAINLINE: usize = 1000;
+
+pub(super) struct Stretch {
+    pub(super) history: History,
+    pub(super) tip: Option<CommitSha>,
+    /// The deployed commits that the repository has.
+    pub(super) traced: BTreeSet<CommitSha>,
+    /// The heads that webhooks told of and that the repository has.
+    pub(super) landed: BTreeSet<CommitSha>,
+    pub(super) merge_bases: BTreeMap<CommitSha, CommitSha>,
+    /// The commits whose patch the last known good has under another SHA.
+    pub(super) copies: BTreeSet<CommitSha>,
+    pub(super) cut_at: Option<u32>,
+}
+
+impl Stretch {
+    pub(super) fn find(request: &Request<'_>, git: &Repository) -> Result<Self> {
+        let Request { baseline, deploys, delivered, .. } = *request;
+        let traced = present(git, deploys.activations.iter().filter_map(|it| it.sha.as_ref()))?;
+        let landed = present(git, delivered.heads_since(request.since()))?;
+        let tip = match present(git, baseline.failing.sha.into_iter())?.pop_first() {
+            Some(failing) => Some(failing),
+            None => default_branch_when_built(request, git)?,
+        };
+        let if_traced =
+            |index: usize| deploys.activations[index].sha.as_ref().filter(|it| traced.contains(it));
+        let good = baseline.good.and_then(|good| if_traced(good.index));
+
+        let oldest_traced = (0..deploys.activations.len()).find_map(if_traced);
+        let floor = match good.or(oldest_traced).or(tip.as_ref()) {
+            Some(anchor) => floor_below(anchor, request, git)?,
+            None => None,
+        };
+        let tips = traced.iter().chain(&landed).chain(&tip).cloned().collect();
+        let mut commits = git.commits(&tips, floor.as_ref(), MAX_COMMITS)?;
+
+        let mut merge_bases = BTreeMap::new();
+        let mut copies = BTreeSet::new();
+        if let Some(tip) = &tip {
+            for deployed in good.into_iter().chain(baseline.live.and_then(if_traced)) {
+                merge_bases
+                    .extend(git.merge_base(deployed, tip)?.map(|base| (deployed.clone(), base)));
+            }
+            match good.map(|good| (good, merge_bases.get(good))) {
+                Some((good, Some(base))) if base != good => {
+                    copies = git.copied_commits(good, tip)?
+                }
+                Some((good, None)) => {
+                    graft(&mut commits, git.mainline(tip, MAX_COMMITS)?.last(), good)
+                }
+                _ => {}
+            }
+        }
+
+        let cut_at = (commits.len() == MAX_COMMITS).then_some(MAX_COMMITS as u32);
+        Ok(Self {
+            history: History::new(commits),
+            tip,
+            traced,
+            landed,
+            merge_bases,
+            copies,
+            cut_at,
+        })
+    }
+}
+
+pub(super) fn present<'a>(
+    git: &Repository,
+    shas: impl Iterator<Item = &'a CommitSha>,
+) -> Result<BTreeSet<CommitSha>> {
+    let shas: Vec<_> = shas.map(CommitSha::as_str).collect();
+    Ok(git.resolve_all(&shas)?.into_iter().flatten().collect())
+}
+
+/// After history was rewritten from its very start, the new first commit counts as a change of `good`.
+fn graft(commits: &mut [Commit], root: Option<&Commit>, good: &CommitSha) {
+    if let Some(root) = commits.iter_mut().find(|it| Some(&**it) == root && it.parents.is_empty()) {
+        root.parents.push(good.clone());
+    }
+}
+
+fn default_branch_when_built(request: &Request<'_>, git: &Repository) -> Result<Option<CommitSha>> {
+    let Some(head) = Mirror::default_branch(git)? else { return Ok(None) };
+    let recent = git.mainline(&head, MAX_MAINLINE)?;
+    match recent.into_iter().find(|it| landing_time(it, request.delivered) <= request.built_at()) {
+        Some(commit) => Ok(Some(commit.sha)),
+        None => git.mainline_at(&head, request.built_at()),
+    }
+}
+
+/// The ancestor of `anchor` from which on down history is too old to be considered.
+fn floor_below(
+    anchor: &CommitSha,
+    request: &Request<'_>,
+    git: &Repository,
+) -> Result<Option<CommitSha>> {
+    let mainline = git.mainline(anchor, MAX_MAINLINE)?;
+    let old = mainline.iter().find(|it| landing_time(it, request.delivered) < request.since());
+    Ok(old.or(mainline.get(MAX_MAINLINE - 1)).map(|commit| commit.sha.clone()))
+}
