@@ -21,7 +21,7 @@ pub(crate) fn describe(
 ) -> package::Candidate {
     let candidate = &ranking.candidates[index];
     let Candidate { subject, arrival, components, .. } = *candidate;
-    let hits = &candidate.overlap.hits()[..candidate.overlap.hits().len().min(MAX_HITS)];
+    let hits = telling_hits(candidate);
     let change = match subject {
         Subject::Code(change) => Some(change),
         _ => None,
@@ -87,6 +87,17 @@ pub(crate) fn describe_latent(snapshot: &Snapshot, latent: &Latent<'_>) -> packa
         overlaps: overlap(&latent.hit).into_iter().collect(),
         evidence,
     }
+}
+
+/// An edit that is merely in a frame's file says nothing once a better hit has named that file.
+fn telling_hits<'a>(candidate: &Candidate<'a>) -> Vec<Hit<'a>> {
+    let hits = candidate.overlap.hits();
+    let adds_nothing = |index: usize, hit: &Hit<'_>| {
+        !hit.is_near()
+            && hits[..index].iter().any(|better| better.frame.location == hit.frame.location)
+    };
+    let telling = hits.iter().enumerate().filter(|&(index, hit)| !adds_nothing(index, hit));
+    telling.map(|(_, hit)| *hit).take(MAX_HITS).collect()
 }
 
 fn penalty(penalty: Penalty) -> package::Penalty {
