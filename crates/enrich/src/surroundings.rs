@@ -42,7 +42,7 @@ pub(crate) fn add_surroundings(
             used_at,
         });
         (frames[index].enclosing, frames[index].uses) =
-            (Some(lines_of(found.function)), uses.collect());
+            (found.function.map(lines_of), uses.collect());
     }
 }
 

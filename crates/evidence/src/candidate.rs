@@ -153,7 +153,7 @@ pub(crate) fn deed(hit: &Hit<'_>) -> String {
     let depth = format!("{} from the crash", count(hit.depth, "frame"));
     match hit.grade {
         Grade::Used { used: UsedSymbol { path, symbol, used_at }, edit } => {
-            let user = hit.frame.enclosing.as_ref().map_or("a frame's function", |it| &it.name);
+            let user = hit.frame.enclosing.as_ref().map_or("a frame's code", |it| &it.name);
             let place = match (hit.depth, hit.frame.line == Some(*used_at)) {
                 (0, true) => "on the crashing line".to_owned(),
                 (0, false) => format!("on line {used_at}"),

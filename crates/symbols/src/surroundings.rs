@@ -8,8 +8,9 @@ use crate::resolve::Resolver;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Surroundings {
-    pub function: Place,
-    /// What the function calls and reads, each with the line of its use that is nearest.
+    /// `None` for a line in the value of a constant or a variable.
+    pub function: Option<Place>,
+    /// What the function or the value calls and reads, each with the line of its use that is nearest.
     pub uses: Vec<(Place, u32)>,
 }
 
@@ -48,7 +49,8 @@ pub(crate) fn of(resolver: &Resolver<'_>, path: &str, line: u32) -> Option<Surro
             }
         }
     }
-    Some(Surroundings { function: place(function), uses: uses.into_iter().collect() })
+    let function = (!facts.symbol(index).kind.is_data()).then(|| place(function));
+    Some(Surroundings { function, uses: uses.into_iter().collect() })
 }
 
 /// A class's lines are mostly those of its members, and say little about any one of them.

@@ -59,7 +59,7 @@ impl Checkout {
 
     fn trace(&self) -> String {
         format!(
-            "TypeError: Cannot read properties of undefined (reading 'code')\n    at total (/app/src/pricing.js:{}:32)\n",
+            "TypeError: cart is undefined\n    at total (/app/src/pricing.js:{}:32)\n",
             self.line()
         )
     }
@@ -176,6 +176,19 @@ fn a_pasted_trace_a_sentry_event_and_the_service_give_the_same_ranks() {
             String::from_utf8_lossy(input)
         );
     }
+}
+
+#[test]
+fn outside_any_function_distance_decides() {
+    let mut checkout = Checkout::new();
+    let script: String = (1..=40).map(|line| format!("const v{line} = load({line});\n")).collect();
+    checkout.good = checkout.story.write("src/boot.js", &script).squash(99, 18 * DAY);
+    checkout.land(1, "src/boot.js", "load(18)", "load()");
+    checkout.land(2, "src/boot.js", "load(35)", "load()");
+
+    let json = checkout.run(&["--json"], b"Error: no\n    at /app/src/boot.js:20:1\n");
+
+    assert_eq!(Package::new(serde_json::from_str(&json).unwrap()).ranked(), [1, 2]);
 }
 
 #[test]
