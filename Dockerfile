@@ -1,8 +1,6 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# Queries are checked against the committed metadata, since no database runs during a build.
-ENV SQLX_OFFLINE=true
 RUN cargo build --release --locked
 
 FROM debian:bookworm-slim

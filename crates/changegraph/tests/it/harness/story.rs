@@ -84,7 +84,8 @@ impl Story {
             "-c",
             "user.email=team@example.com",
         ]);
-        let output = git.args(args).output().unwrap();
+        // Git would otherwise leave a process to tidy up after each commit.
+        let output = git.args(["-c", "maintenance.auto=false"]).args(args).output().unwrap();
         assert!(output.status.success(), "git {args:?}: {}", super::stderr(&output));
         String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
     }
