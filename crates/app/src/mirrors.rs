@@ -24,7 +24,7 @@ pub(crate) struct Remote {
 impl Remote {
     /// Whether the mirror has a commit already.
     pub(crate) fn has(&self, sha: &CommitSha) -> bool {
-        self.mirror.repository().is_some_and(|git| matches!(git.resolve(sha.as_str()), Ok(Some(_))))
+        self.mirror.repository().is_some_and(|git| git.has_all([sha]))
     }
 
     pub(crate) fn fetch(&self, wanted: &[CommitSha]) -> changegraph_git::Result<Repository> {

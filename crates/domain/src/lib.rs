@@ -16,7 +16,7 @@ mod verdict;
 pub use environment::Environment;
 pub use failure::{Exception, Failure, Frame};
 pub use id::{ConnectionId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid};
-pub use repo::{RepoId, RepoName, service_root};
+pub use repo::{RepoId, RepoName, path_inside, service_root};
 pub use sha::CommitSha;
 pub use verdict::Verdict;
 

@@ -86,3 +86,8 @@ pub fn service_root(typed: &str) -> Result<Option<String>, ParseError> {
     }
     Ok((!segments.is_empty()).then(|| segments.join("/")))
 }
+
+/// The rest of `path`, if it lies in `folder`.
+pub fn path_inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    path.strip_prefix(folder)?.strip_prefix('/')
+}

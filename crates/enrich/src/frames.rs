@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use changegraph_domain::Frame;
 use changegraph_domain::snapshot::{LocatedFrame, Location, Service};
+use changegraph_domain::{Frame, path_inside};
 use changegraph_lockfiles::Installed;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
@@ -175,7 +175,7 @@ impl<'a> Locator<'a> {
     fn fit(&self, spelling: &str, path: &str) -> Fit {
         let frame_segments = || spelling.rsplit('/').filter(|it| !["", ".", ".."].contains(it));
         let segments = frame_segments().zip(path.rsplit('/')).take_while(|(a, b)| a == b).count();
-        let inside = |root: &str| path.strip_prefix(root)?.strip_prefix('/');
+        let inside = |root: &str| path_inside(path, root);
         let in_service = self.service.and_then(|service| inside(service.root.as_deref()?));
         let mut other_roots = self.service.iter().flat_map(|service| &service.other_roots);
         Fit {

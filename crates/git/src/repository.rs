@@ -1,6 +1,6 @@
 //! A repository on disk, bare or not, and its revisions and trees.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use changegraph_domain::CommitSha;
@@ -38,6 +38,26 @@ impl Repository {
 
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitSha>> {
         Ok(self.resolve_all(&[revision])?.pop().flatten())
+    }
+
+    /// Those of `commits` that the repository has.
+    pub fn present<'a>(
+        &self,
+        commits: impl IntoIterator<Item = &'a CommitSha>,
+    ) -> Result<BTreeSet<CommitSha>> {
+        Ok(self.look_up(commits)?.into_iter().flatten().collect())
+    }
+
+    /// False also when the repository cannot be read.
+    pub fn has_all<'a>(&self, commits: impl IntoIterator<Item = &'a CommitSha>) -> bool {
+        self.look_up(commits).is_ok_and(|found| found.iter().all(Option::is_some))
+    }
+
+    fn look_up<'a>(
+        &self,
+        commits: impl IntoIterator<Item = &'a CommitSha>,
+    ) -> Result<Vec<Option<CommitSha>>> {
+        self.resolve_all(&commits.into_iter().map(CommitSha::as_str).collect::<Vec<_>>())
     }
 
     /// `None` when the two share no history.

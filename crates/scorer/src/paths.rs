@@ -1,5 +1,6 @@
 //! What a path says about a file: whose it is, and whether it runs in production.
 
+use changegraph_domain::path_inside;
 use changegraph_domain::snapshot::Service;
 
 /// Folders whose children are applications, so that a service's siblings there are other services.
@@ -25,7 +26,7 @@ pub enum Reach {
 pub(crate) fn reach(path: &str, service: Option<&Service>) -> Reach {
     let Some(service) = service else { return Reach::Own };
     let root = service.root.as_deref();
-    let holds = |folder: &str| inside(path, folder).is_some();
+    let holds = |folder: &str| path_inside(path, folder).is_some();
     // Of nested services, the innermost owns the file.
     let own_depth = root.filter(|root| holds(root)).map_or(0, str::len);
     if service.other_roots.iter().any(|other| other.len() > own_depth && holds(other)) {
@@ -34,22 +35,18 @@ pub(crate) fn reach(path: &str, service: Option<&Service>) -> Reach {
     let Some(root) = root.filter(|root| !holds(root)) else { return Reach::Own };
     let is_sibling_application = root.rsplit_once('/').is_some_and(|(parent, _)| {
         APPLICATION_FOLDERS.contains(&parent.rsplit('/').next().unwrap_or(parent))
-            && inside(path, parent).is_some_and(|rest| rest.contains('/'))
+            && path_inside(path, parent).is_some_and(|rest| rest.contains('/'))
     });
     if is_sibling_application { Reach::OtherService } else { Reach::Shared }
 }
 
 /// `root` is the service's folder.
 pub fn is_docs_or_tests(path: &str, root: Option<&str>) -> bool {
-    let path = root.and_then(|root| inside(path, root)).unwrap_or(path);
+    let path = root.and_then(|root| path_inside(path, root)).unwrap_or(path);
     let segments: Vec<_> = path.split('/').collect();
     segments
         .split_last()
         .is_some_and(|(name, folders)| is_doc(folders, name) || is_test(folders, name))
-}
-
-fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    path.strip_prefix(folder)?.strip_prefix('/')
 }
 
 fn is_doc(folders: &[&str], name: &str) -> bool {

@@ -8,7 +8,7 @@ mod repos;
 mod services;
 
 pub(crate) use attribution::ReleaseSightings;
-use changegraph_domain::{Provider, RepoId, RepoName};
+use changegraph_domain::{Provider, RepoId, RepoName, path_inside};
 use changegraph_store::{KnownProject, Mirror, Scope, Tx};
 use serde::{Serialize, Serializer};
 
@@ -73,7 +73,7 @@ impl Catalog {
     ) -> Vec<&Service> {
         let concerns = |scope: &Scope| {
             let touches = |(root, files): (&String, &[String])| {
-                files.iter().any(|it| it.starts_with(&format!("{root}/")))
+                files.iter().any(|it| path_inside(it, root).is_some())
             };
             project.is_some_and(|project| scope.projects.iter().any(|it| it == project))
                 || (repo.is_some()

@@ -33,7 +33,7 @@ fn with_mirror(inputs: &Inputs, remote: &Remote) -> Result<Snapshot, GitError> {
         stale => match (remote.fetch(&needs.essential), stale) {
             (Ok(git), _) => (git, None),
             // Without the failing commit, a stale mirror knows less than the webhooks do.
-            (Err(error), Some(git)) if needs.failing.is_some() && has_all(&git, &needs.failing) => {
+            (Err(error), Some(git)) if needs.failing.is_some() && git.has_all(&needs.failing) => {
                 (git, Some(error.to_string()))
             }
             (Err(error), _) => return Err(error),
@@ -105,11 +105,6 @@ impl Needs {
     }
 
     fn are_met_by(&self, git: &Repository) -> bool {
-        !self.reads_refs && has_all(git, self.essential.iter().chain(&self.others))
+        !self.reads_refs && git.has_all(self.essential.iter().chain(&self.others))
     }
-}
-
-fn has_all<'a>(git: &Repository, shas: impl IntoIterator<Item = &'a CommitSha>) -> bool {
-    let shas: Vec<_> = shas.into_iter().map(CommitSha::as_str).collect();
-    git.resolve_all(&shas).is_ok_and(|found| found.iter().all(Option::is_some))
 }

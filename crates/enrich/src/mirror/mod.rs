@@ -10,7 +10,7 @@ use changegraph_domain::snapshot::{Code, CodeChange, CodeSource};
 use changegraph_git::{Commit, FileChange, Repository, Result};
 use chrono::TimeDelta;
 use examiner::Examiner;
-use stretch::{Stretch, present};
+use stretch::Stretch;
 
 use crate::Request;
 use crate::changes::{outline, unplaced};
@@ -41,7 +41,7 @@ pub fn from_mirror(
 
     let (mut frames, packages) =
         locate(request, &Listing::complete(tree.keys().map(String::as_str)));
-    if let Some(later) = present(git, request.baseline.failing.observed_in.into_iter())?.first() {
+    if let Some(later) = git.present(request.baseline.failing.observed_in)?.first() {
         carry_frames(&mut frames, &git.files(later)?, &tree, &mut contents)?;
     }
     let changed = diffs.iter().flatten().map(|file| file.path.as_str()).collect();

@@ -28,9 +28,9 @@ pub(super) struct Stretch {
 impl Stretch {
     pub(super) fn find(request: &Request<'_>, git: &Repository) -> Result<Self> {
         let Request { baseline, deploys, delivered, .. } = *request;
-        let traced = present(git, deploys.activations.iter().filter_map(|it| it.sha.as_ref()))?;
-        let landed = present(git, delivered.heads_since(request.since()))?;
-        let tip = match present(git, baseline.failing.sha.into_iter())?.pop_first() {
+        let traced = git.present(deploys.activations.iter().filter_map(|it| it.sha.as_ref()))?;
+        let landed = git.present(delivered.heads_since(request.since()))?;
+        let tip = match git.present(baseline.failing.sha)?.pop_first() {
             Some(failing) => Some(failing),
             None => default_branch_when_built(request, git)?,
         };
@@ -75,14 +75,6 @@ impl Stretch {
             cut_at,
         })
     }
-}
-
-pub(super) fn present<'a>(
-    git: &Repository,
-    shas: impl Iterator<Item = &'a CommitSha>,
-) -> Result<BTreeSet<CommitSha>> {
-    let shas: Vec<_> = shas.map(CommitSha::as_str).collect();
-    Ok(git.resolve_all(&shas)?.into_iter().flatten().collect())
 }
 
 /// After history was rewritten from its very start, the new first commit counts as a change of `good`.
