@@ -39,10 +39,23 @@ impl<T> Required<T> for Option<T> {
 
 /// Invalid UTF-8, lone surrogates and NUL, which Rust or Postgres would refuse, become U+FFFD.
 pub(crate) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, MalformedPayload> {
+    parse_opening_with('{', "not a JSON object", body)
+}
+
+/// As [`parse`], for a body that is a list.
+pub(crate) fn parse_list<T: DeserializeOwned>(body: &[u8]) -> Result<Vec<T>, MalformedPayload> {
+    parse_opening_with('[', "not a JSON list", body)
+}
+
+fn parse_opening_with<T: DeserializeOwned>(
+    bracket: char,
+    otherwise: &str,
+    body: &[u8],
+) -> Result<T, MalformedPayload> {
     let text = String::from_utf8_lossy(body);
     let text = repair_escapes(text.trim_start_matches('\u{feff}').trim_start());
-    if !text.starts_with('{') {
-        return Err(MalformedPayload::new("body", "not a JSON object"));
+    if !text.starts_with(bracket) {
+        return Err(MalformedPayload::new("body", otherwise));
     }
     // Tracking the path costs an allocation per key, so only a failure pays for it.
     serde_json::from_str(&text).map_err(|error| {

@@ -10,6 +10,7 @@ mod field;
 mod github;
 mod headers;
 mod json;
+pub mod reply;
 mod sentry;
 mod signature;
 mod vercel;

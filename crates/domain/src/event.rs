@@ -175,6 +175,15 @@ pub enum ActivationKind {
     Rollback,
 }
 
+/// An activation that was read from an API, which keeps no exact time for it. It yields to a
+/// delivery that reports the same one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImportedActivation {
+    pub activation: Activation,
+    /// The time is only that of the build's end. Otherwise it is right to within minutes.
+    pub may_be_later: bool,
+}
+
 /// A change with no commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OtherChange {

@@ -3,6 +3,7 @@
 mod pull_request;
 mod push;
 mod release;
+pub(crate) mod reply;
 mod repository;
 
 use std::borrow::Cow;

@@ -1,7 +1,7 @@
 //! The `pull_request` event.
 
 use changegraph_domain::event::{GraphEvent, PullRequest, PullRequestState};
-use changegraph_domain::{CommitSha, Time};
+use changegraph_domain::{CommitSha, RepoId, Time};
 use serde::Deserialize;
 
 use super::Account;
@@ -18,7 +18,7 @@ pub(super) struct Payload {
 }
 
 #[derive(Deserialize)]
-struct Pull {
+pub(super) struct Pull {
     number: Option<Parsed<u32>>,
     title: Text,
     user: Option<Account>,
@@ -44,28 +44,36 @@ pub(super) fn normalize(
     Payload { action, number, pull_request: pull, repository }: Payload,
     host: Option<&str>,
 ) -> Result<Vec<GraphEvent>, MalformedPayload> {
-    let updated_at =
-        latest_time([pull.created_at, pull.updated_at, pull.closed_at, pull.merged_at])
-            .required("pull_request.updated_at")?;
-    let state = pull.state(action.as_deref(), updated_at)?;
-    let pull_request = PullRequest {
-        repo: repository.id(host),
-        number: pull.number.or(number).required("pull_request.number")?.0,
-        title: pull.title.0.unwrap_or_default(),
-        author: pull.user.and_then(|user| user.login.0),
-        url: pull.html_url.web_url(),
-        state,
-        base_branch: pull.base.and_then(|base| base.branch).map(String::from),
-        commit_count: pull.commits.0,
-        updated_at,
-    };
+    let pull = Pull { number: pull.number.or(number), ..pull };
+    let pull_request = pull.normalize(repository.id(host), action.as_deref())?;
     Ok(vec![
-        GraphEvent::Repository(repository.as_of(updated_at, host)),
+        GraphEvent::Repository(repository.as_of(pull_request.updated_at, host)),
         GraphEvent::PullRequest(pull_request),
     ])
 }
 
 impl Pull {
+    pub(super) fn normalize(
+        self,
+        repo: RepoId,
+        action: Option<&str>,
+    ) -> Result<PullRequest, MalformedPayload> {
+        let updated_at =
+            latest_time([self.created_at, self.updated_at, self.closed_at, self.merged_at])
+                .required("pull_request.updated_at")?;
+        Ok(PullRequest {
+            repo,
+            state: self.state(action, updated_at)?,
+            number: self.number.required("pull_request.number")?.0,
+            title: self.title.0.unwrap_or_default(),
+            author: self.user.and_then(|user| user.login.0),
+            url: self.html_url.web_url(),
+            base_branch: self.base.and_then(|base| base.branch).map(String::from),
+            commit_count: self.commits.0,
+            updated_at,
+        })
+    }
+
     fn state(
         &self,
         action: Option<&str>,

@@ -117,13 +117,17 @@ impl Commit {
             files.dedup();
             files
         });
-        let title = self.message.as_deref().and_then(|message| message.trim().lines().next());
         PushedCommit {
             sha: self.id.0,
-            title: title.unwrap_or_default().to_owned(),
+            title: title_of(&self.message),
             author: self.author.and_then(|author| author.username.0.or(author.name.0)),
             committed_at: self.timestamp.map_or(pushed_at, |time| time.0),
             files,
         }
     }
+}
+
+pub(super) fn title_of(message: &Text) -> String {
+    let first_line = message.as_deref().and_then(|message| message.trim().lines().next());
+    first_line.unwrap_or_default().to_owned()
 }

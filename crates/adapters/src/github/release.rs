@@ -1,6 +1,7 @@
 //! The `release` event.
 
 use changegraph_domain::event::{GraphEvent, Release};
+use changegraph_domain::{RepoId, Time};
 use serde::Deserialize;
 
 use super::repository::Repo;
@@ -18,7 +19,7 @@ pub(super) struct Payload {
 }
 
 #[derive(Deserialize)]
-struct Details {
+pub(super) struct Details {
     id: Option<Key>,
     tag_name: Text,
     name: Text,
@@ -33,25 +34,39 @@ pub(super) fn normalize(
     Payload { action, release, repository }: Payload,
     host: Option<&str>,
 ) -> Result<Vec<GraphEvent>, MalformedPayload> {
-    let at = latest_time([release.created_at, release.updated_at, release.published_at])
-        .or_else(|| repository.latest_time())
-        .required("release.published_at")?;
+    let at =
+        release.time().or_else(|| repository.latest_time()).required("release.published_at")?;
     let named = GraphEvent::Repository(repository.as_of(at, host));
-    let is_draft = release.draft.0 == Some(true) || action.as_deref() == Some("unpublished");
-    // A draft can be saved before its tag is chosen.
-    if is_draft && release.tag_name.0.is_none() {
-        return Ok(vec![named]);
+    let release = release.normalize(repository.id(host), action.as_deref(), at)?;
+    Ok([named].into_iter().chain(release.map(GraphEvent::Release)).collect())
+}
+
+impl Details {
+    pub(super) fn time(&self) -> Option<Time> {
+        latest_time([self.created_at, self.updated_at, self.published_at])
     }
-    let tag = release.tag_name.key("release.tag_name")?.required("release.tag_name")?;
-    let release = Release {
-        repo: repository.id(host),
-        external_id: release.id.map_or_else(|| tag.clone(), String::from),
-        tag,
-        name: release.name.0,
-        url: release.html_url.web_url(),
-        published_at: release.published_at.filter(|_| !is_draft).map(|time| time.0),
-        deleted: action.as_deref() == Some("deleted"),
-        at,
-    };
-    Ok(vec![named, GraphEvent::Release(release)])
+
+    /// `None` for a draft that was saved before its tag was chosen.
+    pub(super) fn normalize(
+        self,
+        repo: RepoId,
+        action: Option<&str>,
+        at: Time,
+    ) -> Result<Option<Release>, MalformedPayload> {
+        let is_draft = self.draft.0 == Some(true) || action == Some("unpublished");
+        if is_draft && self.tag_name.0.is_none() {
+            return Ok(None);
+        }
+        let tag = self.tag_name.key("release.tag_name")?.required("release.tag_name")?;
+        Ok(Some(Release {
+            repo,
+            external_id: self.id.map_or_else(|| tag.clone(), String::from),
+            tag,
+            name: self.name.0,
+            url: self.html_url.web_url(),
+            published_at: self.published_at.filter(|_| !is_draft).map(|time| time.0),
+            deleted: action == Some("deleted"),
+            at,
+        }))
+    }
 }

@@ -14,7 +14,7 @@ pub(super) struct Data {
 }
 
 #[derive(Deserialize)]
-struct Details {
+pub(super) struct Details {
     id: Key,
     title: Text,
     web_url: Text,
@@ -49,9 +49,6 @@ struct Metadata {
 pub(super) fn normalize(
     Body { action, data: Data { issue } }: Body<Data>,
 ) -> Result<Vec<GraphEvent>, MalformedPayload> {
-    let first_seen =
-        first_time([issue.first_seen, issue.last_seen]).required("data.issue.firstSeen")?;
-    let at = first_time([issue.last_seen]).unwrap_or(first_seen);
     let kind = match (action.as_deref(), issue.substatus.as_deref()) {
         (Some("unresolved"), Some("regressed")) => SignalKind::Regressed,
         (Some("unresolved"), Some("escalating")) => SignalKind::Escalated,
@@ -61,22 +58,36 @@ pub(super) fn normalize(
         (Some("ignored" | "archived"), _) => SignalKind::Ignored,
         _ => SignalKind::Seen,
     };
-    let project_id = issue.project.id.map(String::from);
-    let slug = issue.project.slug.key("data.issue.project.slug")?;
-    let hint = issue.metadata.into_hint();
+    let (project, issue) = issue.normalize(kind)?;
+    Ok(project.into_iter().chain([GraphEvent::Issue(issue)]).collect())
+}
 
-    let mut events = Vec::from_iter(super::project(project_id.as_deref(), slug.as_deref(), at));
-    events.push(GraphEvent::Issue(Issue {
-        title: issue.title.0.unwrap_or_else(|| failure::title(&hint, &issue.id.0)),
-        key: IssueKey { kind: IssueKind::Issue, id: issue.id.into() },
-        project: project_id.or(slug),
-        url: issue.web_url.web_url().or_else(|| issue.permalink.web_url()),
-        environment: None,
-        hint,
-        first_seen,
-        signal: Signal { at, kind },
-    }));
-    Ok(events)
+impl Details {
+    /// What it says of its project, and the issue with a signal of this kind.
+    pub(super) fn normalize(
+        self,
+        kind: SignalKind,
+    ) -> Result<(Option<GraphEvent>, Issue), MalformedPayload> {
+        let first_seen =
+            first_time([self.first_seen, self.last_seen]).required("data.issue.firstSeen")?;
+        let at = first_time([self.last_seen]).unwrap_or(first_seen);
+        let project_id = self.project.id.map(String::from);
+        let slug = self.project.slug.key("data.issue.project.slug")?;
+        let hint = self.metadata.into_hint();
+
+        let project = super::project(project_id.as_deref(), slug.as_deref(), at);
+        let issue = Issue {
+            title: self.title.0.unwrap_or_else(|| failure::title(&hint, &self.id.0)),
+            key: IssueKey { kind: IssueKind::Issue, id: self.id.into() },
+            project: project_id.or(slug),
+            url: self.web_url.web_url().or_else(|| self.permalink.web_url()),
+            environment: None,
+            hint,
+            first_seen,
+            signal: Signal { at, kind },
+        };
+        Ok((project, issue))
+    }
 }
 
 impl Metadata {

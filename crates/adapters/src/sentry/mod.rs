@@ -4,6 +4,7 @@ mod failure;
 mod issue;
 mod metric_alert;
 mod occurrence;
+pub(crate) mod reply;
 
 use changegraph_domain::Time;
 use changegraph_domain::event::{GraphEvent, Project};

@@ -94,7 +94,7 @@ fn segment_after(url: &Text, marker: &str, skipped: usize) -> Option<String> {
 }
 
 /// Tags are pairs in a webhook, objects in the REST API and a map in an SDK.
-fn tag(tags: &Value, name: &str) -> Option<String> {
+pub(super) fn tag(tags: &Value, name: &str) -> Option<String> {
     let value = match tags {
         Value::Array(tags) => tags.iter().find_map(|tag| match tag {
             Value::Array(_) => (tag[0] == name).then(|| &tag[1]),

@@ -1,5 +1,7 @@
 //! Vercel's webhooks. A build that succeeded may never serve, so activations are told apart.
 
+pub(crate) mod reply;
+
 use changegraph_domain::event::{
     Activation, ActivationKind, Deployment, DeploymentState, GraphEvent, OtherChange,
     OtherChangeKind, Project, RepoRef,
@@ -244,33 +246,43 @@ impl Payload {
         state: DeploymentState,
     ) -> Result<Deployment, MalformedPayload> {
         let DeploymentDetails { id, url, meta, .. } = self.deployment;
-        let shas = [
-            meta.github_commit_sha,
-            meta.gitlab_commit_sha,
-            meta.bitbucket_commit_sha,
-            meta.git_commit_sha,
-        ];
-        let branches = [
-            meta.github_commit_ref,
-            meta.gitlab_commit_ref,
-            meta.bitbucket_commit_ref,
-            meta.git_commit_ref,
-        ];
-        let url = url.0.map(|url| if url.contains(':') { url } else { format!("https://{url}") });
+        let (sha, branch) = meta.into_commit();
         Ok(Deployment {
             id: id.or(self.deployment_id).required("payload.deployment.id")?.into(),
             project: project.id.clone(),
             environment: Some(environment),
-            sha: shas.into_iter().find_map(|sha| sha.0),
-            branch: branches.into_iter().find_map(|branch| branch.0),
-            url: Loose(url).web_url(),
+            sha,
+            branch,
+            url: link_to(url),
             state,
             at: project.at,
         })
     }
 }
 
+fn link_to(host: Text) -> Option<String> {
+    Loose(host.0.map(|url| if url.contains(':') { url } else { format!("https://{url}") }))
+        .web_url()
+}
+
 impl Meta {
+    /// The commit and its branch.
+    fn into_commit(self) -> (Option<CommitSha>, Option<String>) {
+        let shas = [
+            self.github_commit_sha,
+            self.gitlab_commit_sha,
+            self.bitbucket_commit_sha,
+            self.git_commit_sha,
+        ];
+        let branches = [
+            self.github_commit_ref,
+            self.gitlab_commit_ref,
+            self.bitbucket_commit_ref,
+            self.git_commit_ref,
+        ];
+        (shas.into_iter().find_map(|sha| sha.0), branches.into_iter().find_map(|branch| branch.0))
+    }
+
     /// The linked repository comes first: the one that holds the commit may be a fork.
     fn repo(&self) -> Option<RepoRef> {
         [
