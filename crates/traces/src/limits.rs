@@ -11,6 +11,8 @@ const OLDEST_FRAMES: usize = 50;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
 pub(crate) fn apply(mut exceptions: Vec<Exception>) -> Failure {
+    // Ruby prints a thread's error twice, and the members of a group often fail alike.
+    exceptions.dedup();
     // The causes nearest the root stay, and so does the exception that was reported.
     cut_middle(&mut exceptions, MAX_EXCEPTIONS - 1, MAX_EXCEPTIONS);
     for exception in &mut exceptions {

@@ -1,22 +1,35 @@
-//! Picks the message of a text that has no frames.
+//! Picks the line that tells most, in a text that has no stack.
 
 use changegraph_domain::Exception;
 
-use crate::formats::{exception, header};
+use crate::formats::{exception, header, one_line};
 use crate::line::Line;
 use crate::pattern::regex;
 
-/// The last line that names an exception, else the last that tells of trouble, else the first.
-/// The original text serves when all of it looked like wrapping.
-pub(crate) fn best(lines: &[Line<'_>], original: &str) -> Option<Exception> {
+/// What a line tells, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tells {
+    Trouble,
+    Type,
+    Place,
+}
+
+/// The last of the lines that tell most.
+pub(crate) fn best(lines: &[Line<'_>]) -> Option<(Tells, Vec<Exception>)> {
     let trouble = regex!(
-        r"(?i-u)error|exception|fail|fatal|panic|fault|cannot|unable|invalid|denied|refused|timed out"
+        r"(?i-u)error|exception|fail|fatal|panic|fault|cannot|unable|invalid|denied|refused",
+        r"|timed out|\.php on line"
     );
-    let troubled = || lines.iter().rev().map(|line| line.text).filter(|it| trouble.is_match(it));
-    troubled().find_map(header::typed).or_else(|| {
-        let text = (troubled().next())
-            .or_else(|| lines.first().map(|line| line.text))
-            .or_else(|| original.trim_start_matches('\u{FEFF}').trim().lines().next())?;
-        Some(exception("", text))
-    })
+    let texts = lines.iter().rev().map(|line| line.text);
+    let troubled: Vec<_> = texts.filter(|it| trouble.is_match(it)).collect();
+    (troubled.iter().find_map(|it| Some((Tells::Place, one_line::read(it)?))))
+        .or_else(|| troubled.iter().find_map(|it| Some((Tells::Type, vec![header::typed(it)?]))))
+        .or_else(|| Some((Tells::Trouble, vec![exception("", troubled.first()?)])))
+}
+
+/// The original text serves when all of it looked like wrapping.
+pub(crate) fn first(lines: &[Line<'_>], original: &str) -> Option<Exception> {
+    let text = (lines.first().map(|line| line.text))
+        .or_else(|| original.trim_start_matches('\u{FEFF}').trim().lines().next())?;
+    Some(exception("", text))
 }

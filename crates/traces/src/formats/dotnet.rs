@@ -1,4 +1,4 @@
-//! .NET, which prints all the headers, outermost first, and then the stacks, innermost first.
+//! .NET and Mono, which print all the headers, outermost first, and then the stacks, innermost first.
 
 use changegraph_domain::{Exception, Frame};
 
@@ -9,10 +9,11 @@ use crate::pattern::{group, regex};
 const INNER: &str = "---> ";
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
-    let is_async_separator = |text: &str| text.starts_with("--- End of stack trace");
+    let is_filler =
+        |text: &str| text.starts_with("--- End of stack trace") || text.starts_with("at (wrapper ");
     let mut traces: Vec<Trace> = Vec::new();
     let mut waiting: Vec<Exception> = Vec::new();
-    for stack in stack::find(lines, read_frame, is_async_separator) {
+    for stack in stack::find(lines, read_frame, is_filler) {
         let (above, start, end) = (stack.above(lines), stack.start, stack.end);
         let ends_inner = |line: &Line<'_>| line.text.starts_with("--- End of inner exception");
         let is_sibling = above.iter().any(|line| line.text.contains("(Inner Exception #"));
@@ -43,12 +44,17 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
 fn headers(above: &[Line<'_>]) -> Vec<Exception> {
     let is_outermost =
         |line: &Line<'_>| !line.text.starts_with(INNER) && header::typed(line.text).is_some();
-    let start = above.iter().rposition(is_outermost).unwrap_or(above.len().saturating_sub(1));
-    let parts = above[start..].iter().enumerate().flat_map(|(index, line)| {
-        // What stands before the first arrow of a later line is more of a message.
-        line.text.split(INNER).skip(usize::from(index > 0))
-    });
-    parts.map(|part| header::read(part.trim())).collect()
+    let start = (above.iter().rposition(is_outermost))
+        .or_else(|| above.iter().position(|line| line.text.starts_with(INNER)))
+        .unwrap_or(above.len().saturating_sub(1));
+    let texts = above[start..].iter().map(|line| line.text);
+    let text = Vec::from_iter(texts.filter(|it| !it.starts_with("--- End of "))).join("\n");
+    let read = |part: &str| {
+        let lines = Line::split(part);
+        let (first, rest) = lines.split_first()?;
+        Some(header::continued(header::read(first.text), rest))
+    };
+    text.split(INNER).filter_map(read).collect()
 }
 
 fn read_frame(text: &str) -> Option<Frame> {
@@ -57,7 +63,8 @@ fn read_frame(text: &str) -> Option<Frame> {
         return None;
     }
     let pattern = regex!(r"^([^\s(]+)\((?:[^():]* [^():]*)?\)(?:\+\S+)?(?: in (.+):line (\d+))?$");
-    let it = pattern.captures(call)?;
+    let mono = regex!(r"^([^\s(]+) \([^()]*\) [\[<]0x[^\]>]+[\]>] in (?:<.*>:0|(.+):(\d+))$");
+    let it = pattern.captures(call).or_else(|| mono.captures(call))?;
     let (class, method) = source_names(group(&it, 1));
     Some(Frame { module: present(class), ..frame(group(&it, 2), group(&it, 3), method) })
 }

@@ -7,7 +7,7 @@ use crate::line::Line;
 use crate::pattern::{group, regex};
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
-    let stacks = stack::find(lines, read_frame, |text| text.ends_with("@[native code]"));
+    let stacks = stack::find(lines, read_frame, is_filler);
     let traces = stacks.into_iter().map(|stack| {
         // `error.stack` has no header in these browsers, so the line above may be anything.
         let header = stack.above(lines).last().and_then(|line| header::typed(line.text));
@@ -16,12 +16,17 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     traces.collect()
 }
 
+/// Safari gives no place for built-in or evaluated code.
+fn is_filler(text: &str) -> bool {
+    text.ends_with("[native code]") || text.ends_with('@')
+}
+
 fn read_frame(text: &str) -> Option<Frame> {
     if !text.ends_with(|it: char| it.is_ascii_digit()) || !text.contains(['@', '/']) {
         return None;
     }
     let call = regex!(
-        r"^(?:[\w ]+\*)?([^\s@]*|\w+ code)@(\S*(?:/\S*|\.[cm]?[jt]sx?))",
+        r"^(?:[\w ]+\*)?((?:[gs]et )?[^\s@]*|\w+ code)@(\S*(?:/\S*|\.[cm]?[jt]sx?))",
         r"(?: line (\d+) > .*|:(\d+):\d+)$",
     );
     match call.captures(text) {

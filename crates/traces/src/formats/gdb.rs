@@ -1,28 +1,36 @@
 //! The output of gdb's `backtrace`.
 
-use std::borrow::Cow;
-
 use changegraph_domain::{Exception, Frame};
+use regex::Regex;
 
-use super::{Trace, exception, frame, stack};
+use super::{Trace, exception, frame, numbered};
 use crate::line::Line;
 use crate::pattern::{group, regex};
 
+const MAX_LINES_BETWEEN_STACKS: usize = 4;
+
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut traces: Vec<Trace> = Vec::new();
-    if !lines.iter().any(|line| line.text.starts_with('#')) {
-        return traces;
-    }
-    let joined = join_wrapped(lines);
-    let whole: Vec<_> = joined.iter().map(|text| Line { indent: 0, text }).collect();
-    for stack in stack::find(&whole, read_frame, is_filler) {
+    let mut faulting = None;
+    for stack in numbered::find(lines, read_call) {
         let (above, start, end) = (stack.above(lines), stack.start, stack.end);
-        let signal = above.iter().rev().find_map(|line| read_signal(line.text));
-        // A core's top frame is printed once on loading. Of all threads, the faulting one is last.
-        let is_same_stop = signal.is_none() && start - stack.floor <= 4;
+        let signal = read_signal(above);
+        // A core's top frame is printed once on loading, and then each thread may have a stack.
+        let thread = above.last().and_then(|title| titled_thread(title.text));
+        let is_near = start - stack.floor <= MAX_LINES_BETWEEN_STACKS;
+        let is_same_stop = signal.is_none() && (is_near || thread.is_some());
+        let stopped = above.iter().rev().find_map(|line| stopped_thread(line.text));
+        faulting = stopped.or(faulting.filter(|_| is_same_stop));
+        // `frame 6` and `up` print one frame of the stack again.
+        if signal.is_none() && thread.is_none() && stack.frames.len() == 1 && !traces.is_empty() {
+            continue;
+        }
         match traces.last_mut().filter(|_| is_same_stop) {
             Some(trace) => {
-                trace.exceptions[0].frames = stack.frames;
+                // Where gdb names no thread, the faulting one is the first, which it lists last.
+                if thread.zip(faulting).is_none_or(|(thread, faulting)| thread == faulting) {
+                    trace.exceptions[0].frames = stack.frames;
+                }
                 trace.end = end;
             }
             None => traces.push(Trace::new(start, end, stack.under(signal.unwrap_or_default()))),
@@ -31,45 +39,31 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     traces
 }
 
-/// gdb folds a frame that is wider than the terminal. The lines taken up are left empty.
-fn join_wrapped<'a>(lines: &[Line<'a>]) -> Vec<Cow<'a, str>> {
-    let mut texts: Vec<Cow<'a, str>> = Vec::with_capacity(lines.len());
-    let mut open_frame: Option<usize> = None;
-    for (index, line) in lines.iter().enumerate() {
-        let is_place = line.text.starts_with("at ") || line.text.starts_with("from ");
-        match open_frame.filter(|&at| is_place || texts[at].ends_with([',', '('])) {
-            Some(at) => {
-                let space = if texts[at].ends_with('(') { "" } else { " " };
-                texts[at].to_mut().extend([space, line.text]);
-                texts.push(Cow::Borrowed(""));
-            }
-            None => {
-                open_frame = line.text.starts_with('#').then_some(index);
-                texts.push(Cow::Borrowed(line.text));
-            }
-        }
-    }
-    texts
+fn stopped_thread(text: &str) -> Option<&str> {
+    let stop = regex!(r"^(?:Thread (\d+) .*received signal |\[Current thread is (\d+) )");
+    stop.captures(text).and_then(|it| it.get(1).or(it.get(2))).map(|it| it.as_str())
 }
 
-/// `backtrace full` lists each frame's variables under it.
-fn is_filler(text: &str) -> bool {
-    text.is_empty()
-        || text.contains(" = ")
-        || text.starts_with("No ")
-        || text.ends_with("<signal handler called>")
+fn titled_thread(text: &str) -> Option<&str> {
+    Some(text.strip_prefix("Thread ")?.split_once(" (")?.0)
 }
 
-fn read_signal(text: &str) -> Option<Exception> {
-    let it = regex!(r"(?:received|terminated with) signal (\w+), (.*?)\.?$").captures(text)?;
-    Some(exception(group(&it, 1), group(&it, 2)))
+/// `Aborted` tells less than the assertion or the C++ exception that the program printed first.
+fn read_signal(above: &[Line<'_>]) -> Option<Exception> {
+    let last = |pattern: &Regex| above.iter().rev().find_map(|line| pattern.captures(line.text));
+    let signal = last(regex!(r"(?:received|terminated with) signal (\w+), (.*?)\.?$"))?;
+    let reason = last(regex!(r"^what\(\): +(.*)|: (Assertion .* failed)\.$"))
+        .filter(|_| group(&signal, 1) == "SIGABRT")
+        .and_then(|it| it.get(1).or(it.get(2)));
+    Some(exception(group(&signal, 1), reason.map_or(group(&signal, 2), |it| it.as_str())))
 }
 
-fn read_frame(text: &str) -> Option<Frame> {
-    let call = text.strip_prefix('#')?;
-    let pattern = regex!(
-        r"^\d+ +(?:0x\w+ in )?(.+?) \((?:[\w@]+=.*?)?\)(?: at ([^\x22]+):(\d+)| from \S+)?$"
+fn read_call(call: &str) -> Option<Frame> {
+    // A C++ name may hold ` (` too, but not before `name=`. People also shorten the arguments.
+    let exact = regex!(
+        r"^(?:0x\w+ )?(?:in )?(.*?) \((?:[\w@#]+=.*?)?\)(?: +at ([^\x22]+):(\d+)| +(?:at|from) \S+)?$"
     );
-    let it = pattern.captures(call)?;
+    let edited = regex!(r"^(?:0x\w+ )?(?:in )?(.+?)(?: ?\(.*)? at (\S+):(\d+)$");
+    let it = exact.captures(call).or_else(|| edited.captures(call))?;
     Some(frame(group(&it, 2), group(&it, 3), group(&it, 1).trim_start_matches("??")))
 }

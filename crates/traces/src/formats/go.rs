@@ -14,6 +14,20 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         let (above, start, end) = (stack.above(lines), stack.start, stack.end);
         let title = above.last().map_or("", |line| line.text);
         let follows_stack = above.len() == 1;
+        if above.iter().any(|line| line.text == "DATA RACE") {
+            let access = exception("DATA RACE", title.trim_end_matches(':'));
+            traces.push(Trace::new(start, end, stack.under(access)));
+            continue;
+        }
+        if let Some(race) = traces.last_mut().filter(|it| follows_stack && is_race(it)) {
+            // The other stacks only tell where the goroutines were started.
+            if title.starts_with("Previous ") && race.exceptions.len() == 1 {
+                let access = exception("DATA RACE", title.trim_end_matches(':'));
+                race.exceptions.insert(0, stack.under(access));
+            }
+            race.end = end;
+            continue;
+        }
         if !title.starts_with("goroutine ") && title != "runtime stack:" {
             let error = stack.under(exception("", title));
             match traces.last_mut().filter(|_| follows_stack) {
@@ -40,6 +54,10 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         }
     }
     traces
+}
+
+fn is_race(trace: &Trace) -> bool {
+    trace.exceptions[0].kind.as_deref() == Some("DATA RACE")
 }
 
 /// A frame takes two lines: the call, and then its place.

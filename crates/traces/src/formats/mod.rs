@@ -7,6 +7,8 @@ mod gdb;
 mod go;
 pub(crate) mod header;
 mod jvm;
+mod numbered;
+pub(crate) mod one_line;
 mod php;
 mod pytest;
 mod python;
@@ -14,6 +16,7 @@ mod ruby;
 mod rust;
 mod sanitizer;
 mod stack;
+mod tap;
 mod v8;
 mod valgrind;
 
@@ -28,6 +31,7 @@ const FORMATS: &[Format] = &[
     firefox::traces,
     dotnet::traces,
     v8::traces,
+    tap::traces,
     jvm::traces,
     gdb::traces,
     valgrind::traces,

@@ -11,8 +11,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut traces: Vec<(Trace, bool)> = Vec::new();
     for stack in stack::find(lines, read_frame, |_| false) {
         let above = stack.above(lines);
-        let found = above.iter().rev().find_map(|it| Some((it.text, read_header(it.text)?)));
-        let (title, header) = found.unwrap_or_default();
+        let (title, header) = find_header(above).unwrap_or_default();
         let raised = with_calls(header, stack.frames);
         let is_previous = title.starts_with("[previous exception]");
         match traces.last_mut().filter(|_| is_previous || title.starts_with("Next ")) {
@@ -42,10 +41,20 @@ fn with_calls(mut header: Exception, mut frames: Vec<Frame>) -> Exception {
     Exception { frames, ..header }
 }
 
+/// The header and its first line. A message of several lines parts the type from the place.
+fn find_header<'a>(above: &[Line<'a>]) -> Option<(&'a str, Exception)> {
+    let last = above.iter().rposition(|it| regex!(r" (?:in|at) .+:\d+\)?$").is_match(it.text))?;
+    let opens = |it: &Line<'_>| regex!(r"Uncaught |^Next |\[object\] \(").is_match(it.text);
+    let first = above[..=last].iter().rposition(opens).unwrap_or(last);
+    let texts: Vec<_> = above[first..=last].iter().map(|line| line.text).collect();
+    Some((texts[0], read_header(&texts.join("\n"))?))
+}
+
 /// The exception, with the place at which it was thrown as its only frame.
-fn read_header(text: &str) -> Option<Exception> {
-    let laravel = regex!(r"(?:^|\[object\] )\(([\w\\]+)\(code: [^)]*\): (.*) at (.+):(\d+)\)$");
-    let uncaught = regex!(r"(?:Uncaught |^Next |^)([\w\\]+)(?:: (.*))? in (.+):(\d+)$");
+pub(super) fn read_header(text: &str) -> Option<Exception> {
+    let laravel =
+        regex!(r"(?:^|\[object\] )\(([\w\\]+)\(code: [^)]*\): ((?s:.*)) at (.+):(\d+)\)$");
+    let uncaught = regex!(r"(?:Uncaught |^Next |^)([\w\\]+)(?:: ((?s:.*)))? in (.+):(\d+)$");
     let it = laravel.captures(text).or_else(|| uncaught.captures(text))?;
     let frames = vec![frame(&single_backslashes(group(&it, 3)), group(&it, 4), "")];
     Some(Exception { frames, ..exception(&single_backslashes(group(&it, 1)), group(&it, 2)) })

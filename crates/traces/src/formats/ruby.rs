@@ -39,7 +39,13 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
                 let start = index - numbered.len();
                 let frames = [frame].into_iter().chain(numbered.drain(..).rev()).collect();
                 let raised = Exception { frames, ..header };
-                match last.filter(|trace| trace.end == start) {
+                // Printed oldest first, a cause has the rest of its message before the next stack.
+                let follows_message = start < index
+                    && lines.get(floor..start).is_some_and(|gap| {
+                        gap.len() <= MAX_MESSAGE_LINES
+                            && !gap.iter().any(|line| line.text.starts_with("Traceback "))
+                    });
+                match last.filter(|trace| trace.end == start || follows_message) {
                     Some(trace) if start < index => {
                         // Dropping a middle link keeps the insertion cheap in an endless chain.
                         if trace.exceptions.len() == MAX_EXCEPTIONS {
@@ -64,8 +70,16 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     }
     for exception in traces.iter_mut().flat_map(|trace| &mut trace.exceptions) {
         exception.frames.reverse();
+        exception.frames.extend(syntax_error_site(exception));
     }
     traces.into_iter().map(Trace::reversed).collect()
+}
+
+/// A file that does not parse is on no stack: only the message names it.
+fn syntax_error_site(error: &Exception) -> Option<Frame> {
+    error.kind.as_ref().filter(|kind| *kind == "SyntaxError")?;
+    let it = regex!(r"^(.+?):(\d+): ").captures(error.message.as_deref()?)?;
+    Some(frame(group(&it, 1), group(&it, 2), ""))
 }
 
 fn add_caller(trace: &mut Trace, frame: Frame, index: usize) {

@@ -10,27 +10,58 @@ const MAX_MESSAGE_LINES: usize = 40;
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut traces: Vec<Trace> = Vec::new();
-    let mut last_panic = None;
+    // Where the text of a panic has got to, while its backtrace is still to come.
+    let mut open_panic = None;
     for (index, line) in lines.iter().enumerate() {
         if let Some(panic) = read_panic(&lines[index..]) {
-            traces.push(Trace::new(index, index + 1, panic));
-            last_panic = Some(index);
+            match traces
+                .last_mut()
+                .filter(|it| is_echo(&panic) && index <= it.end + MAX_MESSAGE_LINES)
+            {
+                Some(cause) => cause.push(panic, index + 1),
+                None => traces.push(Trace::new(index, index + 1, panic)),
+            }
+            open_panic = Some(index + 1);
+        } else if is_after_panic(line.text) && open_panic != Some(index) {
+            open_panic = None;
         } else if line.text.eq_ignore_ascii_case("stack backtrace:") {
             let (frames, length) = read_backtrace(&lines[index + 1..]);
-            let floor = index.saturating_sub(MAX_MESSAGE_LINES);
-            // `anyhow` writes the title with a capital, and a panic without.
-            let is_panic = line.text.starts_with('s') && last_panic.take() >= Some(floor);
-            if !is_panic {
-                let exceptions = read_error_chain(&lines[floor..index]);
-                traces.push(Trace { start: index, end: index, exceptions });
-            }
-            if let Some(trace) = traces.last_mut() {
-                trace.end = index + 1 + length;
-                adopt(&mut trace.exceptions[0], frames);
+            let (floor, end) = (index.saturating_sub(MAX_MESSAGE_LINES), index + 1 + length);
+            let mut errors = read_error_chain(&lines[floor..index]);
+            match traces.last_mut().filter(|_| open_panic.take() >= Some(floor)) {
+                // `anyhow` writes the title with a capital, here in the message of an `unwrap`.
+                Some(panic) if line.text.starts_with('S') => {
+                    // The panic's message already holds the outermost error.
+                    errors.truncate((errors.len() - 1).max(1));
+                    errors[0].frames = frames;
+                    errors.extend(panic.exceptions.pop());
+                    panic.exceptions.append(&mut errors);
+                    (panic.end, open_panic) = (end, Some(end));
+                }
+                Some(panic) => {
+                    panic.end = end;
+                    if let Some(reported) = panic.exceptions.last_mut() {
+                        adopt(reported, frames);
+                    }
+                }
+                None => {
+                    errors[0].frames = frames;
+                    traces.push(Trace { start: index, end, exceptions: errors });
+                }
             }
         }
     }
     traces
+}
+
+/// A panic that only passes on that of another thread or task.
+fn is_echo(panic: &Exception) -> bool {
+    let message = panic.message.as_deref().unwrap_or_default();
+    ["Any { .. }", "PoisonError {", "JoinError::Panic("].iter().any(|it| message.contains(it))
+}
+
+fn is_after_panic(text: &str) -> bool {
+    text.starts_with("Error: ") || text.starts_with("note: run with ")
 }
 
 /// A build without debug information names no files, so the panic's own site must survive.

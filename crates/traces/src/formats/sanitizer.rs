@@ -1,28 +1,32 @@
 //! The reports of ASan, UBSan, TSan and their relatives.
 //!
-//! The faulting stack takes the place of the root cause. The stacks that explain it (the free, the
-//! allocation, the other access of a race) follow as further exceptions of the same type.
+//! The faulting stack is the exception that was reported. The stacks that explain it (the
+//! allocation, the free, the other access of a race) happened earlier, and stand as its causes.
 
 use changegraph_domain::{Exception, Frame};
 
-use super::{Trace, exception, frame_at, stack};
+use super::{Trace, exception, frame_at, numbered};
 use crate::line::Line;
 use crate::pattern::{group, regex};
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut traces: Vec<Trace> = Vec::new();
-    let mut stacks = stack::find(lines, read_frame, |_| false).into_iter().peekable();
+    let mut stacks = numbered::find(lines, read_call).into_iter().peekable();
     let mut is_open = false;
     for (index, line) in lines.iter().enumerate() {
-        if let Some(header) = read_header(line.text) {
+        let is_leak =
+            ["Direct leak of ", "Indirect leak of "].iter().any(|it| line.text.starts_with(it));
+        let leak =
+            (is_leak && !is_open).then(|| exception("LeakSanitizer", "detected memory leaks"));
+        if let Some(header) = read_header(line.text).or(leak) {
             traces.push(Trace::new(index, index + 1, header));
             is_open = true;
         }
         is_open &= !line.text.starts_with("SUMMARY: ");
         let Some(stack) = stacks.next_if(|stack| stack.start == index) else { continue };
         let Some(trace) = traces.last_mut().filter(|_| is_open) else {
-            // The header was not pasted. gdb would have two spaces here.
-            if line.text.starts_with("#0 0x") {
+            // The header was not pasted.
+            if stack.frames.iter().any(|frame| frame.line.is_some()) {
                 traces.push(Trace::new(index, stack.end, stack.under(Exception::default())));
             }
             continue;
@@ -39,7 +43,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
             trace.push(stack.under(header), end);
         }
     }
-    traces
+    traces.into_iter().map(Trace::reversed).collect()
 }
 
 fn read_header(text: &str) -> Option<Exception> {
@@ -55,12 +59,12 @@ fn read_header(text: &str) -> Option<Exception> {
     Some(Exception { frames: vec![site], ..exception("UndefinedBehaviorSanitizer", message) })
 }
 
-fn read_frame(text: &str) -> Option<Frame> {
-    let call = text.strip_prefix('#')?;
+fn read_call(call: &str) -> Option<Frame> {
     let pattern = regex!(
-        r"^\d+ (?:0x\w+ +(?:in )?)?(\S.*?)??(?: (\S+:\d+|\S*/\S+\.\w+)| <null>)?",
+        r"^(?:0x\w+ +(?:in )?)?(\S.*?)??(?: (\S+:\d+|\S*/\S+\.\w+)| <null>)?",
         r"(?: ?\(\S+\+0x\w+\))?(?: \(BuildId: \w+\))?$",
     );
-    let it = pattern.captures(call)?;
+    // gdb would say `at`.
+    let it = pattern.captures(call).filter(|it| !group(it, 1).ends_with(" at"))?;
     Some(frame_at(group(&it, 2), group(&it, 1)))
 }

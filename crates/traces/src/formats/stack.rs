@@ -36,7 +36,7 @@ pub(super) fn find(
     let mut stacks: Vec<Stack> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let floor = stacks.last().map_or(0, |stack| stack.end);
-        // Where frames are numbered, nothing else need part one stack from the next.
+        // Where frames are numbered, as PHP's are, nothing else need part two stacks.
         let open = stacks.last_mut().filter(|it| it.end == index && !line.text.starts_with("#0 "));
         match (read_frame(line.text), open) {
             (Some(frame), Some(stack)) => {

@@ -1,14 +1,18 @@
-//! V8 and those that copy it: Node, Chrome, Deno and Bun.
+//! V8 and those that copy it: Node, Chrome, Deno, Bun, Jest and Vitest.
 
 use changegraph_domain::{Exception, Frame};
 
 use super::{Trace, frame_at, header, stack};
+use crate::limits::MAX_FRAMES;
 use crate::line::Line;
 use crate::pattern::{group, regex};
 
+const MAX_EXCERPT_LINES: usize = 10;
+const VITEST_MARK: &str = "❯ ";
+
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut traces: Vec<Trace> = Vec::new();
-    for mut stack in stack::find(lines, read_frame, |text| text.starts_with("... ")) {
+    for mut stack in stack::find(lines, read_frame, is_filler) {
         let (above, start, end) = (stack.above(lines), stack.start, stack.end);
         // Node prints an error that is a property of another inside braces, further indented.
         let is_nested = |trace: &Trace| {
@@ -17,8 +21,25 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
                 && !above.iter().any(|it| it.text == "}" && it.indent < lines[trace.start].indent)
         };
         let is_next_in_list = above.len() == 1 && start > 1 && lines[start - 2].text.ends_with(',');
-        let is_linked = is_next_in_list || above.iter().any(|it| is_cause(it.text));
+        let follows_excerpt = above.len() <= MAX_EXCERPT_LINES && above.iter().any(is_caret);
+        // Bun marks no cause, but signs off after the last.
+        let is_last_of_bun = follows_excerpt
+            && lines.get(end).is_some_and(is_bun_version)
+            && !above.iter().any(is_bun_version);
+        let is_linked =
+            is_next_in_list || is_last_of_bun || above.iter().any(|it| is_cause(it.text));
+        // Vitest shows the source under the first frame of the project's own.
+        let is_resumed = follows_excerpt
+            && lines[start].text.starts_with(VITEST_MARK)
+            && traces.last().is_some_and(|it| it.end - it.start < MAX_FRAMES)
+            && !above.iter().any(|it| it.text.starts_with("FAIL "));
         match traces.last_mut() {
+            Some(trace) if is_resumed => {
+                if let Some(error) = trace.exceptions.last_mut() {
+                    error.frames.splice(..0, stack.frames);
+                }
+                trace.end = end;
+            }
             Some(trace) if is_linked || is_nested(trace) => {
                 trace.push(stack.under(read_header(above)), end);
             }
@@ -32,7 +53,16 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     traces.into_iter().map(Trace::reversed).collect()
 }
 
+/// Where an error event had no listener, Node goes on with the stack that emitted it.
+fn is_filler(text: &str) -> bool {
+    ["... ", "[... ", "Emitted 'error' event "].iter().any(|it| text.starts_with(it))
+}
+
 fn read_header(above: &[Line<'_>]) -> Exception {
+    // Jest puts the test's name above the error, and an excerpt of the source below it.
+    if let Some([_, error]) = above.windows(2).rfind(|it| it[0].text.starts_with("● ")) {
+        return header::read(error.text);
+    }
     match above {
         // Deno prints the source line and a caret under the header, and Bun above it.
         [message @ .., _, caret] if is_caret(caret) => header::nearest(message),
@@ -43,6 +73,10 @@ fn read_header(above: &[Line<'_>]) -> Exception {
 
 fn is_caret(line: &Line<'_>) -> bool {
     line.text.bytes().all(|byte| byte == b'^')
+}
+
+fn is_bun_version(line: &Line<'_>) -> bool {
+    line.text.starts_with("Bun v")
 }
 
 fn is_cause(text: &str) -> bool {
@@ -57,10 +91,17 @@ fn syntax_error_site(header: &Exception, above: &[Line<'_>]) -> Option<Frame> {
 }
 
 fn read_frame(text: &str) -> Option<Frame> {
-    let call = text
-        .strip_prefix("at ")
-        .filter(|it| !it.starts_with("0x"))?
-        .trim_end_matches([' ', '{', ',']);
+    if let Some(call) = text.strip_prefix(VITEST_MARK) {
+        let (function, location) = call.rsplit_once(' ').unwrap_or(("", call));
+        return Some(frame_at(location, function)).filter(|frame| frame.line.is_some());
+    }
+    // Valgrind and Mono also say `at`, but give an address.
+    let has_address = |call: &str| call.starts_with("0x") || call.contains(") [0x");
+    read_call(text.strip_prefix("at ").filter(|call| !has_address(call))?)
+}
+
+pub(super) fn read_call(call: &str) -> Option<Frame> {
+    let call = call.trim_end_matches([' ', '{', ',']);
     let call = call.strip_prefix("async ").unwrap_or(call);
     let (function, mut location) =
         call.strip_suffix(')').and_then(|it| it.split_once(" (")).unwrap_or(("", call));

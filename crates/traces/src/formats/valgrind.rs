@@ -22,7 +22,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
             _ => traces.push(Trace::new(start, end, error)),
         }
     }
-    traces
+    traces.into_iter().map(Trace::reversed).collect()
 }
 
 fn read_frame(text: &str) -> Option<Frame> {

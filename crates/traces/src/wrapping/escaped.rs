@@ -24,7 +24,7 @@ fn holds_trace(text: &str) -> bool {
         && regex!(
             r"(?:\\n|#012)(?:[ |]|\\t|#011)*",
             r#"(?:at \S|File \\*"|File \S+:\d|from \S+:\d|#\d+ |goroutine \d|==\d+==|note: run with"#,
-            r"|E   |[^\s\\]+\.go:\d|(?:\[[^\]]*\] )*[^\s\\]+:\d+:in |[^\s\\]*(?:@|://)\S+:\d+:\d)",
+            r"|E   |❯ |stack: \|-|[^\s\\]+\.go:\d|(?:\[[^\]]*\] )*[^\s\\]+:\d+:in |[^\s\\]*(?:@|://)\S+:\d+:\d)",
             r#"|", line \d+(?:\\n|#012)"#,
         )
         .is_match(text)

@@ -3,6 +3,7 @@
 mod escaped;
 mod json;
 mod prefix;
+mod sources;
 
 use std::borrow::Cow;
 
@@ -11,11 +12,32 @@ use crate::pattern::regex;
 /// An application's JSON inside Docker's JSON inside a log shipper's, and one to spare.
 const MAX_LAYERS: usize = 4;
 
+/// The text in a JSON document, which unlike a log record may be spread over lines.
+pub(crate) fn in_document(text: &str) -> Option<String> {
+    json::text(text.trim())
+}
+
 pub(crate) fn remove(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
-    // A document may be spread over lines, which a log record never is.
-    push_lines(json::text(text.trim()).as_deref().unwrap_or(text), MAX_LAYERS, &mut plain);
-    prefix::strip_learned(&plain).unwrap_or(plain)
+    for run in sources::untangle(text) {
+        push_lines(run, MAX_LAYERS, &mut plain);
+    }
+    unfold(&prefix::strip_learned(&plain).unwrap_or(plain))
+}
+
+/// Mail and commit messages fold long lines. A frame that stops in mid-phrase goes on below.
+fn unfold(text: &str) -> String {
+    let unfinished = regex!(
+        r#"(?:^\s*(?:at|File(?: "[^"]+",)?)|", line(?: \d+,(?: in)?)?|:\d+:in(?: `[^']*)?)$"#
+    );
+    let mut whole = String::with_capacity(text.len());
+    let mut folded = false;
+    for line in text.lines() {
+        whole.push_str(if folded { line.trim() } else { line.trim_end() });
+        folded = unfinished.is_match(line.trim_end());
+        whole.push(if folded { ' ' } else { '\n' });
+    }
+    whole
 }
 
 fn push_lines(text: &str, layers: usize, plain: &mut String) {
@@ -40,10 +62,10 @@ fn is_fence(line: &str) -> bool {
 
 /// The line without colour codes, and with plain spaces.
 fn visible(line: &str) -> Cow<'_, str> {
-    if line.is_ascii() && !line.contains('\x1b') {
+    if line.is_ascii() && !line.contains(['\x1b', '\0']) {
         return Cow::Borrowed(line);
     }
     let invisible =
-        regex!(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\u{FEFF}\u{200B}]");
+        regex!(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\u{FEFF}\u{200B}]");
     Cow::Owned(invisible.replace_all(line, "").replace(['\u{A0}', '\u{2007}', '\u{202F}'], " "))
 }

@@ -13,15 +13,17 @@ pub(super) fn strip_known(mut line: &str) -> &str {
         r"(?:[^\t]+\t[^\t]+\t)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
         r"(?:Z| ?[+-]\d\d:?\d\d| UTC)?(?::| -)?|\d\d:\d\d:\d\d(?:[.,]\d+)?",
         // syslog and Heroku.
-        r"|[A-Z][a-z][a-z] +\d+ \d\d:\d\d:\d\d \S+ [^\s:]+:|(?:[\w.-]+ )?[a-z][\w./-]*\[[\w.]+\]:",
+        r"|[A-Z][a-z][a-z] +\d+ \d\d:\d\d:[\d.]+ \S+ [^\s:]+:|(?:[\w.-]+ )?[a-z][\w./-]*\[[\w.]+\]:",
+        // CloudWatch's streams, and Lambda's request id.
+        r"|\S+[/\]][0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         // A level, with the logger's name where a dash closes it.
         r"|(?:[a-z]+\.)?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)",
         r"(?::| +-- \w*:| -| +(?:\[[^\]]*\] +)?[\w.$]+ +-)?",
         r"|[\w.]+ - (?:DEBUG|INFO|WARNING|ERROR|CRITICAL) -",
         // Bracketed tags, Ruby's logger, container runtimes and Android.
         r"|(?:[DIWEF], )?\[[^\[\]]*\]|std(?:out|err) [FP]|[VDIWEF]/[\w.]+(?:\( *\d+\))?:",
-        // Docker Compose, the margin of Python's exception groups, quoting and Valgrind.
-        r"|(?:[\w.-]+ *)?\||>+|==\d+==",
+        // Docker Compose, the margin of Python's exception groups, quoting, Valgrind and gdb.
+        r"|(?:[\w.-]+ *)?\||>+|==\d+==|\(gdb\)",
         r")(?:[ \t]|$)|##\[error\])",
     );
     for _ in 0..MAX_FIELDS {

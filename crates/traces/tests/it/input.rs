@@ -64,9 +64,18 @@ fn a_long_chain_keeps_its_root_and_what_was_reported() {
 
 #[test]
 fn a_trace_is_found_anywhere_in_a_long_log() {
-    let noise = "2024-05-01T10:00:00Z INFO served a request\n".repeat(8_000);
+    let noise = "2024-05-01T10:00:00Z INFO served a request\n".repeat(15_000);
     let trace = "Error: no rate\n    at rate (a.js:1:1)\n";
-    for log in [format!("{trace}{noise}"), format!("{noise}{trace}")] {
+    for log in
+        [format!("{trace}{noise}"), format!("{noise}{trace}{noise}"), format!("{noise}{trace}")]
+    {
         assert_eq!(outline(&parse(&log)), ["Error: no rate", "  rate a.js:1"]);
     }
+}
+
+#[test]
+fn a_trace_longer_than_what_is_read_at_a_time_keeps_its_header() {
+    let recursion = format!("    at walk ({}a.js:2:1)\n", "folder/".repeat(100)).repeat(1_000);
+    let failure = parse(&format!("RangeError: deep\n    at leaf (a.js:1:1)\n{recursion}"));
+    assert_eq!((failure.title(), failure.frames().count()), ("RangeError: deep".to_owned(), 2));
 }

@@ -1,268 +1,29 @@
 //! Clean traces, each with the outline of its failure.
+//!
+//! They are the output of small programs on the runtimes that `docs/why.md` lists, with plain paths
+//! and at times fewer frames. Only `v8_paths` was put together, from paths that are hard to split.
 
 pub(crate) struct Sample {
     pub(crate) name: &'static str,
     pub(crate) text: &'static str,
-    pub(crate) outline: &'static [&'static str],
+    pub(crate) outline: &'static str,
 }
 
 macro_rules! samples {
-    ($($name:ident: $outline:expr,)+) => {
+    ($($name:ident)+) => {
         &[$(Sample {
             name: stringify!($name),
             text: include_str!(concat!("../samples/", stringify!($name), ".txt")),
-            outline: &$outline,
+            outline: include_str!(concat!("../samples/", stringify!($name), ".outline")),
         }),+]
     };
 }
 
 pub(crate) const SAMPLES: &[Sample] = samples! {
-    python_chain: [
-        "KeyError: 'EUR'",
-        "  total /srv/shop/cart.py:5",
-        "  rate /srv/shop/cart.py:2",
-        "ValueError: no rate",
-        "  <module> /srv/shop/cart.py:9",
-        "  total /srv/shop/cart.py:7",
-        "AttributeError: 'NoneType' object has no attribute 'close'",
-        "  <module> /srv/shop/cart.py:11",
-    ],
-    python_group: [
-        "RecursionError: maximum recursion depth exceeded",
-        "  run /srv/shop/group.py:5",
-        "  walk /srv/shop/group.py:2",
-        "  walk /srv/shop/group.py:2",
-        "  walk /srv/shop/group.py:2",
-        "TypeError: bad",
-        "ExceptionGroup: inner (1 sub-exception)",
-        "ExceptionGroup: jobs failed (2 sub-exceptions)",
-        "  <module> /srv/shop/group.py:8",
-    ],
-    python_syntax: [
-        "SyntaxError: invalid syntax",
-        "  - /srv/shop/broken.py:1",
-    ],
-    pytest_long: [
-        "KeyError: 'EUR'",
-        "  test_rate test_cart.py:6",
-        "  rate test_cart.py:2",
-        "ValueError: no rate",
-        "  test_rate test_cart.py:8",
-    ],
-    pytest_short: [
-        "KeyError: 'EUR'",
-        "  test_rate test_cart.py:6",
-        "  rate test_cart.py:2",
-        "ValueError: no rate",
-        "  test_rate test_cart.py:8",
-    ],
-    faulthandler: [
-        "-: Segmentation fault",
-        "  <module> /srv/shop/crash.py:3",
-        "  rate /srv/shop/crash.py:2",
-    ],
-    ipython: [
-        "ZeroDivisionError: division by zero",
-        "  - -:1",
-        "  rate /srv/shop/tax.py:2",
-    ],
-    node_cause: [
-        "TypeError: Cannot read properties of undefined (reading 'eur')",
-        "  - file:///srv/shop/my%20(shop)/cart.mjs:4",
-        "  main file:///srv/shop/my%20(shop)/cart.mjs:3",
-        "  load file:///srv/shop/my%20(shop)/cart.mjs:2",
-        "  Cart file:///srv/shop/my%20(shop)/cart.mjs:1",
-        "  eval file:///srv/shop/my%20(shop)/cart.mjs:1",
-        "Error: no cart",
-        "  - file:///srv/shop/my%20(shop)/cart.mjs:4",
-        "  main file:///srv/shop/my%20(shop)/cart.mjs:3",
-        "  load file:///srv/shop/my%20(shop)/cart.mjs:2",
-    ],
-    node_syntax: [
-        "SyntaxError: Unexpected token ';'",
-        "  wrapSafe node:internal/modules/cjs/loader:1464",
-        "  - /srv/shop/bad.js:1",
-    ],
-    v8_paths: [
-        "TypeError: no rate\nfor EUR",
-        "  - /srv/(shop)/main.js:3",
-        "  Promise.all -",
-        "  render webpack-internal:///(rsc)/./src/page.tsx:7",
-        "  Array.map -",
-        "  Cart.total C:\\Program Files (x86)\\new shop\\cart.js:12",
-    ],
-    deno: [
-        "RangeError: no rate",
-        "  rate file:///srv/shop/tax.ts:2",
-        "Error: no cart",
-        "  load file:///srv/shop/cart.ts:5",
-    ],
-    bun: [
-        "error: no rate",
-        "  - /srv/shop/main.ts:4",
-        "  rate /srv/shop/tax.ts:2",
-    ],
-    firefox: [
-        "TypeError: cart is undefined",
-        "  load/< https://shop.example/node_modules/@acme/ui/app.js:3",
-        "  - https://shop.example/js/cart.js:20",
-        "  total https://shop.example/js/cart.js:12",
-    ],
-    safari: [
-        "-: -",
-        "  global code https://shop.example/app.js:3",
-        "  - https://shop.example/app.js:8",
-        "  total https://shop.example/cart.js:12",
-    ],
-    java_cause: [
-        "java.lang.NumberFormatException: For input string: \"x\"",
-        "  com.acme.Shop#main Shop.java:5",
-        "  com.acme.Shop#total Shop.java:4",
-        "  com.acme.Shop#rate Shop.java:3",
-        "  java.lang.Integer#parseInt Integer.java:786",
-        "  java.lang.Integer#parseInt Integer.java:668",
-        "  java.lang.NumberFormatException#forInputString NumberFormatException.java:67",
-        "java.lang.Error: disk",
-        "java.lang.RuntimeException: close",
-        "java.lang.IllegalStateException: no rate",
-        "  com.acme.Shop#main Shop.java:5",
-        "  com.acme.Shop#total Shop.java:4",
-    ],
-    kotlin_logback: [
-        "java.sql.SQLException: no column\nPosition: 8",
-        "  jdk.internal.reflect.Accessor#invoke0 -",
-        "  com.acme.Db#<init> Db.kt:3",
-        "com.acme.CartFailure: no cart",
-        "  jdk.internal.reflect.Accessor#invoke0 -",
-        "  com.acme.CartTest#loads a cart CartTest.kt:4",
-        "  com.acme.CartKt#load$lambda$0 Cart.kt:9",
-    ],
-    go_panic: [
-        "panic: runtime error: invalid memory address or nil pointer dereference",
-        "  main.main /srv/shop/main.go:9",
-        "  main.serve /srv/shop/main.go:20",
-        "  example.com/shop/cart.(*Cart).Total /srv/shop/cart/cart.go:12",
-    ],
-    go_recovered: [
-        "panic: no rate",
-        "  main.rate /srv/shop/main.go:20",
-    ],
-    go_errors: [
-        "-: no rate",
-        "  main.main /srv/shop/main.go:8",
-        "  main.rate /srv/shop/tax.go:4",
-        "-: load cart",
-        "  main.main /srv/shop/main.go:9",
-    ],
-    ruby_cause: [
-        "KeyError: key not found: :eur",
-        "  Cart#total cart.rb:6",
-        "  Hash#fetch cart.rb:3",
-        "Shop::RateError: no rate",
-        "  <main> cart.rb:12",
-        "  Cart#total cart.rb:8",
-    ],
-    ruby_reversed: [
-        "ZeroDivisionError: divided by 0",
-        "  <main> cart.rb:9",
-        "  total cart.rb:6",
-        "  rate cart.rb:2",
-    ],
-    rails: [
-        "NoMethodError: undefined method `rate' for nil",
-        "  show app/controllers/carts_controller.rb:5",
-        "  block in total app/models/cart.rb:12",
-    ],
-    rust_backtrace: [
-        "panic: no rate",
-        "  core::ops::function::FnOnce::call_once /rustc/59807616e1fa2540724bfbac14d7976d7e4a3860/library/core/src/ops/function.rs:250",
-        "  main::main ./main.rs:2",
-        "  main::rate ./main.rs:1",
-    ],
-    rust_old: [
-        "panic: no rate",
-        "  - src/tax.rs:4",
-    ],
-    rust_anyhow: [
-        "-: no such file",
-        "  main -",
-        "  shop::tax::rates ./src/tax.rs:4",
-        "-: read rates",
-        "-: load cart",
-    ],
-    dotnet: [
-        "System.FormatException: no rate",
-        "  Shop.Tax#Rate C:\\new shop\\Tax.cs:4",
-        "  System.Int32#Parse -",
-        "System.InvalidOperationException: no cart",
-        "  Shop.Program#Main /srv/shop/Program.cs:2",
-        "  Shop.Cart#Load /srv/shop/Cart.cs:9",
-    ],
-    php: [
-        "DivisionByZeroError: Division by zero",
-        "  - /srv/shop/index.php:9",
-        "  Shop\\Tax->rate /srv/shop/Tax.php:4",
-        "Shop\\NoCart: no cart",
-        "  - /srv/shop/index.php:11",
-    ],
-    laravel: [
-        "PDOException: no column",
-        "  - /srv/shop/app/Cart.php:7",
-        "  App\\Db::query /srv/shop/app/Db.php:3",
-        "App\\NoCart: no cart",
-        "  - /srv/shop/public/index.php:5",
-        "  App\\Cart->load /srv/shop/app/Cart.php:9",
-    ],
-    gdb: [
-        "SIGSEGV: Segmentation fault",
-        "  main cart.c:4",
-        "  rate cart.c:2",
-    ],
-    gdb_core: [
-        "SIGABRT: Aborted",
-        "  main src/main.cc:4",
-        "  shop::Cart::total src/cart.cc:12",
-        "  raise -",
-    ],
-    asan: [
-        "AddressSanitizer: heap-use-after-free on address 0x602000000010",
-        "  _start -",
-        "  __libc_start_main_impl ../csu/libc-start.c:360",
-        "  __libc_start_call_main ../sysdeps/nptl/libc_start_call_main.h:58",
-        "  main /srv/shop/cart.c:4",
-        "  rate /srv/shop/cart.c:2",
-        "AddressSanitizer: freed by thread T0 here",
-        "  __libc_start_call_main ../sysdeps/nptl/libc_start_call_main.h:58",
-        "  main /srv/shop/cart.c:3",
-        "  __interceptor_free ../../../../src/libsanitizer/asan/asan_malloc_linux.cpp:52",
-        "AddressSanitizer: previously allocated by thread T0 here",
-        "  __libc_start_call_main ../sysdeps/nptl/libc_start_call_main.h:58",
-        "  main /srv/shop/cart.c:3",
-        "  __interceptor_malloc ../../../../src/libsanitizer/asan/asan_malloc_linux.cpp:69",
-    ],
-    ubsan: [
-        "UndefinedBehaviorSanitizer: signed integer overflow: 1 + 2147483647 cannot be represented in type 'int'",
-        "  _start -",
-        "  __libc_start_main_impl ../csu/libc-start.c:360",
-        "  __libc_start_call_main ../sysdeps/nptl/libc_start_call_main.h:58",
-        "  main /srv/shop/cart.c:4",
-        "  rate /srv/shop/cart.c:2",
-    ],
-    tsan: [
-        "ThreadSanitizer: data race",
-        "  bump /srv/shop/race.c:2",
-        "ThreadSanitizer: Previous write of size 4 at 0x55cf2e2b9054 by thread T1",
-        "  bump /srv/shop/race.c:2",
-    ],
-    valgrind: [
-        "-: Invalid read of size 4",
-        "  main cart.c:4",
-        "  rate cart.c:2",
-        "-: Address 0x4a40040 is 0 bytes inside a block of size 4 free'd",
-        "  main cart.c:3",
-        "  free -",
-        "-: Block was alloc'd at",
-        "  main cart.c:3",
-        "  malloc -",
-    ],
+    asan bun deno dotnet dotnet_aggregate faulthandler firefox gdb gdb_core gdb_exception gdb_full
+    gdb_threads go_deadlock go_errors go_panic go_race go_recovered ipython java_cause jest
+    kotlin_logback laravel lsan mono node_cause node_event node_syntax node_test php
+    php_long_message pytest_long pytest_short python_chain python_group python_syntax rails
+    ruby_cause ruby_reversed ruby_syntax ruby_thread rust_anyhow rust_backtrace rust_old rust_thread
+    rust_unwrap safari tsan ubsan v8_paths valgrind vitest
 };

@@ -18,6 +18,10 @@ const PREFIXES: &[&str] = &[
     "May  1 10:00:00 web1 shop[{n}]: ",
     "2024-05-01T10:00:00.{n}+00:00 app[web.1]: ",
     "test\tRun the tests\t2024-05-01T10:00:00.{n}Z ",
+    "May 01 10:00:00.{n} web1 shop[7]: ",
+    "2024-05-01T10:00:00+0000 web1 shop[7]: ",
+    "2024-05-01T10:00:00.{n}+00:00 2024/05/01/[$LATEST]0123456789abcdef0123456789abcdef ",
+    "2024-05-01T10:00:00.{n}+00:00 ecs/web/0123456789abcdef0123456789abcdef ",
     "E/AndroidRuntime( {n}): ",
     "> ",
     "> > ",
@@ -29,6 +33,7 @@ type Wrapping = fn(&str) -> String;
 
 const WRAPPINGS: &[(&str, Wrapping)] = &[
     ("colour", |text| each_line(text, |line| format!("\x1b[1;31m{line}\x1b[0m"))),
+    ("NUL", |text| text.replace('\n', "\0\n")),
     ("CRLF", |text| text.replace('\n', "\r\n")),
     ("double spacing", |text| text.replace('\n', "\n\n")),
     ("non-breaking spaces", |text| text.replace(' ', "\u{A0}")),
@@ -87,5 +92,20 @@ fn an_unknown_prefix_is_learned_from_the_frames() {
     for sample in SAMPLES.iter().filter(|sample| names.contains(&sample.name)) {
         let text = prefixed(sample.text, "<shop/{n}> worker.{n} :: ");
         assert_eq!(parse(&text), parse(sample.text), "{}", sample.name);
+    }
+}
+
+#[test]
+fn the_lines_of_another_process_do_not_split_a_trace() {
+    for (ours, theirs) in [
+        ("web-1  | ", "db-1   | "),
+        ("[pod/shop-5d9c/web] ", "[pod/shop-77aa/web] "),
+        ("2024-05-01T10:00:00+00:00 app[web.1]: ", "2024-05-01T10:00:00+00:00 heroku[router]: "),
+    ] {
+        for sample in SAMPLES {
+            let log =
+                each_line(sample.text, |line| format!("{ours}{line}\n{theirs}served a request"));
+            assert_eq!(parse(&log), parse(sample.text), "{} after {ours}", sample.name);
+        }
     }
 }
