@@ -1,14 +1,16 @@
 //! Finds the file or the package behind each stack frame.
 
+mod paths;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
 
 use changegraph_domain::snapshot::{LocatedFrame, Location, Service};
 use changegraph_domain::{Frame, path_inside};
 use changegraph_lockfiles::Installed;
-use percent_encoding::percent_decode_str;
-use regex::Regex;
 
+use self::paths::{in_jvm_package, is_bundle, is_runtime, spellings};
 use crate::Request;
 
 /// Per exception, from the crash outward and after repeats are dropped.
@@ -19,15 +21,8 @@ const MAX_AMBIGUOUS_PATHS: usize = 50;
 const COMMON_STEMS: &[&str] =
     &["__init__", "app", "base", "index", "lib", "main", "mod", "page", "route", "utils"];
 
-static RUNTIME: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"^(node:|<|\[|native$|internal/.*\.js$)|/lib/(python[0-9.]+|ruby/[0-9.]+)/|/go/src/(runtime|net|reflect|sync|testing)/|^/rustc/|^/var/runtime/";
-    Regex::new(pattern).expect("the pattern is valid")
-});
-
-static BUNDLE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(^|/)(_next|\.next|\.nuxt|_nuxt|\.output|dist|build|out|assets|chunks|static/js)/.*\.[cm]?js$|[.-](min|bundle|chunk|[0-9a-f]{8,})\.[cm]?js$|(^|/)bundle\.js$";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+/// The folders in which the JVM's packages start.
+const SOURCE_ROOTS: &[&str] = &["groovy", "java", "kotlin", "scala", "src"];
 
 /// The paths of a repository, by file name.
 pub(crate) struct Listing<'a> {
@@ -126,16 +121,25 @@ impl<'a> Locator<'a> {
             if !is_ours {
                 return Some(self.library(package));
             }
-        } else if spellings.iter().any(|path| RUNTIME.is_match(path)) {
-            return Some(Location::Elsewhere { reported });
+        } else if spellings.iter().any(|path| is_runtime(path)) {
+            // A project may have an `internal/` or a `log/` of its own, or be the runtime.
+            let is_ours = !is_foreign && fit.is_some_and(|it| it.whole_frame && it.segments > 1);
+            if !is_ours {
+                return Some(Location::Elsewhere { reported });
+            }
         }
 
-        let is_bundle = BUNDLE.is_match(&reported);
+        let is_bundle = is_bundle(&reported);
         let stem = file_name(&reported).split('.').next().unwrap_or_default();
         let has_root = self.service.is_some_and(|service| service.root.is_some());
         let fits = fit.is_some_and(|fit| match (is_bundle, is_foreign) {
             (true, _) | (_, true) => fit.whole_file && (fit.segments > 1 || fit.whole_frame),
             _ if fit.whole_file => true,
+            // Kotlin and Scala may leave out the first folders of a package, but not have others.
+            _ if self.listing.is_complete && in_jvm_package(frame).is_some() => {
+                let folder = paths[0].rsplit('/').nth(fit.segments).unwrap_or_default();
+                fit.whole_frame || SOURCE_ROOTS.contains(&folder)
+            }
             _ if self.listing.is_complete => {
                 fit.whole_frame || fit.segments > 1 || !COMMON_STEMS.contains(&stem)
             }
@@ -192,8 +196,11 @@ impl<'a> Locator<'a> {
     fn is_built_here(&self, package: &Installed, fit: Option<Fit>, paths: &[&str]) -> bool {
         let (Some(fit), [path]) = (fit, paths) else { return false };
         let mut agreeing = path.rsplit('/').take(fit.segments);
+        // A Go module's name has the repository's within it, as in `github.com/acme/shop/v2`.
+        let is_project = package.is(self.project)
+            || package.name().split('/').skip(2).any(|it| it == self.project);
         Installed::from_frame_path(path).is_none()
-            && ((fit.whole_file && package.is(self.project))
+            && ((fit.whole_file && is_project)
                 || (fit.segments > 1 && agreeing.any(|it| it == file_name(package.name()))))
     }
 
@@ -206,34 +213,6 @@ impl<'a> Locator<'a> {
     }
 }
 
-/// The ways in which a frame names its file, with the one to show last.
-fn spellings(frame: &Frame) -> Vec<String> {
-    // The JVM gives a bare file name, whose folders are the class's package.
-    let in_package =
-        frame.filename.as_ref().zip(frame.module.as_ref()).and_then(|(name, module)| {
-            let is_jvm = [".java", ".kt", ".scala", ".groovy"].iter().any(|it| name.ends_with(it));
-            let (package, _class) =
-                module.rsplit_once('.').filter(|_| is_jvm && !name.contains('/'))?;
-            Some(format!("{}/{name}", package.replace('.', "/")))
-        });
-    if let Some(path) = in_package {
-        return vec![path];
-    }
-    let paths = [&frame.abs_path, &frame.filename].into_iter().flatten();
-    paths.map(|path| clean(path)).filter(|path| !path.is_empty()).collect()
-}
-
-fn clean(path: &str) -> String {
-    let path = path.trim().replace('\\', "/");
-    let path = path.split('?').next().unwrap_or_default();
-    match path.split_once("://") {
-        Some(_) => percent_decode_str(path.split('#').next().unwrap_or_default())
-            .decode_utf8_lossy()
-            .into_owned(),
-        None => path.to_owned(),
-    }
-}
-
 /// Sentry's Python SDK names a library's file from `site-packages` on.
 fn python_package(reported: &str) -> Option<Installed> {
     let is_relative =
@@ -243,87 +222,4 @@ fn python_package(reported: &str) -> Option<Installed> {
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-#[cfg(test)]
-mod tests {
-    use changegraph_domain::snapshot::ServiceBasis;
-
-    use super::*;
-
-    const FILES: &[&str] = &[
-        "apps/admin/src/cart.ts",
-        "apps/web/index.js",
-        "apps/web/src/cart.ts",
-        "apps/web/src/my page.tsx",
-        "backend/Controllers/HomeController.cs",
-        "backend/src/billing/tax.py",
-        "packages/money/src/cart.ts",
-        "server/src/main/java/com/acme/Api.java",
-        "server/src/main/java/com/other/Api.java",
-    ];
-
-    fn locate(root: Option<&str>, frame: Frame) -> Location {
-        let (name, root) = ("web".to_owned(), root.map(str::to_owned));
-        let service = Service { name, basis: ServiceBasis::Mapping, root, other_roots: Vec::new() };
-        let listing = Listing::complete(FILES.iter().copied());
-        let service = Some(&service);
-        Locator {
-            listing: &listing,
-            service,
-            project: "shop",
-            trusts_in_app: true,
-            packages: Vec::new(),
-        }
-        .locate(&frame)
-        .unwrap()
-    }
-
-    fn frame(path: &str) -> Frame {
-        Frame { abs_path: Some(path.to_owned()), ..Frame::default() }
-    }
-
-    #[test]
-    fn runtimes_and_bundlers_spellings_lead_to_the_file() {
-        for (reported, path) in [
-            ("webpack://_N_E/./src/cart.ts?a1b2", "apps/web/src/cart.ts"),
-            ("turbopack:///[project]/packages/money/src/cart.ts", "packages/money/src/cart.ts"),
-            ("../../packages/money/src/cart.ts", "packages/money/src/cart.ts"),
-            ("/app/node_modules/@acme/money/src/cart.ts", "packages/money/src/cart.ts"),
-            ("file:///var/task/src/my%20page.tsx", "apps/web/src/my page.tsx"),
-            ("/var/task/index.js", "apps/web/index.js"),
-            ("billing/tax.py", "backend/src/billing/tax.py"),
-            (r"C:\build\Controllers\HomeController.cs", "backend/Controllers/HomeController.cs"),
-        ] {
-            assert_eq!(
-                locate(Some("apps/web"), frame(reported)),
-                Location::Repo { path: path.into() }
-            );
-        }
-    }
-
-    #[test]
-    fn a_jvm_frame_gets_its_folders_from_its_class() {
-        let (filename, module) = (Some("Api.java".into()), Some("com.acme.Api$1".into()));
-        let path = "server/src/main/java/com/acme/Api.java".into();
-        assert_eq!(
-            locate(None, Frame { filename, module, ..Frame::default() }),
-            Location::Repo { path }
-        );
-    }
-
-    #[test]
-    fn what_is_not_one_file_of_ours_is_not_guessed() {
-        let kind = |reported| locate(None, frame(reported));
-        assert!(
-            matches!(kind("src/cart.ts"), Location::Ambiguous { paths, .. } if paths.len() == 3)
-        );
-        assert_eq!(
-            kind("/app/node_modules/zod/src/cart.ts"),
-            Location::Library { package: "zod".into() }
-        );
-        assert!(matches!(kind("app:///_next/static/chunks/index.js"), Location::Bundle { .. }));
-        assert!(matches!(kind("node:internal/process/task_queues"), Location::Elsewhere { .. }));
-        assert!(matches!(kind("/opt/agent/index.js"), Location::Elsewhere { .. }));
-    }
 }

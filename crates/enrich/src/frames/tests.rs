@@ -1,0 +1,122 @@
+use changegraph_domain::snapshot::ServiceBasis;
+
+use super::*;
+
+const FILES: &[&str] = &[
+    "apps/admin/src/cart.ts",
+    "apps/web/index.js",
+    "apps/web/src/cart.ts",
+    "apps/web/src/my page.tsx",
+    "backend/Controllers/HomeController.cs",
+    "backend/src/billing/tax.py",
+    "cart/decode.go",
+    "internal/sync/jobs.go",
+    "lib/abort.c",
+    "lib/invoke.h",
+    "packages/money/src/cart.ts",
+    "server.go",
+    "server/src/main/kotlin/plugins/Routing.kt",
+    "server/src/main/java/com/acme/Api.java",
+    "server/src/main/java/com/other/Api.java",
+];
+
+fn locate(root: Option<&str>, frame: Frame) -> Location {
+    let (name, root) = ("web".to_owned(), root.map(str::to_owned));
+    let service = Service { name, basis: ServiceBasis::Mapping, root, other_roots: Vec::new() };
+    let listing = Listing::complete(FILES.iter().copied());
+    let service = Some(&service);
+    Locator {
+        listing: &listing,
+        service,
+        project: "shop",
+        trusts_in_app: true,
+        packages: Vec::new(),
+    }
+    .locate(&frame)
+    .unwrap()
+}
+
+fn frame(path: &str) -> Frame {
+    Frame { abs_path: Some(path.to_owned()), ..Frame::default() }
+}
+
+#[test]
+fn runtimes_and_bundlers_spellings_lead_to_the_file() {
+    for (reported, path) in [
+        ("webpack://_N_E/./src/cart.ts?a1b2", "apps/web/src/cart.ts"),
+        ("turbopack:///[project]/packages/money/src/cart.ts", "packages/money/src/cart.ts"),
+        ("../../packages/money/src/cart.ts", "packages/money/src/cart.ts"),
+        ("/app/node_modules/@acme/money/src/cart.ts", "packages/money/src/cart.ts"),
+        ("file:///var/task/src/my%20page.tsx", "apps/web/src/my page.tsx"),
+        ("[project]/apps/web/src/cart.ts [app-rsc] (ecmascript)", "apps/web/src/cart.ts"),
+        ("webpack-internal:///(rsc)/./src/cart.ts", "apps/web/src/cart.ts"),
+        (
+            "http://localhost:5173/@fs/home/a/shop/packages/money/src/cart.ts?t=17",
+            "packages/money/src/cart.ts",
+        ),
+        ("/app/packages/money/src/tax/../cart.ts", "packages/money/src/cart.ts"),
+        ("../lib/abort.c", "lib/abort.c"),
+        ("example.com/shop/cart/decode.go", "cart/decode.go"),
+        ("/go/pkg/mod/github.com/acme/shop/v2@v2.1.0/cart/decode.go", "cart/decode.go"),
+        ("internal/sync/jobs.go", "internal/sync/jobs.go"),
+        ("/usr/lib/python3.12/site-packages/billing/tax.py", "backend/src/billing/tax.py"),
+        ("/var/task/index.js", "apps/web/index.js"),
+        ("billing/tax.py", "backend/src/billing/tax.py"),
+        (r"C:\build\Controllers\HomeController.cs", "backend/Controllers/HomeController.cs"),
+    ] {
+        assert_eq!(locate(Some("apps/web"), frame(reported)), Location::Repo { path: path.into() });
+    }
+}
+
+#[test]
+fn a_jvm_frame_gets_its_folders_from_its_class() {
+    let (filename, module) = (Some("Api.java".into()), Some("com.acme.Api$1".into()));
+    let path = "server/src/main/java/com/acme/Api.java".into();
+    assert_eq!(
+        locate(None, Frame { filename, module, ..Frame::default() }),
+        Location::Repo { path }
+    );
+}
+
+#[test]
+fn a_jvm_class_of_another_package_is_not_ours() {
+    let is_ours = |class: &str, file: &str| {
+        let (module, filename) = (Some(class.into()), Some(file.into()));
+        matches!(
+            locate(None, Frame { module, filename, ..Frame::default() }),
+            Location::Repo { .. }
+        )
+    };
+    assert!(is_ours("com.acme.plugins.RoutingKt", "Routing.kt"));
+    assert!(!is_ours("io.ktor.server.routing.Routing", "Routing.kt"));
+}
+
+#[test]
+fn a_runtimes_file_is_not_taken_for_ours_of_the_same_name() {
+    for reported in [
+        "/usr/local/go/src/encoding/json/decode.go",
+        "/usr/lib/go-1.22/src/net/http/server.go",
+        "net/http/server.go",
+        "./stdlib/abort.c",
+        "/usr/include/c++/12/bits/invoke.h",
+        "http://localhost:5173/node_modules/.vite/deps/cart.ts",
+    ] {
+        assert_eq!(
+            locate(None, frame(reported)),
+            Location::Elsewhere { reported: reported.into() }
+        );
+    }
+}
+
+#[test]
+fn what_is_not_one_file_of_ours_is_not_guessed() {
+    let kind = |reported| locate(None, frame(reported));
+    assert!(matches!(kind("src/cart.ts"), Location::Ambiguous { paths, .. } if paths.len() == 3));
+    assert_eq!(
+        kind("/app/node_modules/zod/src/cart.ts"),
+        Location::Library { package: "zod".into() }
+    );
+    assert!(matches!(kind("app:///_next/static/chunks/index.js"), Location::Bundle { .. }));
+    assert!(matches!(kind("node:internal/process/task_queues"), Location::Elsewhere { .. }));
+    assert!(matches!(kind("/opt/agent/index.js"), Location::Elsewhere { .. }));
+}
