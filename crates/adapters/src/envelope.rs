@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 
 use crate::headers::{self, Headers};
-use crate::{sentry, vercel};
+use crate::{events, sentry, vercel};
 
 /// The event of a delivery that names none.
 pub(crate) const UNKNOWN_EVENT: &str = "unknown";
@@ -48,6 +48,13 @@ impl Envelope {
                 let vercel::Heading { id, event } = vercel::Heading::of(body);
                 Self::new(id.as_deref().and_then(label), event.as_deref().and_then(label), body)
             }
+            Provider::Events => {
+                let id = headers.get(headers::WEBHOOK_ID).unwrap_or_default();
+                let claim = label(id).unwrap_or_else(|| content_hash("id", id.as_bytes()));
+                Self::new(Some(claim), events::type_of(body).ok().as_deref().and_then(label), body)
+            }
+            // It has no delivery ID, and sends a group again, unchanged, while that fires.
+            Provider::Alertmanager => Self::new(None, Some("alerts".to_owned()), body),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Request headers, apart from any HTTP library.
 
+pub(crate) const AUTHORIZATION: &str = "authorization";
 pub(crate) const GITHUB_DELIVERY: &str = "x-github-delivery";
 pub(crate) const GITHUB_EVENT: &str = "x-github-event";
 pub(crate) const GITHUB_HOST: &str = "x-github-enterprise-host";
@@ -9,6 +10,9 @@ pub(crate) const SENTRY_REQUEST: &str = "request-id";
 pub(crate) const SENTRY_RESOURCE: &str = "sentry-hook-resource";
 pub(crate) const SENTRY_SIGNATURE: &str = "sentry-hook-signature";
 pub(crate) const VERCEL_SIGNATURE: &str = "x-vercel-signature";
+pub(crate) const WEBHOOK_ID: &str = "webhook-id";
+pub(crate) const WEBHOOK_SIGNATURE: &str = "webhook-signature";
+pub(crate) const WEBHOOK_TIMESTAMP: &str = "webhook-timestamp";
 
 pub trait Headers {
     /// `None` also when the value is not text.

@@ -1,11 +1,14 @@
-//! Verifies and normalizes vendors' webhooks. Nothing here knows SQL, the clock or an HTTP library.
+//! Verifies and normalizes vendors' webhooks. Nothing here knows SQL or an HTTP library, and only
+//! [`sign`], which plays the sender, reads the clock.
 //!
 //! A request passes [`Signature::from_headers`] and [`Signature::verify`], and is stored with its
 //! [`Envelope`]. Later, [`normalize`] says what its body means.
 //!
 //! Text is passed on whole: it is scrubbed afterwards, and a secret cut in half would not be found.
 
+mod alertmanager;
 mod envelope;
+mod events;
 mod field;
 mod github;
 mod headers;
@@ -13,6 +16,7 @@ mod json;
 pub mod reply;
 mod sentry;
 mod signature;
+pub mod standard_webhooks;
 mod vercel;
 
 use changegraph_domain::Provider;
@@ -37,5 +41,7 @@ pub fn normalize(
         Provider::GitHub => github::normalize(event, origin, body),
         Provider::Sentry => sentry::normalize(event, body),
         Provider::Vercel => vercel::normalize(body),
+        Provider::Events => events::normalize(body),
+        Provider::Alertmanager => alertmanager::normalize(body),
     }
 }

@@ -1,13 +1,18 @@
-//! Each vendor's HMAC, always over the raw bytes: JSON that is parsed and written again differs.
+//! How each source proves itself. An HMAC is always over the raw bytes: JSON that is parsed and
+//! written again differs.
 
-use changegraph_domain::Provider;
+use std::time::SystemTime;
+
+use changegraph_domain::{Provider, Time};
 use hmac::{Hmac, KeyInit, Mac};
 use secrecy::{ExposeSecret, SecretString};
 use sha1::Sha1;
-use sha2::Sha256;
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
 
 use crate::Envelope;
 use crate::headers::{self, Headers};
+use crate::standard_webhooks::{Signed, SigningKey, TOLERANCE_SECONDS};
 
 const GITHUB_PREFIX: &str = "sha256=";
 
@@ -19,6 +24,13 @@ pub enum BadSignature {
     Malformed(&'static str),
     #[error("the signature does not match the body and the connection's secret")]
     Mismatch,
+    #[error(
+        "the webhook-timestamp header is not the time of sending, in Unix seconds, to within \
+         {TOLERANCE_SECONDS} s of this server's clock"
+    )]
+    Untimely,
+    #[error("the authorization header does not have the connection's secret as its bearer token")]
+    WrongToken,
 }
 
 /// A signature of the right form, not yet verified. It comes from the headers alone, so that an
@@ -26,24 +38,46 @@ pub enum BadSignature {
 #[derive(Debug, Clone)]
 pub struct Signature {
     provider: Provider,
-    digest: Vec<u8>,
+    proof: Proof,
+}
+
+#[derive(Debug, Clone)]
+enum Proof {
+    HmacSha256(Vec<u8>),
+    HmacSha1(Vec<u8>),
+    Standard(Signed),
+    /// Comparing hashes hides the secret's length too.
+    TokenSha256([u8; 32]),
 }
 
 impl Signature {
-    pub fn from_headers(provider: Provider, headers: &impl Headers) -> Result<Self, BadSignature> {
-        let (name, prefix, digest_bytes) = match provider {
-            Provider::GitHub => (headers::GITHUB_SIGNATURE, GITHUB_PREFIX, 32),
-            Provider::Sentry => (sentry_header(headers), "", 32),
-            Provider::Vercel => (headers::VERCEL_SIGNATURE, "", 20),
+    pub fn from_headers(
+        provider: Provider,
+        headers: &impl Headers,
+        now: Time,
+    ) -> Result<Self, BadSignature> {
+        let header = |name| headers.get(name).map(str::trim).ok_or(BadSignature::Missing(name));
+        let digest = |name, prefix, bytes| {
+            (header(name)?.strip_prefix(prefix))
+                .and_then(|digits| hex::decode(digits).ok())
+                .filter(|digest| digest.len() == bytes)
+                .ok_or(BadSignature::Malformed(name))
         };
-        let value = headers.get(name).ok_or(BadSignature::Missing(name))?;
-        let digest = value
-            .trim()
-            .strip_prefix(prefix)
-            .and_then(|digits| hex::decode(digits).ok())
-            .filter(|digest| digest.len() == digest_bytes)
-            .ok_or(BadSignature::Malformed(name))?;
-        Ok(Self { provider, digest })
+        let proof = match provider {
+            Provider::GitHub => {
+                Proof::HmacSha256(digest(headers::GITHUB_SIGNATURE, GITHUB_PREFIX, 32)?)
+            }
+            Provider::Sentry => Proof::HmacSha256(digest(sentry_header(headers), "", 32)?),
+            Provider::Vercel => Proof::HmacSha1(digest(headers::VERCEL_SIGNATURE, "", 20)?),
+            Provider::Events => Proof::Standard(Signed::from_headers(headers, now)?),
+            Provider::Alertmanager => match header(headers::AUTHORIZATION)?.split_once(' ') {
+                Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                    Proof::TokenSha256(Sha256::digest(token.trim()).into())
+                }
+                _ => return Err(BadSignature::WrongToken),
+            },
+        };
+        Ok(Self { provider, proof })
     }
 
     /// Compares in constant time. A correctly signed request always gets an envelope.
@@ -53,19 +87,24 @@ impl Signature {
         headers: &impl Headers,
         body: &[u8],
     ) -> Result<Envelope, BadSignature> {
-        match self.provider {
-            Provider::GitHub | Provider::Sentry => {
-                mac::<Hmac<Sha256>>(secret, body).verify_slice(&self.digest)
+        let holds = match &self.proof {
+            Proof::HmacSha256(it) => mac::<Hmac<Sha256>>(secret, body).verify_slice(it).is_ok(),
+            Proof::HmacSha1(it) => mac::<Hmac<Sha1>>(secret, body).verify_slice(it).is_ok(),
+            Proof::Standard(signed) => signed.is_by(secret, body),
+            Proof::TokenSha256(it) => {
+                Sha256::digest(secret.expose_secret().trim())[..].ct_eq(it).into()
             }
-            Provider::Vercel => mac::<Hmac<Sha1>>(secret, body).verify_slice(&self.digest),
+        };
+        match self.proof {
+            _ if holds => Ok(Envelope::read(self.provider, headers, body)),
+            Proof::TokenSha256(_) => Err(BadSignature::WrongToken),
+            _ => Err(BadSignature::Mismatch),
         }
-        .map_err(|_| BadSignature::Mismatch)?;
-        Ok(Envelope::read(self.provider, headers, body))
     }
 }
 
 /// The headers that the vendor would send with `body`, for the demo and for tests.
-/// Vercel has its event and its delivery ID in the body, so it uses neither argument.
+/// A source that has its event or its delivery ID in the body does not use that argument.
 pub fn sign(
     provider: Provider,
     secret: &SecretString,
@@ -88,6 +127,12 @@ pub fn sign(
             (headers::SENTRY_REQUEST, delivery_id.to_owned()),
         ],
         Provider::Vercel => vec![(headers::VERCEL_SIGNATURE, hex_mac::<Hmac<Sha1>>(secret, body))],
+        Provider::Events => (SigningKey::new(secret).into_iter())
+            .flat_map(|key| key.headers(delivery_id, SystemTime::now().into(), body))
+            .collect(),
+        Provider::Alertmanager => {
+            vec![(headers::AUTHORIZATION, format!("Bearer {}", secret.expose_secret()))]
+        }
     };
     headers.push(("content-type", "application/json".to_owned()));
     headers

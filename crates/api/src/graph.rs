@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use changegraph_app::{App, Catalog};
 use changegraph_domain::event::DeploymentState;
-use changegraph_domain::{RepoName, stable_uuid};
+use changegraph_domain::{RepoName, project, stable_uuid};
 use changegraph_evidence::package::ChangeKind;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -51,7 +51,9 @@ impl Belonging {
         let repo = repo.map_or_else(|| service?.repo.as_ref(), |id| catalog.repo_by_id(id));
         Self {
             repo: repo.map(|repo| repo.name.clone()),
-            service: service.map(|service| service.name.clone()),
+            service: (service.map(|service| service.name.as_str()))
+                .or_else(|| project::service_name(project?))
+                .map(str::to_owned),
         }
     }
 }
@@ -96,7 +98,7 @@ struct Deploy {
 #[derive(Serialize, ToSchema)]
 struct Release {
     id: Uuid,
-    /// `github` for a published release, `sentry` for one that a failure named.
+    /// `github` for a published release, and `sentry` or `events` for one that a failure named.
     source: &'static str,
     /// The tag, or the name in Sentry.
     version: String,
@@ -188,7 +190,7 @@ async fn get_impact(
 
 /// List deploys
 ///
-/// Every build, whether or not it served. Newest first.
+/// Every build, whether or not it served, and once however many sources told of it. Newest first.
 #[utoipa::path(get, path = "/api/v1/deploys", tag = "Graph", params(ListParams),
     responses((status = 200, description = "A page.", body = List<Deploy>)))]
 async fn list_deploys(
@@ -224,7 +226,11 @@ async fn list_releases(
     Ok(List::of(app.releases(tenant, &params.listing()?).await?, |row, catalog| Release {
         belonging: Belonging::find(catalog, row.project.as_deref(), row.repo_id.as_deref(), None),
         id: row.id,
-        source: if row.repo_id.is_some() { "github" } else { "sentry" },
+        source: match (row.repo_id, row.project.as_deref().and_then(project::service_name)) {
+            (Some(_), _) => "github",
+            (None, Some(_)) => "events",
+            (None, None) => "sentry",
+        },
         version: row.version,
         title: row.title,
         sha: row.sha,

@@ -4,9 +4,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use changegraph_app::{AnalysisDigest, App, Document, IncidentFilter};
+use changegraph_app::{AnalysisDigest, App, Document, IncidentFilter, was_foreseen};
 use changegraph_domain::episode::{IncidentStatus, OnsetKind};
-use changegraph_domain::{CommitSha, Environment, IncidentId, TenantId, Verdict};
+use changegraph_domain::{Cause, CommitSha, Environment, IncidentId, TenantId, Verdict};
 use changegraph_evidence::package::Package;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,22 @@ struct Incident {
     status: IncidentStatus,
     #[serde(flatten)]
     outcome: Outcome,
+    /// Null until an engineer has named the cause.
+    confirmed_cause: Option<ConfirmedCause>,
+}
+
+/// Exactly one of `sha`, `change` and `none` is set.
+#[derive(Serialize, ToSchema)]
+struct ConfirmedCause {
+    /// As it was given, which may be abbreviated.
+    sha: Option<String>,
+    /// The ID of a change with no commit.
+    change: Option<String>,
+    /// No change caused it.
+    none: bool,
+    confirmed_at: DateTime<Utc>,
+    /// For `none`, whether the verdict was `no_change_explains`. Null until it has been ranked.
+    first_suspect_right: Option<bool>,
 }
 
 /// All null until the incident has been ranked.
@@ -98,6 +114,14 @@ impl From<changegraph_app::Incident> for Incident {
             onset: facts.onset,
             onset_kind: facts.onset_kind,
             status: incident.facts.status,
+            confirmed_cause: incident.confirmed.map(|it| ConfirmedCause {
+                sha: it.cause.sha().map(|sha| sha.as_str().to_owned()),
+                change: it.cause.change().map(str::to_owned),
+                none: it.cause == Cause::None,
+                confirmed_at: it.at,
+                first_suspect_right: (incident.analysis.as_ref())
+                    .map(|analysis| was_foreseen(&it.cause, analysis)),
+            }),
             outcome: incident.analysis.map(Outcome::from).unwrap_or_default(),
         }
     }

@@ -86,6 +86,10 @@ impl Problem {
         Self::new(Code::TooLarge, &format!("the body is over the limit of {limit} bytes"))
     }
 
+    pub(crate) fn try_again(detail: &str) -> Self {
+        Self::new(Code::Unavailable, detail)
+    }
+
     pub(crate) fn internal(cause: &str) -> Self {
         Self::logged(Code::Internal, "the request failed", cause)
     }

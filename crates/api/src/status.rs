@@ -30,6 +30,34 @@ struct Status {
     connections: Vec<Connection>,
     /// Up to 20 jobs whose last run failed.
     failing_jobs: Vec<FailingJob>,
+    accuracy: Accuracy,
+}
+
+/// How the rankings fared on the incidents whose cause an engineer confirmed.
+#[derive(Serialize, ToSchema)]
+struct Accuracy {
+    confirmed: u32,
+    /// The first suspect was the cause, or the verdict rightly was `no_change_explains`.
+    first_suspect_right: u32,
+    /// From 0 to 1. Null until a cause is confirmed.
+    rate: Option<f64>,
+    /// The part of `confirmed` that no change caused.
+    no_change_confirmed: u32,
+    /// Of those, how many had the verdict `no_change_explains`.
+    no_change_right: u32,
+}
+
+impl From<changegraph_app::Accuracy> for Accuracy {
+    fn from(counts: changegraph_app::Accuracy) -> Self {
+        let (right, confirmed) = (counts.foreseen, counts.confirmed);
+        Self {
+            confirmed,
+            first_suspect_right: right,
+            rate: (confirmed > 0).then(|| f64::from(right) / f64::from(confirmed)),
+            no_change_confirmed: counts.no_change_confirmed,
+            no_change_right: counts.no_change_foreseen,
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -70,6 +98,7 @@ async fn get_status(Tenant(tenant): Tenant, State(app): State<App>) -> Answer<Js
         pending: status.counts.pending,
         dead_letters: status.counts.dead_letters,
         deliveries: status.counts.deliveries,
+        accuracy: status.accuracy.into(),
         connections: (status.connections.into_iter())
             .map(|it| Connection {
                 id: it.id,

@@ -7,7 +7,7 @@ use axum::body::{Body, HttpBody};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use changegraph_app::{App, Claim, Error, Headers};
-use changegraph_domain::ConnectionId;
+use changegraph_domain::{ConnectionId, Provider};
 use http_body_util::BodyExt;
 use serde::Serialize;
 use tokio::time::timeout;
@@ -45,7 +45,7 @@ impl Headers for RequestHeaders {
 
 /// Receive a webhook
 ///
-/// The body and the signature header are the vendor's own. A 2xx means that the delivery is on disk.
+/// The body and the signature header are the source's own. A 2xx means that the delivery is on disk.
 #[utoipa::path(
     post,
     path = "/webhooks/{connection}",
@@ -90,15 +90,20 @@ async fn store(
         return Err(Problem::too_large(MAX_BODY_BYTES));
     }
     let intake = in_time(app.intake(connection, headers)).await?;
-    let bytes = timeout(BODY_TIMEOUT, read(body)).await;
-    let bytes = bytes.map_err(|_| Problem::bad_request("the body took too long to arrive"))??;
+    // Alertmanager tries again only after a 5xx.
+    let cut_short = match intake.provider() {
+        Provider::Alertmanager => Problem::try_again,
+        _ => Problem::bad_request,
+    };
+    let bytes = timeout(BODY_TIMEOUT, read(body, cut_short)).await;
+    let bytes = bytes.map_err(|_| cut_short("the body took too long to arrive"))??;
     in_time(app.receive(intake, headers, &bytes)).await
 }
 
-async fn read(body: &mut Body) -> Answer<Vec<u8>> {
+async fn read(body: &mut Body, cut_short: fn(&str) -> Problem) -> Answer<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|_| Problem::bad_request("the body did not arrive whole"))?;
+        let frame = frame.map_err(|_| cut_short("the body did not arrive whole"))?;
         let data = frame.data_ref().map_or(&[][..], |data| data);
         if bytes.len() + data.len() > MAX_BODY_BYTES {
             return Err(Problem::too_large(MAX_BODY_BYTES));

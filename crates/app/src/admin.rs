@@ -2,13 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use changegraph_domain::{
-    ConnectionId, Environment, MirrorId, Provider, RepoName, TenantId, TokenId, service_root,
-};
+use changegraph_domain::{MirrorId, RepoName, TenantId, TokenId, service_root};
 use changegraph_scrub::scrub;
-use changegraph_store::{
-    Connection, Error as StoreError, Job, Mirror, ServiceMapping, Tenant, Token, Tx,
-};
+use changegraph_store::{Error as StoreError, Job, Mirror, ServiceMapping, Tenant, Token, Tx};
 use chrono::TimeDelta;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
@@ -100,39 +96,6 @@ impl App {
         let mut tx = self.store.begin(tenant).await?;
         found(tx.remove_token(id).await?, || format!("token {id} in this tenant"))?;
         Ok(tx.commit().await?)
-    }
-
-    /// `watched_environments` are the non-production ones whose failures open incidents too.
-    pub async fn add_connection(
-        &self,
-        tenant: TenantId,
-        provider: Provider,
-        secret: &SecretString,
-        watched_environments: Vec<Environment>,
-    ) -> Result<Connection> {
-        let id = ConnectionId::from(Uuid::new_v4());
-        let connection = Connection { id, provider, watched_environments, last_delivery_at: None };
-        let mut tx = self.store.begin(tenant).await?;
-        tx.add_connection(&connection, &self.seal_webhook_secret(secret, id)?).await?;
-        tx.commit().await?;
-        Ok(connection)
-    }
-
-    pub async fn connections(&self, tenant: TenantId) -> Result<Vec<Connection>> {
-        Ok(self.store.begin(tenant).await?.connections().await?)
-    }
-
-    pub async fn set_connection_secret(
-        &self,
-        tenant: TenantId,
-        id: ConnectionId,
-        secret: &SecretString,
-    ) -> Result<()> {
-        self.store_connection_secret(tenant, id, Some(&self.seal_webhook_secret(secret, id)?)).await
-    }
-
-    pub async fn remove_connection(&self, tenant: TenantId, id: ConnectionId) -> Result<()> {
-        self.store_connection_secret(tenant, id, None).await
     }
 
     pub async fn add_repo(
@@ -230,28 +193,6 @@ impl App {
         finish_dead_letters(tx, id, count).await
     }
 
-    fn seal_webhook_secret(&self, secret: &SecretString, id: ConnectionId) -> Result<Vec<u8>> {
-        if secret.expose_secret().is_empty() {
-            return Err(Error::Invalid(
-                "the webhook secret is empty, so anyone could sign with it".to_owned(),
-            ));
-        }
-        self.key.seal(secret, id.uuid())
-    }
-
-    async fn store_connection_secret(
-        &self,
-        tenant: TenantId,
-        id: ConnectionId,
-        sealed: Option<&[u8]>,
-    ) -> Result<()> {
-        let mut tx = self.store.begin(tenant).await?;
-        found(tx.set_connection_secret(id, sealed).await?, || {
-            format!("connection {id} in this tenant")
-        })?;
-        Ok(tx.commit().await?)
-    }
-
     async fn create_tenant(&self, slug: &str) -> Result<Tenant> {
         let mut tx = self.store.begin(Uuid::new_v4().into()).await?;
         let tenant = tx
@@ -263,7 +204,7 @@ impl App {
     }
 
     /// Waits for the batch in progress, so that no incident is opened unseen by the re-ranking.
-    async fn begin_remapping(&self, tenant: TenantId) -> Result<Tx> {
+    pub(crate) async fn begin_remapping(&self, tenant: TenantId) -> Result<Tx> {
         let mut tx = self.store.begin(tenant).await?;
         tx.lock_graph().await?;
         Ok(tx)
@@ -271,7 +212,7 @@ impl App {
 }
 
 /// Any incident may now belong to another service, or have a mirror.
-async fn finish_remapping(mut tx: Tx) -> Result<()> {
+pub(crate) async fn finish_remapping(mut tx: Tx) -> Result<()> {
     let incidents = tx.incidents_since(None).await?;
     tx.enqueue(incidents.into_iter().map(Job::RankIncident), TimeDelta::zero()).await?;
     Ok(tx.commit().await?)
@@ -283,7 +224,7 @@ async fn finish_dead_letters(tx: Tx, id: Option<i64>, count: u64) -> Result<u64>
     Ok(count)
 }
 
-fn found(is_found: bool, what: impl FnOnce() -> String) -> Result<()> {
+pub(crate) fn found(is_found: bool, what: impl FnOnce() -> String) -> Result<()> {
     if is_found { Ok(()) } else { Err(Error::NotFound(what())) }
 }
 
@@ -291,7 +232,7 @@ fn if_taken(error: StoreError, what: String) -> Error {
     if matches!(error, StoreError::Exists) { Error::Exists(what) } else { error.into() }
 }
 
-fn check_name(of: &str, name: &str) -> Result<()> {
+pub(crate) fn check_name(of: &str, name: &str) -> Result<()> {
     if name.trim().is_empty()
         || name.chars().count() > LONGEST_NAME
         || name.contains(char::is_control)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use changegraph_domain::event::{GraphEvent, PullRequestState};
 use changegraph_domain::{TenantId, Time};
 use changegraph_scrub::{Scrubbed, scrub};
-use changegraph_store::{Error as StoreError, IssueId, Job, PendingDelivery, Tx};
+use changegraph_store::{ECHO_WINDOW, Error as StoreError, IssueId, Job, PendingDelivery, Tx};
 use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
@@ -60,7 +60,7 @@ impl App {
         if Catalog::load(&mut tx).await? != catalog {
             outdated.extend(tx.incidents_since(None).await?);
         } else if let Some(since) = touched.since {
-            outdated.extend(tx.incidents_since(Some(since - HORIZON)).await?);
+            outdated.extend(tx.incidents_since(Some(since - ECHO_WINDOW - HORIZON)).await?);
         }
         tx.enqueue(outdated.into_iter().map(Job::RankIncident), RANK_DELAY).await?;
         tx.commit().await?;
@@ -138,6 +138,13 @@ async fn save(
                 touched.issues.insert(tx.save_issue(delivery.connection, issue).await?);
             }
             None
+        }
+        GraphEvent::Resolution(it) => {
+            touched.issues.insert(tx.save_resolution(delivery.connection, it).await?);
+            None
+        }
+        GraphEvent::Confirmation(it) => {
+            tx.save_confirmation(delivery.connection, it).await.map(|()| None)?
         }
         GraphEvent::Occurrence(it) => {
             let watched =

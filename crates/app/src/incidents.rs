@@ -20,6 +20,12 @@ pub(crate) fn derive(mut history: IssueHistory) -> Vec<IncidentFacts> {
             history.signals.retain(|signal| signal.at >= first);
         }
     }
+    // Only an event that opens an incident says what it is about. Until then, resolving it is void.
+    if history.latest.as_ref().is_none_or(|issue| issue.key.kind == IssueKind::Reported) {
+        let opened = history.occurrences.first().map(|it| it.at);
+        history.first_seen = None;
+        history.signals.retain(|signal| opened.is_some_and(|opened| signal.at >= opened));
+    }
     let times: Vec<_> = history.occurrences.iter().map(|occurrence| occurrence.at).collect();
     let episodes = episodes(history.first_seen, &history.signals, &times);
     (0..episodes.len()).map(|index| facts(&history, &episodes[..index], &episodes[index])).collect()

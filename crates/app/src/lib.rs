@@ -3,6 +3,8 @@
 mod admin;
 mod apply;
 mod catalog;
+mod causes;
+mod connections;
 mod error;
 mod impact;
 mod incidents;
@@ -18,11 +20,13 @@ use std::sync::Arc;
 
 pub use admin::{AddedToken, DEMO_TENANT, MirrorInfo};
 pub use catalog::{Catalog, Repo, Service};
+pub use causes::{Accuracy, was_foreseen};
 pub use changegraph_adapters::Headers;
 use changegraph_store::Store;
 pub use changegraph_store::{
     Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Document, Incident,
-    IncidentFilter, Position, Release, ServiceMapping, Suspect, Tenant, TimelineEntry, Token,
+    IncidentCause, IncidentFilter, Position, Release, ServiceMapping, Suspect, Tenant,
+    TimelineEntry, Token,
 };
 pub use error::Error;
 use impact::Reports;

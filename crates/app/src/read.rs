@@ -6,7 +6,7 @@ use changegraph_store::{
     IncidentFilter, Position, Release, Selection, TimelineEntry, Tx,
 };
 
-use crate::{App, Catalog, Error, Result};
+use crate::{Accuracy, App, Catalog, Error, Result};
 
 const FAILING_JOBS_SHOWN: i64 = 20;
 
@@ -33,6 +33,7 @@ pub struct Status {
     pub counts: InboxCounts,
     pub connections: Vec<Connection>,
     pub failing_jobs: Vec<FailingJob>,
+    pub accuracy: Accuracy,
 }
 
 impl App {
@@ -95,9 +96,8 @@ impl App {
 
     pub async fn deploys(&self, tenant: TenantId, listing: &Listing) -> Result<Page<Deploy>> {
         let (mut tx, selection, catalog) = self.select(tenant, listing).await?;
-        Ok(page(tx.deploys(&selection).await?, listing, catalog, |it| Position {
-            at: it.created_at,
-            id: it.id,
+        Ok(page(tx.deploys(&selection, &catalog.echoes()).await?, listing, catalog, |it| {
+            Position { at: it.created_at, id: it.id }
         }))
     }
 
@@ -115,9 +115,8 @@ impl App {
         listing: &Listing,
     ) -> Result<Page<TimelineEntry>> {
         let (mut tx, selection, catalog) = self.select(tenant, listing).await?;
-        Ok(page(tx.timeline(&selection).await?, listing, catalog, |it| Position {
-            at: it.at,
-            id: it.id,
+        Ok(page(tx.timeline(&selection, &catalog.echoes()).await?, listing, catalog, |it| {
+            Position { at: it.at, id: it.id }
         }))
     }
 
@@ -141,6 +140,7 @@ impl App {
             counts: tx.inbox_counts().await?,
             connections: tx.connections().await?,
             failing_jobs: tx.failing_jobs(FAILING_JOBS_SHOWN).await?,
+            accuracy: Accuracy::of(&tx.causes().await?),
         })
     }
 

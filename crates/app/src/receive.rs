@@ -1,9 +1,10 @@
 //! Takes a webhook in: verify, claim, answer. Everything else is left to the workers.
 
 use changegraph_adapters::{Headers, Signature};
-use changegraph_domain::{ConnectionId, TenantId};
+use changegraph_domain::{ConnectionId, Provider, TenantId};
 use changegraph_scrub::scrub;
 use changegraph_store::{Claim, NewDelivery};
+use chrono::Utc;
 use secrecy::SecretString;
 
 use crate::{App, Error, Result};
@@ -16,8 +17,16 @@ pub fn webhook_path(connection: ConnectionId) -> String {
 pub struct Intake {
     tenant: TenantId,
     connection: ConnectionId,
+    provider: Provider,
     secret: SecretString,
+    overlapping_secrets: Vec<SecretString>,
     signature: Signature,
+}
+
+impl Intake {
+    pub fn provider(&self) -> Provider {
+        self.provider
+    }
 }
 
 impl App {
@@ -29,11 +38,18 @@ impl App {
         let endpoint = self.store.endpoint(connection).await?;
         let endpoint =
             endpoint.ok_or_else(|| Error::NotFound(format!("connection {connection}")))?;
+        let open = |sealed: &Vec<u8>| self.key.open(sealed, connection.uuid());
         Ok(Intake {
             tenant: endpoint.tenant,
             connection,
-            signature: Signature::from_headers(endpoint.provider, headers)?,
-            secret: self.key.open(&endpoint.sealed_secret, connection.uuid())?,
+            provider: endpoint.provider,
+            signature: Signature::from_headers(endpoint.provider, headers, Utc::now())?,
+            secret: open(&endpoint.sealed_secret)?,
+            overlapping_secrets: endpoint
+                .overlapping_secrets
+                .iter()
+                .map(open)
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -44,7 +60,10 @@ impl App {
         headers: &(impl Headers + Sync),
         body: &[u8],
     ) -> Result<Claim> {
-        let envelope = intake.signature.verify(&intake.secret, headers, body)?;
+        let verify = |secret| intake.signature.verify(secret, headers, body);
+        let envelope = verify(&intake.secret).or_else(|refusal| {
+            intake.overlapping_secrets.iter().find_map(|it| verify(it).ok()).ok_or(refusal)
+        })?;
         let delivery = NewDelivery {
             connection: intake.connection,
             claim: &envelope.claim,

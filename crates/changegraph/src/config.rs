@@ -66,6 +66,15 @@ impl Config {
         })
     }
 
+    pub(crate) fn events_url(&self) -> Result<Option<String>> {
+        text("CHANGEGRAPH_EVENTS_URL")
+    }
+
+    pub(crate) fn events_secret(&self) -> Result<Option<SecretString>> {
+        // A secret that was pasted into a CI's settings often ends with a line break.
+        Ok(text("CHANGEGRAPH_EVENTS_SECRET")?.map(|it| it.trim_end_matches(['\r', '\n']).into()))
+    }
+
     pub(crate) fn soak_minutes(&self) -> Result<u32> {
         text("CHANGEGRAPH_SOAK_MINUTES")?.map_or(Ok(DEFAULT_SOAK_MINUTES), |minutes| {
             minutes.parse().with_context(|| {

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CommitSha, Environment, Failure, RepoId, RepoName, Time};
+use crate::{Cause, CommitSha, Environment, Failure, RepoId, RepoName, Time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GraphEvent {
@@ -20,6 +20,8 @@ pub enum GraphEvent {
     OtherChange(OtherChange),
     Issue(Issue),
     Occurrence(Occurrence),
+    Resolution(Resolution),
+    Confirmation(Confirmation),
 }
 
 /// The name that a repository had at one moment.
@@ -116,6 +118,8 @@ pub struct Project {
     pub name: Option<String>,
     /// The repository that it deploys.
     pub repo: Option<RepoRef>,
+    /// Its folder in that repository, which is empty for the whole of it. `None` when not said.
+    pub root: Option<String>,
     pub at: Time,
 }
 
@@ -135,6 +139,8 @@ pub struct Deployment {
     pub environment: Option<Environment>,
     pub sha: Option<CommitSha>,
     pub branch: Option<String>,
+    /// The name by which failures know it.
+    pub release: Option<String>,
     pub url: Option<String>,
     pub state: DeploymentState,
     pub at: Time,
@@ -224,6 +230,8 @@ pub struct IssueKey {
 pub enum IssueKind {
     Issue,
     MetricAlert,
+    /// Opened and resolved by events, each of which has its own time.
+    Reported,
 }
 
 /// News of an issue's status.
@@ -277,5 +285,21 @@ pub struct Occurrence {
     pub environment: Option<Environment>,
     pub release: Option<String>,
     pub failure: Failure,
+    pub at: Time,
+}
+
+/// An issue is over. Unlike an [`Issue`], this says nothing else of it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resolution {
+    pub issue: IssueKey,
+    pub at: Time,
+}
+
+/// An engineer named an incident's cause. The latest word stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Confirmation {
+    /// Where the connection has no such issue, the ID is tried as another monitor's, and as ours.
+    pub issue: IssueKey,
+    pub cause: Cause,
     pub at: Time,
 }

@@ -3,21 +3,24 @@
 //! Adapters turn deliveries into [`event::GraphEvent`]s, and the scorer reads a
 //! [`snapshot::Snapshot`].
 
+mod cause;
 mod environment;
 pub mod episode;
 pub mod event;
 mod failure;
 mod id;
+pub mod project;
 mod repo;
 mod sha;
 pub mod snapshot;
 mod verdict;
 
+pub use cause::Cause;
 pub use environment::Environment;
 pub use failure::{Exception, Failure, Frame};
 pub use id::{ConnectionId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid};
 pub use repo::{RepoId, RepoName, path_inside, service_root};
-pub use sha::CommitSha;
+pub use sha::{CommitSha, ShaPrefix};
 pub use verdict::Verdict;
 
 use serde::{Deserialize, Serialize};
@@ -49,4 +52,7 @@ pub enum Provider {
     GitHub,
     Sentry,
     Vercel,
+    /// Our own events, signed as Standard Webhooks.
+    Events,
+    Alertmanager,
 }

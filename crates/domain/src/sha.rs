@@ -49,6 +49,32 @@ impl fmt::Display for CommitSha {
     }
 }
 
+/// A commit ID as people type it: at least seven of its digits, in lower case.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShaPrefix(String);
+
+impl ShaPrefix {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn names(&self, commit: &CommitSha) -> bool {
+        commit.0.starts_with(&self.0)
+    }
+}
+
+impl FromStr for ShaPrefix {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        if (7..=64).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_hexdigit()) {
+            Ok(Self(text.to_ascii_lowercase()))
+        } else {
+            Err(ParseError::new(text, "a commit SHA of 7 or more hex digits"))
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

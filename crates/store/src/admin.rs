@@ -36,6 +36,8 @@ pub struct Endpoint {
     pub tenant: TenantId,
     pub provider: Provider,
     pub sealed_secret: Vec<u8>,
+    /// Earlier secrets that are still accepted.
+    pub overlapping_secrets: Vec<Vec<u8>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,7 +85,8 @@ impl Store {
 
     pub async fn endpoint(&self, id: ConnectionId) -> Result<Option<Endpoint>> {
         let query = query!(
-            r#"SELECT tenant_id AS "tenant!", provider AS "provider!", sealed_secret AS "secret!"
+            r#"SELECT tenant_id AS "tenant!", provider AS "provider!", sealed_secret AS "secret!",
+                ARRAY(SELECT overlapping_secrets(tenant_id, $1)) AS "overlapping!"
             FROM find_connection($1)"#,
             id.uuid()
         );
@@ -94,6 +97,7 @@ impl Store {
             tenant: row.tenant.into(),
             provider: parse(&row.provider)?,
             sealed_secret: row.secret,
+            overlapping_secrets: row.overlapping,
         }))
     }
 }

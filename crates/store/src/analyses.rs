@@ -22,6 +22,12 @@ pub struct Suspect {
     pub title: String,
     pub number: Option<u32>,
     pub sha: Option<CommitSha>,
+    /// The other commits of its pull request.
+    #[serde(default)]
+    pub commits: Vec<CommitSha>,
+    /// The ID of a change with no commit.
+    #[serde(default)]
+    pub change: Option<String>,
 }
 
 #[derive(Debug)]

@@ -24,6 +24,10 @@ pub struct KnownProject {
     pub id: String,
     pub name: Option<String>,
     pub repo: Option<RepoRef>,
+    /// As in [`Project::root`].
+    pub root: Option<String>,
+    /// For one that names no repository, the one that holds the last known commit that it deployed.
+    pub holder: Option<RepoId>,
 }
 
 impl Tx {
@@ -48,9 +52,9 @@ impl Tx {
         Ok(())
     }
 
-    /// Its name and its repository are each the latest that any delivery gave.
+    /// Its name, its repository and its folder are each the latest that any delivery gave.
     pub async fn save_project(&mut self, provider: Provider, project: &Project) -> Result<()> {
-        let Project { id, name, repo, at } = project;
+        let Project { id, name, repo, root, at } = project;
         let query = query!(
             "INSERT INTO projects AS p (provider, project, name, name_at)
             VALUES ($1, $2, $3, CASE WHEN $3::text IS NULL THEN '-infinity' ELSE $4::timestamptz END)
@@ -71,6 +75,17 @@ impl Tx {
                 id,
                 repo.name.as_str(),
                 repo.id.as_ref().map(RepoId::as_str),
+                at,
+            );
+            query.execute(self.sql()).await?;
+        }
+        if let Some(root) = root {
+            let query = query!(
+                "UPDATE projects SET root = $3, root_at = $4
+                WHERE provider = $1 AND project = $2 AND ($4, $3) > (root_at, root)",
+                provider.as_ref(),
+                id,
+                root,
                 at,
             );
             query.execute(self.sql()).await?;
@@ -98,7 +113,15 @@ impl Tx {
 
     pub async fn projects(&mut self) -> Result<Vec<KnownProject>> {
         let query = query!(
-            "SELECT provider, project, name, repo_name, repo_id FROM projects ORDER BY project, provider"
+            "SELECT provider, project, name, repo_name, repo_id, root, (
+                SELECT min(c.repo_id) FROM commits c WHERE c.sha = (
+                    SELECT sha FROM deployments d
+                    WHERE p.repo_name IS NULL AND p.provider <> 'sentry' AND d.project = p.project
+                        AND EXISTS (SELECT FROM commits WHERE sha = d.sha)
+                    ORDER BY created_at DESC, id DESC LIMIT 1
+                ) HAVING count(*) = 1
+            ) AS holder
+            FROM projects p ORDER BY project, provider"
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {
@@ -108,6 +131,8 @@ impl Tx {
                     name: row.name,
                     repo: parse_optional(row.repo_name)?
                         .map(|name| RepoRef { name, id: row.repo_id.map(Into::into) }),
+                    root: row.root,
+                    holder: row.holder.map(Into::into),
                 })
             })
             .collect()

@@ -1,13 +1,35 @@
 //! Deployments, activations, and changes with no commit. The `save_`s commute, as in `code`.
 
-use changegraph_domain::{CommitSha, Environment, Time, event, snapshot};
+use changegraph_domain::{CommitSha, Environment, Time, event, project, snapshot};
+use chrono::TimeDelta;
 use sqlx::{query, query_scalar};
 
 use crate::error::{parse, parse_optional};
 use crate::{Result, Tx};
 
+/// How far apart two sources may time the same deploy.
+pub const ECHO_WINDOW: TimeDelta = TimeDelta::hours(1);
+
+/// Which projects may tell again of the deploys of which others.
+#[derive(Debug, Clone, Default)]
+pub struct Echoes {
+    pub(crate) echoing: Vec<String>,
+    pub(crate) echoed: Vec<String>,
+}
+
+impl Echoes {
+    /// `projects` are those of one service, the most believed first.
+    pub fn add(&mut self, projects: &[String]) {
+        for (index, project) in projects.iter().enumerate() {
+            self.echoing.extend(std::iter::repeat_n(project.clone(), index));
+            self.echoed.extend_from_slice(&projects[..index]);
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct LoggedActivation {
+    pub project: String,
     pub activation: snapshot::Activation,
     /// False for a build that succeeded and may only have been staged.
     pub served: bool,
@@ -18,17 +40,19 @@ pub struct DeployedCommit {
     pub project: String,
     pub deployment: String,
     pub sha: CommitSha,
+    pub release: Option<String>,
+    pub created_at: Time,
 }
 
 impl Tx {
     /// Returns when the deployment was first heard of.
     pub async fn save_deployment(&mut self, deployment: &event::Deployment) -> Result<Time> {
         let query = query_scalar!(
-            "INSERT INTO deployments AS d (project, deployment, id, environment, sha, branch, url, state, created_at)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8::text::deployment_state, $9)
+            "INSERT INTO deployments AS d (project, deployment, id, environment, sha, branch, url, state, created_at, release)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8::text::deployment_state, $9, $10)
             ON CONFLICT (tenant_id, deployment, project) DO UPDATE
             SET environment = greatest(d.environment, $4), sha = greatest(d.sha, $5),
-                branch = greatest(d.branch, $6), url = greatest(d.url, $7),
+                branch = greatest(d.branch, $6), url = greatest(d.url, $7), release = greatest(d.release, $10),
                 state = greatest(d.state, excluded.state), created_at = least(d.created_at, $9)
             RETURNING created_at",
             deployment.project,
@@ -40,6 +64,7 @@ impl Tx {
             deployment.url,
             deployment.state.as_ref(),
             deployment.at,
+            deployment.release,
         );
         Ok(query.fetch_one(self.sql()).await?)
     }
@@ -69,15 +94,22 @@ impl Tx {
     }
 
     pub async fn save_other_change(&mut self, change: &event::OtherChange) -> Result<()> {
+        let (environment, at) =
+            (change.environment.as_ref().map(Environment::as_str), change.at.to_rfc3339());
+        let mut key = vec!["other_change", &change.project, &change.id];
+        // A sender may use a flag's name as the ID. Turning it off must not erase its turning on.
+        if project::service_name(&change.project).is_some() {
+            key.extend([environment.unwrap_or_default(), &at]);
+        }
         let query = query!(
             r#"INSERT INTO other_changes AS c (id, project, external_id, environment, kind, title, at)
             VALUES ($1, $2, $3, $4, $5, $6, $7)
             ON CONFLICT (tenant_id, id) DO UPDATE SET environment = $4, kind = $5, title = $6, at = $7
             WHERE ($7, excluded::text COLLATE "C") > (c.at, c::text)"#,
-            self.id(&["other_change", &change.project, &change.id]),
+            self.id(&key),
             change.project,
             change.id,
-            change.environment.as_ref().map(Environment::as_str),
+            environment,
             change.kind.as_ref(),
             change.title,
             change.at,
@@ -86,23 +118,30 @@ impl Tx {
         Ok(())
     }
 
-    /// The last `limit` activations up to `time`, oldest first.
+    /// The last `limit` activations up to `time`, oldest first, each told once.
     pub async fn activations(
         &mut self,
-        project: &str,
+        projects: &[String],
+        echoes: &Echoes,
         environment: &Environment,
         time: Time,
         limit: i64,
     ) -> Result<Vec<LoggedActivation>> {
         let query = query!(
-            r#"SELECT deployment AS "deployment!", sha, url, kind AS "kind!", built_at AS "built_at!",
-                at AS "at!", served AS "served!"
-            FROM activation_log WHERE project = $1 AND environment = $2 AND at <= $3
-            ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT $4"#,
-            project,
+            r#"SELECT project AS "project!", deployment AS "deployment!", sha, url, built_at AS "built_at!",
+                at AS "at!", served AS "served!", CASE WHEN is_return(id) THEN 'rollback' ELSE kind END AS "kind!"
+            FROM (
+                SELECT * FROM activation_log WHERE project = ANY($1) AND environment = $2 AND at <= $3
+                ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT $4
+            ) log WHERE NOT is_echo(id, $5, $6, $7)
+            ORDER BY at DESC, log.kind DESC, built_at DESC, deployment DESC"#,
+            projects,
             environment.as_str(),
             time,
             limit,
+            &echoes.echoing,
+            &echoes.echoed,
+            ECHO_WINDOW as _,
         );
         (query.fetch_all(self.sql()).await?.into_iter().rev())
             .map(|row| {
@@ -114,7 +153,7 @@ impl Tx {
                     built_at: row.built_at,
                     at: row.at,
                 };
-                Ok(LoggedActivation { activation, served: row.served })
+                Ok(LoggedActivation { project: row.project, activation, served: row.served })
             })
             .collect()
     }
@@ -122,16 +161,16 @@ impl Tx {
     /// The last `limit` changes between two times, oldest first.
     pub async fn other_changes(
         &mut self,
-        project: &str,
+        projects: &[String],
         environment: &Environment,
         (from, to): (Time, Time),
         limit: i64,
     ) -> Result<Vec<snapshot::OtherChange>> {
         let query = query!(
             "SELECT external_id, kind, title, at FROM other_changes
-            WHERE project = $1 AND coalesce(environment = $2, true) AND at BETWEEN $3 AND $4
+            WHERE project = ANY($1) AND coalesce(environment = $2, true) AND at BETWEEN $3 AND $4
             ORDER BY at DESC, external_id DESC LIMIT $5",
-            project,
+            projects,
             environment.as_str(),
             from,
             to,
@@ -149,8 +188,8 @@ impl Tx {
             .collect()
     }
 
-    /// In any project, up to `time`: the deployments with this ID, or whose SHA starts with one of
-    /// `prefixes`.
+    /// In any project, up to `time`: the deployments with this ID or release, or whose SHA starts
+    /// with one of `prefixes`.
     pub async fn find_deployments(
         &mut self,
         id: &str,
@@ -158,8 +197,9 @@ impl Tx {
         time: Time,
     ) -> Result<Vec<DeployedCommit>> {
         let query = query!(
-            r#"SELECT project AS "project!", deployment AS "deployment!", sha AS "sha!" FROM (
-                SELECT * FROM deployments WHERE deployment = $1
+            r#"SELECT project AS "project!", deployment AS "deployment!", sha AS "sha!", release,
+                created_at AS "created_at!" FROM (
+                SELECT * FROM deployments WHERE deployment = $1 OR release = $1
                 UNION
                 SELECT d.* FROM unnest($2::text[]) prefix JOIN deployments d ON sha BETWEEN prefix AND prefix || 'g'
             ) found WHERE sha IS NOT NULL AND created_at <= $3 ORDER BY project, deployment"#,
@@ -173,6 +213,8 @@ impl Tx {
                     project: row.project,
                     deployment: row.deployment,
                     sha: parse(&row.sha)?,
+                    release: row.release,
+                    created_at: row.created_at,
                 })
             })
             .collect()

@@ -1,12 +1,12 @@
 //! Incidents: one per episode of an issue.
 
 use changegraph_domain::episode::IncidentStatus;
-use changegraph_domain::{IncidentId, Time, Verdict, snapshot};
+use changegraph_domain::{Cause, IncidentId, Time, Verdict, snapshot};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
 
 use crate::error::parse;
-use crate::{AnalysisDigest, IssueId, Result, Selection, Tx};
+use crate::{AnalysisDigest, ConfirmedCause, IssueId, Result, Selection, Tx};
 
 /// What is known of an incident before it is ranked.
 #[derive(Debug, Clone)]
@@ -25,6 +25,7 @@ pub struct Incident {
     pub service: Option<String>,
     /// `None` until it has been ranked.
     pub analysis: Option<AnalysisDigest>,
+    pub confirmed: Option<ConfirmedCause>,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -83,6 +84,15 @@ impl Tx {
         Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
     }
 
+    /// The episodes of the issues that have this ID at their monitors, newest first.
+    pub async fn incidents_known_as(&mut self, external_id: &str) -> Result<Vec<IncidentId>> {
+        let query = query_scalar!(
+            "SELECT id FROM incidents WHERE external_id = $1 ORDER BY onset DESC, id",
+            external_id
+        );
+        Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
+    }
+
     pub async fn incident(&mut self, id: IncidentId) -> Result<Option<Incident>> {
         let filter = IncidentFilter { id: Some(id), ..IncidentFilter::default() };
         Ok(self.incidents(&Selection::first(1), filter).await?.pop())
@@ -99,8 +109,9 @@ impl Tx {
             filter.id.map_or((uuid::Uuid::nil(), uuid::Uuid::max()), |id| (id.uuid(), id.uuid()));
         let query = query!(
             r#"SELECT i.id, episode, status, release, service, facts AS "facts: Json<snapshot::Incident>",
-                digest AS "digest?: Json<AnalysisDigest>"
+                digest AS "digest?: Json<AnalysisDigest>", cause AS "cause?: Json<Cause>", c.at AS "confirmed_at?"
             FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
+            LEFT JOIN causes c ON c.incident_id = i.id
             WHERE onset >= $1 AND (onset, i.id) < ($2, $3) AND i.id BETWEEN $4 AND $5
                 AND ($6::text IS NULL OR service = $6)
                 AND ($7::text IS NULL OR status = $7)
@@ -128,6 +139,8 @@ impl Tx {
                     },
                     service: row.service,
                     analysis: row.digest.map(|digest| digest.0),
+                    confirmed: (row.cause.zip(row.confirmed_at))
+                        .map(|(Json(cause), at)| ConfirmedCause { cause, at }),
                 })
             })
             .collect()

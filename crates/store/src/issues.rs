@@ -1,7 +1,7 @@
 //! What monitors said of issues. The `save_`s commute, as in `code`.
 
 use changegraph_domain::episode::sampling_points;
-use changegraph_domain::event::{Issue, IssueKey, Occurrence, Signal};
+use changegraph_domain::event::{Issue, IssueKey, Occurrence, Resolution, Signal, SignalKind};
 use changegraph_domain::{ConnectionId, Time};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
@@ -40,6 +40,22 @@ impl Tx {
             issue.signal.kind.as_ref(),
             issue.first_seen,
             Json(issue) as _,
+        );
+        query.execute(self.sql()).await?;
+        Ok(id)
+    }
+
+    pub async fn save_resolution(
+        &mut self,
+        connection: ConnectionId,
+        resolution: &Resolution,
+    ) -> Result<IssueId> {
+        let id = self.issue_id(connection, &resolution.issue);
+        let query = query!(
+            "INSERT INTO issue_signals (issue, at, kind, first_seen) VALUES ($1, $2, $3, $2) ON CONFLICT DO NOTHING",
+            id.0,
+            resolution.at,
+            SignalKind::Resolved.as_ref(),
         );
         query.execute(self.sql()).await?;
         Ok(id)
@@ -98,7 +114,7 @@ impl Tx {
         })
     }
 
-    fn issue_id(&self, connection: ConnectionId, key: &IssueKey) -> IssueId {
+    pub(crate) fn issue_id(&self, connection: ConnectionId, key: &IssueKey) -> IssueId {
         IssueId(self.id(&["issue", &connection.to_string(), key.kind.as_ref(), &key.id]))
     }
 }

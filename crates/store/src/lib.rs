@@ -6,6 +6,7 @@
 mod admin;
 mod analyses;
 mod catalog;
+mod causes;
 mod code;
 mod database;
 mod deploys;
@@ -15,13 +16,15 @@ mod incidents;
 mod issues;
 mod jobs;
 mod lists;
+mod secrets;
 
 pub use admin::{Connection, Endpoint, Mirror, ServiceMapping, Tenant, Token};
 pub use analyses::{Analysis, AnalysisDigest, Document, Suspect};
 pub use catalog::{KnownProject, RepoNameRecord};
+pub use causes::{ConfirmedCause, IncidentCause};
 pub use code::RecordedCommit;
 pub use database::{Store, Tx};
-pub use deploys::{DeployedCommit, LoggedActivation};
+pub use deploys::{DeployedCommit, ECHO_WINDOW, Echoes, LoggedActivation};
 pub use error::Error;
 pub use inbox::{Claim, DeadLetter, InboxCounts, NewDelivery, PendingDelivery};
 pub use incidents::{Incident, IncidentFacts, IncidentFilter};

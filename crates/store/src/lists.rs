@@ -4,7 +4,7 @@ use changegraph_domain::{CommitSha, RepoId, Time};
 use sqlx::query_as;
 use uuid::Uuid;
 
-use crate::{Result, Tx};
+use crate::{ECHO_WINDOW, Echoes, Result, Tx};
 
 /// A row's place in a list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -169,7 +169,8 @@ impl Tx {
         Ok(query.fetch_optional(self.sql()).await?)
     }
 
-    pub async fn deploys(&mut self, selection: &Selection) -> Result<Vec<Deploy>> {
+    /// A deployment that only repeats what another source told is left out.
+    pub async fn deploys(&mut self, selection: &Selection, echoes: &Echoes) -> Result<Vec<Deploy>> {
         let (before, (service, _, _, projects)) = (selection.before(), selection.scope_columns());
         let query = query_as!(
             Deploy,
@@ -179,12 +180,24 @@ impl Tx {
                     WHERE (project, deployment) = (d.project, d.deployment) AND served
                 ) AS went_live_at,
                 deployment IS NOT DISTINCT FROM (
-                    SELECT deployment FROM activation_log
-                    WHERE project = d.project AND environment = d.environment AND served
-                    ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 1
+                    SELECT deployment FROM (
+                        SELECT d.project UNION
+                        SELECT unnest(ARRAY[echoing, echoed]) FROM unnest($7::text[], $8::text[]) pair (echoing, echoed)
+                        WHERE d.project IN (echoing, echoed)
+                    ) source, LATERAL (
+                        SELECT * FROM (
+                            SELECT * FROM activation_log
+                            WHERE project = source.project AND environment = d.environment AND served
+                            ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC OFFSET 0
+                        ) log WHERE NOT is_echo(id, $7, $8, $9) LIMIT 1
+                    ) latest ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 1
                 ) AS "live!"
             FROM deployments d WHERE created_at >= $1 AND (created_at, id) < ($2, $3)
                 AND ($5::text IS NULL OR project = ANY($6))
+                AND (
+                    SELECT bool_and(is_echo(id, $7, $8, $9)) FROM activations
+                    WHERE (project, deployment) = (d.project, d.deployment)
+                ) IS NOT TRUE
             ORDER BY created_at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
@@ -192,6 +205,9 @@ impl Tx {
             selection.limit,
             service,
             projects,
+            &echoes.echoing,
+            &echoes.echoed,
+            ECHO_WINDOW as _,
         );
         Ok(query.fetch_all(self.sql()).await?)
     }
@@ -216,19 +232,23 @@ impl Tx {
         Ok(query.fetch_all(self.sql()).await?)
     }
 
-    pub async fn timeline(&mut self, selection: &Selection) -> Result<Vec<TimelineEntry>> {
+    pub async fn timeline(
+        &mut self,
+        selection: &Selection,
+        echoes: &Echoes,
+    ) -> Result<Vec<TimelineEntry>> {
         let (before, (service, repo, root, projects)) =
             (selection.before(), selection.scope_columns());
         let query = query_as!(
             TimelineEntry,
-            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
-                service, sha, url, files
+            r#"SELECT id AS "id!", CASE WHEN kind = 'deploy' AND is_return(id) THEN 'rollback' ELSE kind END AS "kind!",
+                at AS "at!", title AS "title!", repo_id, project, service, sha, url, files
             FROM (
                 SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files FROM changes
                 UNION ALL
                 SELECT id, CASE kind WHEN 'rollback' THEN kind ELSE 'deploy' END, at,
                     deployment || ' went live in ' || environment, NULL, project, NULL, sha, url, NULL
-                FROM activation_log WHERE served
+                FROM activation_log WHERE served AND (kind = 'build' OR NOT is_echo(id, $9, $10, $11))
                 UNION ALL
                 SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL
                 FROM published_releases WHERE repo_id IS NOT NULL
@@ -247,6 +267,9 @@ impl Tx {
             repo,
             root,
             projects,
+            &echoes.echoing,
+            &echoes.echoed,
+            ECHO_WINDOW as _,
         );
         Ok(query.fetch_all(self.sql()).await?)
     }

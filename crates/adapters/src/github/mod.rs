@@ -1,5 +1,6 @@
 //! GitHub's webhooks. Each event has its own structs, as the same field differs between events.
 
+mod deployment;
 mod pull_request;
 mod push;
 mod release;
@@ -38,6 +39,7 @@ pub(crate) fn normalize(
         "push" => push::normalize(json::parse(body)?, host),
         // Every action carries the whole pull request, so any of them can make up for a lost one.
         "pull_request" => pull_request::normalize(json::parse(body)?, host),
+        "deployment_status" => deployment::normalize(body, host),
         "release" if action_is_among(release::ACTIONS)? => {
             release::normalize(json::parse(body)?, host)
         }

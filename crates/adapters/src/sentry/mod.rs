@@ -74,5 +74,5 @@ pub(crate) fn normalize(resource: &str, body: &[u8]) -> Result<Vec<GraphEvent>, 
 /// Metric alerts name projects by slug alone, so each pairing of ID and slug is worth passing on.
 fn project(id: Option<&str>, slug: Option<&str>, at: Time) -> Option<GraphEvent> {
     let (id, name) = (id?.to_owned(), Some(slug?.to_owned()));
-    Some(GraphEvent::Project(Project { id, name, repo: None, at }))
+    Some(GraphEvent::Project(Project { id, name, repo: None, root: None, at }))
 }

@@ -217,6 +217,7 @@ fn activate_by_id(Key(id): Key, project: &Project, kind: ActivationKind) -> [Gra
         environment: Some(Environment::production()),
         sha: None,
         branch: None,
+        release: None,
         url: None,
         state: DeploymentState::Succeeded,
         at: project.at,
@@ -230,7 +231,7 @@ impl Payload {
             self.project.id.take().or(self.project_id.take()).required("payload.project.id")?;
         let name = Loose(self.project.name.0.take().or(self.deployment.name.0.take()));
         let name = name.key("payload.project.name")?;
-        Ok(Project { id: id.into(), name, repo: self.deployment.meta.repo(), at })
+        Ok(Project { id: id.into(), name, repo: self.deployment.meta.repo(), root: None, at })
     }
 
     /// `None` means a preview.
@@ -253,6 +254,7 @@ impl Payload {
             environment: Some(environment),
             sha,
             branch,
+            release: None,
             url: link_to(url),
             state,
             at: project.at,

@@ -107,6 +107,7 @@ pub fn project(body: &[u8], now: Time) -> Result<ProjectReport, MalformedPayload
             id,
             name: details.name.key("name")?,
             repo: details.link.and_then(Link::repo),
+            root: None,
             at: now,
         },
     })
@@ -151,6 +152,7 @@ pub fn deployment(body: &[u8], project: &str) -> Result<DeploymentReport, Malfor
         environment: Some(target.unwrap_or_else(|| Environment::new("preview"))),
         sha: sha.or(details.git_source.sha.0),
         branch: branch.or(details.git_source.branch.0),
+        release: None,
         url: link_to(details.url),
         state,
         at: created,

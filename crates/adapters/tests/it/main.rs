@@ -1,8 +1,12 @@
+mod alertmanager;
+mod events;
 mod github;
+mod github_deployments;
 mod mutation;
 mod public_payloads;
 mod sentry;
 mod signature;
+mod standard_webhooks;
 mod vercel;
 
 use changegraph_adapters::normalize;
@@ -35,6 +39,10 @@ fn sha(digit: char) -> CommitSha {
 
 fn time(seconds: i64) -> Time {
     Time::from_timestamp(seconds, 0).expect("a time in range")
+}
+
+fn now() -> Time {
+    std::time::SystemTime::now().into()
 }
 
 /// Unwraps the last event as the given variant.

@@ -2,13 +2,13 @@
 //! or a short error.
 
 use changegraph_adapters::{Signature, normalize, sentry_failure, sign};
-use changegraph_domain::Provider::{self, GitHub, Sentry, Vercel};
+use changegraph_domain::Provider::{self, Alertmanager, Events, GitHub, Sentry, Vercel};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{github, sentry, vercel};
+use crate::{alertmanager, events, github, github_deployments, sentry, vercel};
 
 fn payloads() -> Vec<(Provider, &'static str, Value)> {
     vec![
@@ -20,6 +20,10 @@ fn payloads() -> Vec<(Provider, &'static str, Value)> {
         (Sentry, "", sentry::metric_alert("resolved")),
         (Vercel, "", vercel::body("deployment.succeeded", Some("production"))),
         (Vercel, "", vercel::body("project.rolling-release.aborted", None)),
+        (GitHub, "deployment_status", github_deployments::success("Production")),
+        (Events, "", events::deploy()),
+        (Events, "", events::opened()),
+        (Alertmanager, "", alertmanager::group()),
     ]
 }
 
@@ -73,7 +77,7 @@ proptest! {
 
         let secret = "secret".into();
         let headers = sign(provider, &secret, event, "1", &body);
-        let signature = Signature::from_headers(provider, &headers)?;
+        let signature = Signature::from_headers(provider, &headers, crate::now())?;
         let envelope = signature.verify(&secret, &headers, &body)?;
         let stored = normalize(provider, &envelope.event, None, &body).map(|events| json!(events));
         for result in [stored, sentry_failure(&body).map(|failure| json!(failure))] {

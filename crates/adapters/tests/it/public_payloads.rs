@@ -32,7 +32,7 @@ fn public_payloads_normalize() {
                 continue;
             }
             let headers = sign(provider, &secret, event, &name, &body);
-            let signature = Signature::from_headers(provider, &headers).unwrap();
+            let signature = Signature::from_headers(provider, &headers, crate::now()).unwrap();
             let envelope = signature.verify(&secret, &headers, &body).unwrap();
             let events = normalize(provider, &envelope.event, None, &body).expect(&name);
             let as_expected = match (provider, event, events.last()) {
@@ -46,6 +46,9 @@ fn public_payloads_normalize() {
                 (GitHub, "pull_request", last) => matches!(last, Some(GraphEvent::PullRequest(_))),
                 (GitHub, "release", last) => matches!(last, Some(GraphEvent::Release(_))),
                 (GitHub, "repository", last) => matches!(last, Some(GraphEvent::Repository(_))),
+                (GitHub, "deployment_status", last) if name.contains("success") => {
+                    matches!(last, Some(GraphEvent::Activation(_)))
+                }
                 (Sentry, "issue" | "metric_alert", last) => {
                     matches!(last, Some(GraphEvent::Issue(_)))
                 }

@@ -10,7 +10,7 @@ fn secret() -> SecretString {
 }
 
 fn open(provider: Provider, headers: &HeaderList, body: &[u8]) -> Result<Envelope, BadSignature> {
-    Signature::from_headers(provider, headers)?.verify(&secret(), headers, body)
+    Signature::from_headers(provider, headers, crate::now())?.verify(&secret(), headers, body)
 }
 
 fn envelope(provider: Provider, event: &str, id: &str, body: &[u8]) -> Envelope {
@@ -57,7 +57,8 @@ fn a_missing_or_shortened_signature_is_refused_without_the_body() {
     for provider in [GitHub, Sentry, Vercel] {
         let mut headers = sign(provider, &secret(), "e", "1", b"{}");
         let (name, signature) = headers.remove(0);
-        let refusal = |headers: &HeaderList| Signature::from_headers(provider, headers).err();
+        let refusal =
+            |headers: &HeaderList| Signature::from_headers(provider, headers, crate::now()).err();
         assert_eq!(refusal(&headers), Some(BadSignature::Missing(name)));
         headers.push((name, signature[..signature.len() - 2].to_owned()));
         assert_eq!(refusal(&headers), Some(BadSignature::Malformed(name)));

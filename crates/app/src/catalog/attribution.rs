@@ -1,9 +1,10 @@
 //! Decides which service an incident is about.
 
+use changegraph_domain::project::service_name;
 use changegraph_domain::snapshot::{self, ServiceBasis};
 use changegraph_store::{DeployedCommit, RecordedCommit};
 
-use super::{Catalog, Service};
+use super::{Catalog, Service, services};
 
 /// Where in the tenant the failure's release was seen.
 #[derive(Debug, Default)]
@@ -18,12 +19,43 @@ pub(crate) struct ReleaseSightings {
 type Clue<'a> = (ServiceBasis, &'a dyn Fn(&Service) -> bool);
 
 impl Catalog {
-    /// Narrows the services down clue by clue. Several left over is no answer.
     pub(crate) fn attribute(
         &self,
         project: Option<&str>,
         release: &ReleaseSightings,
-    ) -> Option<(&Service, snapshot::Service)> {
+    ) -> Option<(Service, snapshot::Service)> {
+        let (service, basis) = match project.and_then(service_name) {
+            Some(name) => self.named(name, release),
+            None => self.narrow(project, release).map(|(it, basis)| (it.clone(), basis))?,
+        };
+        let described = self.describe(&service, basis);
+        Some((service, described))
+    }
+
+    /// An event or an alert is taken at its word. A name that is new to us borrows the code and the
+    /// deploys of a service only if that has no name of its own, or deployed the failing release.
+    fn named(&self, name: &str, release: &ReleaseSightings) -> (Service, ServiceBasis) {
+        if let Some(known) = self.services.iter().find(|service| service.name == name) {
+            let basis = if known.mapped { ServiceBasis::Mapping } else { ServiceBasis::Name };
+            return (known.clone(), basis);
+        }
+        let may_be_it = |(it, _): &(&Service, _)| {
+            it.is_unnamed || (!it.mapped && it.root.is_none() && has_deployed(it, release))
+        };
+        match self.narrow(None, release).filter(may_be_it) {
+            Some((it, basis)) => {
+                (Service { name: name.to_owned(), is_unnamed: false, ..it.clone() }, basis)
+            }
+            None => (services::inferred(name, None), ServiceBasis::Name),
+        }
+    }
+
+    /// Narrows the services down clue by clue. Several left over is no answer.
+    fn narrow(
+        &self,
+        project: Option<&str>,
+        release: &ReleaseSightings,
+    ) -> Option<(&Service, ServiceBasis)> {
         let names = project.map(|project| self.monitor_names(project)).unwrap_or_default();
         let is_mapped =
             |it: &&Service| it.sentry_project.as_deref().is_some_and(|it| names.contains(&it));
@@ -57,7 +89,7 @@ impl Catalog {
         // A lone service that no clue points to is a guess only if no other service exists.
         let is_guess = basis == ServiceBasis::OnlyService && self.services.len() > 1;
         let [service] = left[..] else { return None };
-        (!is_guess).then(|| (service, self.describe(service, basis)))
+        (!is_guess).then_some((service, basis))
     }
 
     /// A metric alert gives only a slug, which cannot be held against a mapping that gives only an ID.
@@ -81,5 +113,6 @@ impl Catalog {
 }
 
 fn has_deployed(service: &Service, release: &ReleaseSightings) -> bool {
-    release.deployments.iter().any(|it| Some(&it.project) == service.vercel_project.as_ref())
+    let projects = service.projects();
+    release.deployments.iter().any(|it| projects.contains(&it.project))
 }

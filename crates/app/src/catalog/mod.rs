@@ -4,12 +4,13 @@
 //! never stored, so the order in which either came cannot matter.
 
 mod attribution;
+mod github;
 mod repos;
 mod services;
 
 pub(crate) use attribution::ReleaseSightings;
-use changegraph_domain::{Provider, RepoId, RepoName, path_inside};
-use changegraph_store::{KnownProject, Mirror, Scope, Tx};
+use changegraph_domain::{Provider, RepoId, RepoName, path_inside, project};
+use changegraph_store::{Echoes, KnownProject, Mirror, Scope, Tx};
 use serde::{Serialize, Serializer};
 
 use crate::Result;
@@ -42,6 +43,15 @@ pub struct Service {
     pub root: Option<String>,
     pub sentry_project: Option<String>,
     pub vercel_project: Option<String>,
+    /// The projects under which its GitHub deployments are recorded.
+    #[serde(skip)]
+    pub(crate) github_projects: Vec<String>,
+    /// Nobody has said what its folder is, nor that it has none.
+    #[serde(skip)]
+    pub(crate) root_is_unknown: bool,
+    /// It has its repository's name for want of any other.
+    #[serde(skip)]
+    pub(crate) is_unnamed: bool,
 }
 
 impl Catalog {
@@ -51,7 +61,7 @@ impl Catalog {
             .projects()
             .await?
             .into_iter()
-            .partition(|project| project.provider == Provider::Vercel);
+            .partition(|project| project.provider != Provider::Sentry);
         let services = services::resolve(tx.service_mappings().await?, &deployed, &repos);
         Ok(Self { repos, services, monitored })
     }
@@ -92,11 +102,21 @@ impl Catalog {
         repos::by_name(&self.repos, name)
     }
 
-    /// A service that does not exist has nothing in its scope.
+    pub(crate) fn echoes(&self) -> Echoes {
+        let mut echoes = Echoes::default();
+        self.services.iter().for_each(|service| echoes.add(&service.projects()));
+        echoes
+    }
+
+    /// A service that does not exist has only what events said under its name.
     pub(crate) fn scope(&self, service: &str) -> Scope {
         match self.services.iter().find(|it| it.name == service) {
             Some(service) => self.scope_of(service),
-            None => Scope { service: service.to_owned(), ..Scope::default() },
+            None => Scope {
+                service: service.to_owned(),
+                projects: vec![project::of_service(service)],
+                ..Scope::default()
+            },
         }
     }
 
@@ -107,13 +127,13 @@ impl Catalog {
             repo: service.repo_id().cloned(),
             root: service.root.clone(),
             projects: (self.monitor_names(monitor).into_iter().map(str::to_owned))
-                .chain(service.vercel_project.clone())
+                .chain(service.projects())
                 .collect(),
         }
     }
 
     /// A monitor's project by both its ID and its slug, since payloads may give either.
-    fn monitor_names<'a>(&'a self, project: &'a str) -> Vec<&'a str> {
+    pub(crate) fn monitor_names<'a>(&'a self, project: &'a str) -> Vec<&'a str> {
         let known = self
             .monitored
             .iter()
@@ -125,6 +145,13 @@ impl Catalog {
 }
 
 impl Service {
+    /// Where its deploys and its changes with no commit are recorded, the most believed first.
+    /// Vercel knows when traffic moved, while GitHub only hears that a job ended.
+    pub(crate) fn projects(&self) -> Vec<String> {
+        let named = project::of_service(&self.name);
+        self.vercel_project.iter().chain([&named]).chain(&self.github_projects).cloned().collect()
+    }
+
     pub(crate) fn repo_id(&self) -> Option<&RepoId> {
         self.repo.as_ref()?.id.as_ref()
     }

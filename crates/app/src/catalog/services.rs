@@ -1,9 +1,9 @@
 //! The operator's services, completed and joined by those that deploys and repositories imply.
 
-use changegraph_domain::RepoName;
+use changegraph_domain::{Provider, RepoName, project, service_root};
 use changegraph_store::{KnownProject, ServiceMapping};
 
-use super::{Repo, Service, repos};
+use super::{Repo, Service, github, repos};
 
 pub(super) fn resolve(
     mappings: Vec<ServiceMapping>,
@@ -11,86 +11,118 @@ pub(super) fn resolve(
     repos: &[Repo],
 ) -> Vec<Service> {
     let mut services: Vec<_> = mappings.into_iter().map(|it| mapped(it, projects, repos)).collect();
+    join_vercel(&mut services, projects, repos);
+    for named in of(Provider::Events, projects).map(|project| deployed(project, repos)) {
+        match services.iter_mut().find(|service| service.name == named.name) {
+            Some(service) => service.repo = service.repo.take().or(named.repo),
+            None => services.push(named),
+        }
+    }
+    github::join_parts(&mut services, projects, repos);
+    for repo in repos {
+        if services.iter().all(|service| service.repo.as_ref() != Some(repo)) {
+            let whole = inferred(repo.name.short_name(), Some(repo.clone()));
+            add(&mut services, Service { is_unnamed: true, ..whole }, repo.name.to_string());
+        }
+    }
+    github::join_wholes(&mut services, projects, repos);
+    services.sort_by(|a, b| a.name.cmp(&b.name));
+    services
+}
 
+pub(super) fn of(
+    provider: Provider,
+    projects: &[KnownProject],
+) -> impl Iterator<Item = &KnownProject> {
+    projects.iter().filter(move |project| project.provider == provider)
+}
+
+fn join_vercel(services: &mut Vec<Service>, projects: &[KnownProject], repos: &[Repo]) {
     let is_free = |project: &&KnownProject| {
         services.iter().all(|it| it.vercel_project.as_ref() != Some(&project.id))
     };
-    let free: Vec<_> =
-        projects.iter().filter(is_free).map(|project| deployed(project, repos)).collect();
-    let adopters: Vec<_> = free.iter().map(|project| adopter(project, &free, &services)).collect();
+    let free: Vec<_> = (of(Provider::Vercel, projects).filter(is_free))
+        .map(|it| Service { vercel_project: Some(it.id.clone()), ..deployed(it, repos) })
+        .collect();
+    let adopters: Vec<_> = free.iter().map(|it| adopter(it, &free, services, projects)).collect();
     for (project, adopter) in free.into_iter().zip(adopters) {
         match adopter.map(|index| &mut services[index].vercel_project) {
             Some(slot @ None) => *slot = project.vercel_project,
             _ => {
                 let id = project.vercel_project.clone().unwrap_or_default();
-                add(&mut services, project, id);
+                add(services, project, id);
             }
         }
     }
-
-    for repo in repos {
-        if services.iter().all(|service| service.repo.as_ref() != Some(repo)) {
-            add(
-                &mut services,
-                inferred(repo.name.short_name(), Some(repo.clone())),
-                repo.name.to_string(),
-            );
-        }
-    }
-    services.sort_by(|a, b| a.name.cmp(&b.name));
-    services
 }
 
 fn mapped(mapping: ServiceMapping, projects: &[KnownProject], repos: &[Repo]) -> Service {
     let ServiceMapping { name, repo, root, sentry_project, vercel_project } = mapping;
     // People know a project's name sooner than its ID.
     let id_of = |given: String| {
-        let named = projects.iter().find(|project| project.name.as_ref() == Some(&given));
+        let named = of(Provider::Vercel, projects).find(|it| it.name.as_ref() == Some(&given));
         named.map_or(given, |project| project.id.clone())
     };
-    let repo = Some(named_repo(repos, &repo));
     Service {
-        name,
         mapped: true,
-        repo,
         root,
+        root_is_unknown: false,
         sentry_project,
         vercel_project: vercel_project.map(id_of),
+        ..inferred(&name, Some(named_repo(repos, &repo)))
     }
 }
 
-fn deployed(project: &KnownProject, repos: &[Repo]) -> Service {
+/// The service that a project would be on its own.
+pub(super) fn deployed(project: &KnownProject, repos: &[Repo]) -> Service {
     let name = project.name.as_ref().unwrap_or(&project.id);
+    let with_id = |id| repos.iter().find(|repo| repo.id.is_some() && repo.id == id).cloned();
     let repo = match (&project.repo, repos) {
         (Some(wanted), _) => {
-            let by_id = repos.iter().find(|repo| repo.id.is_some() && repo.id == wanted.id);
-            Some(by_id.cloned().unwrap_or_else(|| named_repo(repos, &wanted.name)))
+            Some(with_id(wanted.id.clone()).unwrap_or_else(|| named_repo(repos, &wanted.name)))
         }
-        // Deploys from Vercel's CLI may name a commit and no repository.
+        // An event, or a deploy from Vercel's CLI, may name a commit and no repository.
         (None, [only]) => Some(only.clone()),
-        (None, _) => repos.iter().find(|repo| repo.name.short_name() == name).cloned(),
+        (None, _) => with_id(project.holder.clone())
+            .or_else(|| repos.iter().find(|repo| repo.name.short_name() == name).cloned()),
     };
-    Service { vercel_project: Some(project.id.clone()), ..inferred(name, repo) }
+    Service {
+        root: project.root.as_deref().and_then(|root| service_root(root).ok()?),
+        root_is_unknown: project.root.is_none(),
+        ..inferred(name, repo)
+    }
 }
 
 /// The mapped service that names no project and can only mean this one.
-fn adopter(project: &Service, free: &[Service], services: &[Service]) -> Option<usize> {
+fn adopter(
+    project: &Service,
+    free: &[Service],
+    services: &[Service],
+    projects: &[KnownProject],
+) -> Option<usize> {
     let waiting =
         || services.iter().enumerate().filter(|(_, service)| service.vercel_project.is_none());
     let in_same_repo = |other: &Service| other.repo == project.repo;
-    let by_name = waiting().find(|(_, service)| service.name == project.name);
     let is_only_pair = waiting().filter(|(_, it)| in_same_repo(it)).count() == 1
         && free.iter().filter(|it| in_same_repo(it)).count() == 1;
-    by_name
-        .or_else(|| waiting().find(|(_, it)| is_only_pair && in_same_repo(it)))
-        .map(|(index, _)| index)
+    // One folder of a monorepo may well be deployed elsewhere.
+    let is_another_folder = |it: &Service| {
+        let sends_events = projects.iter().any(|other| other.id == project::of_service(&it.name));
+        it.root.is_some() && (project.root.is_some() || sends_events)
+    };
+    let clues: [&dyn Fn(&Service) -> bool; 3] = [
+        &|it| it.name == project.name,
+        &|it| in_same_repo(it) && it.root.is_some() && it.root == project.root,
+        &|it| in_same_repo(it) && is_only_pair && !is_another_folder(it),
+    ];
+    clues.into_iter().find_map(|fits| Some(waiting().find(|(_, it)| fits(it))?.0))
 }
 
 fn named_repo(repos: &[Repo], name: &RepoName) -> Repo {
     repos::by_name(repos, name).cloned().unwrap_or_else(|| repos::only_named(name.clone()))
 }
 
-fn inferred(name: &str, repo: Option<Repo>) -> Service {
+pub(super) fn inferred(name: &str, repo: Option<Repo>) -> Service {
     Service {
         name: name.to_owned(),
         mapped: false,
@@ -98,10 +130,13 @@ fn inferred(name: &str, repo: Option<Repo>) -> Service {
         root: None,
         sentry_project: None,
         vercel_project: None,
+        github_projects: Vec::new(),
+        root_is_unknown: true,
+        is_unnamed: false,
     }
 }
 
-fn add(services: &mut Vec<Service>, mut service: Service, name_if_taken: String) {
+pub(super) fn add(services: &mut Vec<Service>, mut service: Service, name_if_taken: String) {
     if services.iter().any(|other| other.name == service.name) {
         service.name = name_if_taken;
     }

@@ -9,7 +9,7 @@ use changegraph_scorer::Baseline;
 use super::inputs::Inputs;
 use crate::mirrors::Remote;
 
-pub(super) fn snapshot(inputs: &Inputs, remote: Option<&Remote>) -> Snapshot {
+pub(super) fn snapshot(inputs: &mut Inputs, remote: Option<&Remote>) -> Snapshot {
     let mirror_error = match remote.map(|remote| with_mirror(inputs, remote)) {
         Some(Ok(snapshot)) => return snapshot,
         Some(Err(error)) => Some(error.to_string()),
@@ -21,13 +21,14 @@ pub(super) fn snapshot(inputs: &Inputs, remote: Option<&Remote>) -> Snapshot {
     snapshot
 }
 
-fn with_mirror(inputs: &Inputs, remote: &Remote) -> Result<Snapshot, GitError> {
-    let read = |git: &Repository, fetch_error| {
+fn with_mirror(inputs: &mut Inputs, remote: &Remote) -> Result<Snapshot, GitError> {
+    let needs = Needs::of(inputs);
+    let mut read = |git: &Repository, fetch_error| {
+        inputs.learn_from(git)?;
         build(inputs, inputs.readings.find_in(git)?, |request| {
             from_mirror(request, git, fetch_error)
         })
     };
-    let needs = Needs::of(inputs);
     let (git, fetch_error) = match remote.mirror.repository() {
         Some(git) if needs.are_met_by(&git) => (git, None),
         stale => match (remote.fetch(&needs.essential), stale) {

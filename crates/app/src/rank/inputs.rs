@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use changegraph_domain::event::ActivationKind;
 use changegraph_domain::snapshot::{self, Deploys, Release, ReleaseMatch, ReleaseVia};
 use changegraph_domain::{Environment, IncidentId, Time};
 use changegraph_enrich::{Delivered, ReleaseReadings, considered_since};
+use changegraph_git::Repository;
 use changegraph_scorer::{Baseline, CLOCK_SKEW, LONGEST_WINDOW};
 use changegraph_store::{IncidentFacts, LoggedActivation, Tx};
 use chrono::TimeDelta;
 
-use super::HORIZON;
+use super::layout::FolderSearch;
+use super::{HORIZON, rollbacks};
 use crate::catalog::ReleaseSightings;
 use crate::{Catalog, Repo, Result, Service};
 
@@ -31,6 +32,9 @@ pub(super) struct Inputs {
     /// With the matches that the graph has. The mirror may add more.
     release: Option<Release>,
     log: Vec<LoggedActivation>,
+    /// The project whose rollbacks are reported as such.
+    vercel_project: Option<String>,
+    folder_search: Option<FolderSearch>,
     soak_minutes: u32,
 }
 
@@ -51,20 +55,25 @@ impl Inputs {
         let catalog = Catalog::load(tx).await?;
         let (service, described) =
             catalog.attribute(incident.project.as_deref(), &sightings).unzip();
-        let project = service.and_then(|service| service.vercel_project.as_deref());
+        let service = service.as_ref();
+        let projects = service.map(Service::projects).unwrap_or_default();
+        let mut log = tx
+            .activations(&projects, &catalog.echoes(), &environment, until, MAX_ACTIVATIONS)
+            .await?;
+        rollbacks::date_by_first_build(&mut log);
 
         let mut inputs = Self {
             release: release.map(|name| {
-                let matches =
-                    service.map(|it| matches(&name, &readings, &sightings, it)).unwrap_or_default();
+                let matches = service
+                    .map(|it| matches(&name, &readings, &sightings, it, incident.observed_at));
+                let matches = matches.unwrap_or_default();
                 Release { name, matches }
             }),
-            log: match project {
-                Some(project) => {
-                    tx.activations(project, &environment, until, MAX_ACTIVATIONS).await?
-                }
-                None => Vec::new(),
-            },
+            log,
+            vercel_project: service.and_then(|service| service.vercel_project.clone()),
+            folder_search: service.and_then(|it| {
+                FolderSearch::of(it, &catalog, incident.project.as_deref(), &readings)
+            }),
             incident,
             service: described,
             repo: service.and_then(|service| service.repo.clone()),
@@ -75,14 +84,24 @@ impl Inputs {
         };
         let since =
             considered_since(inputs.incident.onset, &inputs.deploys(inputs.release.as_ref()));
-        if let Some(project) = project {
-            inputs.other_changes =
-                tx.other_changes(project, &environment, (since, until), MAX_OTHER_CHANGES).await?;
-        }
+        inputs.other_changes =
+            tx.other_changes(&projects, &environment, (since, until), MAX_OTHER_CHANGES).await?;
         if let Some(repo) = &inputs.repo {
             inputs.delivered = load_delivered(tx, repo, since - LONGEST_WAIT, until).await?;
         }
         Ok(Some(inputs))
+    }
+
+    /// Adds what only git can tell: which deploys went back, and where the service's folder is.
+    pub(super) fn learn_from(&mut self, git: &Repository) -> changegraph_git::Result<()> {
+        rollbacks::find_by_ancestry(&mut self.log, self.vercel_project.as_deref(), git)?;
+        let release = self.release(self.readings.find_in(git)?);
+        let deploys = self.deploys(release.as_ref());
+        let failing = Baseline::find(&self.incident, release.as_ref(), &deploys).failing.sha;
+        if let (Some(search), Some(service)) = (&self.folder_search, &mut self.service) {
+            search.locate(service, failing, git)?;
+        }
+        Ok(())
     }
 
     /// The release, given what the mirror makes of its name.
@@ -123,7 +142,7 @@ impl Inputs {
         let mut activations: Vec<_> = served.into_iter().map(|it| it.activation.clone()).collect();
         // A rolling release is promoted once when it starts and again when it is complete.
         activations.dedup_by(|later, earlier| later.deployment == earlier.deployment);
-        date_unknown_rollback_targets(&mut activations);
+        rollbacks::date_unknown_targets(&mut activations);
         let mut deploys = Deploys {
             given: false,
             soak_minutes: self.soak_minutes,
@@ -141,19 +160,6 @@ impl Inputs {
         deploys.unserved.extend(unserved.filter(|it| (since..=onset).contains(&it.at)).cloned());
         deploys.activations.drain(..unneeded);
         deploys
-    }
-}
-
-/// A deployment that we first hear of in a rollback is older than all that we know. Taking it to be
-/// a week older keeps what was rolled back from seeming to be in it.
-fn date_unknown_rollback_targets(activations: &mut [snapshot::Activation]) {
-    let Some(oldest) = activations.iter().map(|it| it.built_at).min() else { return };
-    let is_unknown_target =
-        |it: &&snapshot::Activation| it.kind == ActivationKind::Rollback && it.built_at == it.at;
-    let targets: BTreeSet<_> =
-        activations.iter().filter(is_unknown_target).map(|it| it.deployment.clone()).collect();
-    for activation in activations.iter_mut().filter(|it| targets.contains(&it.deployment)) {
-        activation.built_at = oldest - LONGEST_WINDOW;
     }
 }
 
@@ -188,14 +194,11 @@ fn matches(
     readings: &ReleaseReadings,
     sightings: &ReleaseSightings,
     service: &Service,
+    observed_at: Time,
 ) -> Vec<ReleaseMatch> {
     let commits = || sightings.commits.iter().filter(|it| Some(&it.repo) == service.repo_id());
-    let deployments = || {
-        sightings
-            .deployments
-            .iter()
-            .filter(|it| Some(&it.project) == service.vercel_project.as_ref())
-    };
+    let projects = service.projects();
+    let deployments = || sightings.deployments.iter().filter(|it| projects.contains(&it.project));
 
     let shas = commits().map(|it| &it.sha).chain(deployments().map(|it| &it.sha));
     let prefixed: BTreeSet<_> = shas
@@ -203,8 +206,10 @@ fn matches(
         .collect();
     let by_sha = prefixed.into_iter().map(|sha| (sha, readings.sha_via()));
     let by_tag = commits().find_map(|it| Some((&it.sha, ReleaseVia::Tag(it.tag.clone()?))));
+    // A release's name may be used again. It means what it meant when the failure happened.
     let by_id = deployments()
-        .find(|it| it.deployment == name)
+        .filter(|it| it.deployment == name || it.release.as_deref() == Some(name))
+        .min_by_key(|it| (it.created_at > observed_at, (it.created_at - observed_at).abs()))
         .map(|it| (&it.sha, ReleaseVia::Deployment(it.deployment.clone())));
     by_sha
         .chain(by_tag)

@@ -2,6 +2,8 @@
 
 mod assemble;
 mod inputs;
+mod layout;
+mod rollbacks;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -37,16 +39,17 @@ impl App {
         id: IncidentId,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
-        let Some(inputs) =
+        let Some(mut inputs) =
             Inputs::load(&mut self.store.begin(tenant).await?, id, self.soak_minutes).await?
         else {
             return Ok(());
         };
         let added = inputs.repo.as_ref().and_then(|repo| repo.mirror.as_ref());
         let remote = added.map(|added| self.remote(tenant, added, stop)).transpose()?;
-        let (snapshot, inputs, remote) =
-            spawn_blocking(move || (assemble::snapshot(&inputs, remote.as_ref()), inputs, remote))
-                .await?;
+        let (snapshot, inputs, remote) = spawn_blocking(move || {
+            (assemble::snapshot(&mut inputs, remote.as_ref()), inputs, remote)
+        })
+        .await?;
         let source = snapshot.code.as_ref().map(|code| code.source.clone());
 
         let mut analysis = spawn_blocking(move || Analysis::of(snapshot)).await??;
@@ -96,8 +99,13 @@ impl App {
         ensure!(!stop.is_cancelled(), "the ranking was stopped");
         let mut tx = self.store.begin(tenant).await?;
         let service = package.incident.service.as_deref();
-        tx.save_analysis(id, service, &digest(package), (sealed.json(), &package.to_json()))
-            .await?;
+        tx.save_analysis(
+            id,
+            service,
+            &digest(package, sealed.snapshot()),
+            (sealed.json(), &package.to_json()),
+        )
+        .await?;
         tx.commit().await?;
         tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
         Ok(())
@@ -133,7 +141,7 @@ fn add_impacts(
     }
 }
 
-fn digest(package: &Package) -> AnalysisDigest {
+fn digest(package: &Package, snapshot: &Snapshot) -> AnalysisDigest {
     let latent = package.latent_suspects.first().map(|latent| &latent.change);
     let suspect = match package.verdict {
         Verdict::Likely | Verdict::Plausible => {
@@ -149,6 +157,18 @@ fn digest(package: &Package) -> AnalysisDigest {
             title: it.title.clone(),
             number: it.number,
             sha: it.sha.clone(),
+            commits: (snapshot.code.iter().flat_map(|code| &code.changes))
+                .filter(|change| Some(&change.sha) == it.sha.as_ref())
+                .flat_map(|change| change.commits.iter().map(|commit| commit.sha.clone()))
+                .filter(|sha| Some(sha) != it.sha.as_ref())
+                .collect(),
+            change: (snapshot.other_changes.iter())
+                .rfind(|change| {
+                    it.sha.is_none()
+                        && change.title == it.title
+                        && change.at <= snapshot.incident.onset
+                })
+                .map(|change| change.id.clone()),
         }),
     }
 }

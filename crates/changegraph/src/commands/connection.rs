@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Context, Result};
 use changegraph_app::{App, Connection, webhook_path};
 use changegraph_domain::{ConnectionId, Environment, Provider, Time};
-use chrono::SubsecRound;
+use chrono::{SubsecRound, TimeDelta};
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use secrecy::SecretString;
@@ -13,6 +13,9 @@ use strum::VariantNames;
 
 use super::TenantArg;
 use crate::output::{Output, or_dash};
+
+/// Vercel tries a delivery again for this long.
+pub(super) const OVERLAP_HOURS: u16 = 24;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -32,7 +35,7 @@ pub(crate) enum Command {
     },
     /// List the endpoints, and when each last delivered
     List(TenantArg),
-    /// Replace an endpoint's secret, and keep its path
+    /// Replace an endpoint's secret, and keep its path. The old one is accepted for a while
     SetSecret {
         #[command(flatten)]
         tenant: TenantArg,
@@ -40,6 +43,15 @@ pub(crate) enum Command {
         /// Read the new secret from stdin
         #[arg(long, required = true)]
         secret_stdin: bool,
+        /// How long the old secret is still accepted. Give 0 for one that has leaked
+        #[arg(long, value_name = "HOURS", default_value_t = OVERLAP_HOURS)]
+        overlap_hours: u16,
+    },
+    /// Stop accepting an endpoint's old secrets now
+    EndOverlap {
+        #[command(flatten)]
+        tenant: TenantArg,
+        id: ConnectionId,
     },
     /// Close an endpoint. What it delivered stays
     Remove {
@@ -101,9 +113,25 @@ impl Command {
                     [it.id.to_string(), it.provider.to_string(), it.webhook_path.clone(), last]
                 })
             }
-            Self::SetSecret { tenant, id, secret_stdin: _ } => {
-                app.set_connection_secret(tenant.id(app).await?, id, &read_secret()?).await?;
-                out.show(json!({ "id": id }), &format!("Replaced the secret of connection {id}."))
+            Self::SetSecret { tenant, id, overlap_hours, secret_stdin: _ } => {
+                let (tenant, overlap) =
+                    (tenant.id(app).await?, TimeDelta::hours(overlap_hours.into()));
+                let end = app.set_connection_secret(tenant, id, &read_secret()?, overlap).await?;
+                let old = end.map_or("is refused from now on".to_owned(), |end| {
+                    format!(
+                        "is accepted until {}, or until `connection end-overlap`",
+                        end.trunc_subsecs(0)
+                    )
+                });
+                let text = format!("Replaced the secret of connection {id}. The old one {old}.");
+                out.show(json!({ "id": id, "overlap_ends_at": end }), &text)
+            }
+            Self::EndOverlap { tenant, id } => {
+                app.end_overlap(tenant.id(app).await?, id).await?;
+                out.show(
+                    json!({ "id": id }),
+                    &format!("Connection {id} accepts only its present secret."),
+                )
             }
             Self::Remove { tenant, id } => {
                 app.remove_connection(tenant.id(app).await?, id).await?;
@@ -114,7 +142,7 @@ impl Command {
 }
 
 /// The first line, without what shells and editors put around it.
-fn read_secret() -> Result<SecretString> {
+pub(super) fn read_secret() -> Result<SecretString> {
     if io::stdin().is_terminal() {
         eprint!("Webhook secret: ");
     }

@@ -1,5 +1,6 @@
 //! One module per subcommand.
 
+mod cause;
 mod connection;
 mod dead_letter;
 mod demo;
@@ -7,6 +8,7 @@ mod detect_changes;
 mod eval;
 mod replay;
 mod repo;
+mod send;
 mod serve;
 mod service;
 mod tenant;
@@ -39,6 +41,8 @@ pub(crate) enum Command {
     Eval(eval::Eval),
     /// Score a stored snapshot offline
     Replay(replay::Replay),
+    /// Sign and post one event: a deploy, a change, an incident or its cause
+    Send(send::Send),
     /// Add, list and remove tenants
     #[command(subcommand)]
     Tenant(tenant::Command),
@@ -54,6 +58,9 @@ pub(crate) enum Command {
     /// Add, list and remove the mappings from projects to code
     #[command(subcommand)]
     Service(service::Command),
+    /// Add, list and remove the confirmed causes of incidents
+    #[command(subcommand)]
+    Cause(cause::Command),
     /// List, retry and remove deliveries that could not be applied
     #[command(subcommand)]
     DeadLetter(dead_letter::Command),
@@ -70,11 +77,13 @@ impl Command {
             Self::Why(why) => why.run(out),
             Self::Eval(eval) => eval.run(out),
             Self::Replay(replay) => replay.run(out),
+            Self::Send(send) => send.run(config, out),
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Connection(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Repo(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Service(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::Cause(command) => with_app(config, async |app| command.run(app, out).await),
             Self::DeadLetter(command) => with_app(config, async |app| command.run(app, out).await),
             Self::WatchPostgres { args } => Ok(changegraph_private_postgres::watch(&args)?),
         }?;

@@ -3,9 +3,12 @@
 // A failed `unwrap` in a helper is a failed test, as it is in the test itself.
 #![allow(clippy::unwrap_used)]
 
+mod alertmanager;
 mod api;
+mod causes;
 mod demo;
 mod detect_changes;
+mod events;
 mod harness;
 mod impact;
 mod incidents;
@@ -16,6 +19,7 @@ mod public_payloads;
 mod ranking;
 mod replay;
 mod secrets;
+mod send;
 mod tenants;
 mod webhooks;
 mod why;

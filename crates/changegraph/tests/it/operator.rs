@@ -54,20 +54,33 @@ fn what_is_added_is_listed_and_can_be_removed() {
 }
 
 #[test]
-fn a_connections_secret_can_be_replaced() {
+fn a_replaced_secret_is_accepted_until_its_overlap_ends() {
     let install = Install::new();
     let server = install.serve();
     let tenant = Tenant::add(&install, &server, "acme");
     let id = tenant.run(&["connection", "list"])["items"][1]["id"].as_str().unwrap().to_owned();
+    let set = |secret: &str, options: &[&str]| {
+        let args =
+            [&["connection", "set-secret", "--tenant", "acme", "--secret-stdin", &id], options];
+        assert!(install.run(&args.concat(), secret.as_bytes()).status.success());
+    };
+    let accepted = || {
+        [crate::harness::SECRET, "second", "third", "fourth"]
+            .map(|secret| tenant.post_signed(&issue("created", 0, 0), secret).status != 401)
+    };
 
-    let args = ["connection", "set-secret", "--tenant", "acme", "--secret-stdin", &id];
-    assert!(install.run(&args, "\u{feff}the real one\r\n".as_bytes()).status.success());
-
-    let news = issue("created", 0, 0);
-    assert_eq!(
-        (tenant.post(&news).status, tenant.post_signed(&news, "the real one").status),
-        (401, 202)
-    );
+    set("\u{feff}second\r\n", &[]);
+    set("third", &[]);
+    assert_eq!(accepted(), [true, true, true, false]);
+    tenant.run(&["connection", "end-overlap", &id]);
+    assert_eq!(accepted(), [false, false, true, false]);
+    set("fourth", &["--overlap-hours", "0"]);
+    assert_eq!(accepted(), [false, false, false, true]);
+    set("second", &[]);
+    install
+        .sql("UPDATE retired_secrets SET expires_at = expires_at - interval '24 hours'")
+        .unwrap();
+    assert_eq!(accepted(), [false, true, false, false]);
 }
 
 #[test]

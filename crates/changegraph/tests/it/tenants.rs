@@ -15,6 +15,9 @@ fn fill(tenant: &Tenant<'_>) {
     story.set_up(tenant);
     tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
     tenant.deliver(&story.deliveries);
+    tenant.run(&["cause", "add", "--incident", "1", "--none"]);
+    let connection = tenant.run(&["connection", "list"])["items"][0]["id"].take();
+    tenant.run(&["connection", "set-secret", "--secret-stdin", connection.as_str().unwrap()]);
 }
 
 fn relations(install: &Install, kinds: &str) -> Vec<String> {

@@ -161,6 +161,16 @@ impl<'a> Tenant<'a> {
         format!("incidents/{}/{route}", self.list("incidents")[0]["id"].as_str().unwrap())
     }
 
+    /// The package of the newest incident with this ID at its monitor.
+    #[track_caller]
+    pub(crate) fn package_of(&self, external_id: &str) -> Package {
+        let incidents = self.list("incidents");
+        let incident = incidents.iter().find(|it| it["external_id"] == external_id).unwrap();
+        Package::new(
+            self.get(&format!("incidents/{}/evidence", incident["id"].as_str().unwrap())).json(),
+        )
+    }
+
     /// The newest incident's package.
     #[track_caller]
     pub(crate) fn package(&self) -> Package {

@@ -1,4 +1,5 @@
 mod client;
+mod events;
 mod install;
 mod package;
 mod payloads;
@@ -8,6 +9,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub(crate) use client::{SECRET, Tenant, get, request};
+pub(crate) use events::{confirmed, event, flag};
 pub(crate) use install::{Install, Server, stderr};
 pub(crate) use package::Package;
 pub(crate) use payloads::{Crash, DAY, HOUR, delivery, frame, issue, metric_alert, time, vercel};

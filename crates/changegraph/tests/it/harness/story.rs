@@ -251,7 +251,10 @@ impl Story {
     pub(crate) fn tell<T>(&self, then: impl FnOnce(&Tenant<'_>) -> T) -> T {
         let install = Install::new();
         let server = install.serve();
-        let tenant = Tenant::add(&install, &server, "acme");
+        let mut tenant = Tenant::add(&install, &server, "acme");
+        if self.deliveries.iter().any(|delivery| delivery.provider == Provider::Events) {
+            tenant.connect(Provider::Events, &[]);
+        }
         self.set_up(&tenant);
         tenant.deliver(&self.deliveries);
         then(&tenant)
@@ -269,14 +272,7 @@ impl Story {
             crashes.map(|crash| {
                 issue += 1;
                 tenant.deliver([&Crash { issue, ..crash }.delivery()]);
-                let incidents = tenant.list("incidents");
-                let incident =
-                    incidents.iter().find(|it| it["external_id"] == *issue.to_string()).unwrap();
-                Package::new(
-                    tenant
-                        .get(&format!("incidents/{}/evidence", incident["id"].as_str().unwrap()))
-                        .json(),
-                )
+                tenant.package_of(&issue.to_string())
             })
         })
     }

@@ -6,3 +6,4 @@ mod lockfiles;
 mod overlap;
 mod releases;
 mod services;
+mod sources;

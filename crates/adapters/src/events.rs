@@ -1,0 +1,188 @@
+//! Our own events, which any program can send: `{"type", "timestamp", "data"}`.
+
+use changegraph_domain::event::{
+    Activation, ActivationKind, Confirmation, Deployment, DeploymentState, GraphEvent, Issue,
+    IssueKey, IssueKind, Occurrence, OtherChange, OtherChangeKind, Project, RepoRef, Resolution,
+    Signal, SignalKind,
+};
+use changegraph_domain::{
+    Cause, CommitSha, Environment, Exception, Failure, RepoName, ShaPrefix, Time, project,
+};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::field::{Key, Loose, MillisTimestamp, Parsed, Text};
+use crate::json::{self, MalformedPayload, Required};
+
+#[derive(Deserialize)]
+struct Heading {
+    r#type: Text,
+}
+
+#[derive(Deserialize)]
+struct Body<Data> {
+    timestamp: MillisTimestamp,
+    data: Data,
+}
+
+#[derive(Deserialize)]
+struct DeployLive {
+    service: Key,
+    environment: Key,
+    sha: Parsed<CommitSha>,
+    repo: Text,
+    release: Text,
+    url: Text,
+}
+
+#[derive(Deserialize)]
+struct ChangeRecorded {
+    service: Key,
+    environment: Key,
+    id: Key,
+    kind: Loose<OtherChangeKind>,
+    title: Text,
+}
+
+#[derive(Deserialize)]
+struct IncidentOpened {
+    id: Key,
+    service: Key,
+    environment: Key,
+    title: Text,
+    trace: Option<String>,
+    release: Text,
+    url: Text,
+}
+
+#[derive(Deserialize)]
+struct IncidentResolved {
+    id: Key,
+}
+
+#[derive(Deserialize)]
+struct CauseConfirmed {
+    id: Key,
+    sha: Option<Parsed<ShaPrefix>>,
+    change: Text,
+    none: Loose<bool>,
+}
+
+type Events = Result<Vec<GraphEvent>, MalformedPayload>;
+
+pub(crate) fn type_of(body: &[u8]) -> Result<String, MalformedPayload> {
+    json::parse::<Heading>(body)?.r#type.0.required("type")
+}
+
+pub(crate) fn normalize(body: &[u8]) -> Events {
+    fn read<Data: DeserializeOwned>(body: &[u8], meaning: fn(Data, Time) -> Events) -> Events {
+        let Body { timestamp: MillisTimestamp(at), data } = json::parse(body)?;
+        meaning(data, at)
+    }
+    match type_of(body)?.as_str() {
+        "deploy.live" => read(body, deploy_live),
+        "change.recorded" => read(body, change_recorded),
+        "incident.opened" => read(body, incident_opened),
+        "incident.resolved" => read(body, |IncidentResolved { id }, at| {
+            Ok(vec![GraphEvent::Resolution(Resolution { issue: issue_key(id), at })])
+        }),
+        "incident.cause_confirmed" => read(body, cause_confirmed),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn deploy_live(data: DeployLive, at: Time) -> Events {
+    let (Key(service), Parsed(sha)) = (data.service, data.sha);
+    let (project, environment) =
+        (project::of_service(&service), Environment::from(data.environment.0));
+    let repo = data.repo.as_deref().map(str::parse::<RepoName>).transpose();
+    let repo = repo.map_err(|_| MalformedPayload::new("data.repo", "expected OWNER/NAME"))?;
+    let id = format!("{environment}-{}-{}", at.format("%Y%m%dT%H%M%S"), sha.short());
+    Ok(vec![
+        GraphEvent::Project(Project {
+            id: project.clone(),
+            name: Some(service),
+            repo: repo.map(|name| RepoRef { name, id: None }),
+            root: None,
+            at,
+        }),
+        GraphEvent::Deployment(Deployment {
+            id: id.clone(),
+            project: project.clone(),
+            environment: Some(environment.clone()),
+            sha: Some(sha),
+            branch: None,
+            release: data.release.key("data.release")?,
+            url: data.url.web_url(),
+            state: DeploymentState::Succeeded,
+            at,
+        }),
+        GraphEvent::Activation(Activation {
+            deployment: id,
+            project,
+            environment,
+            kind: ActivationKind::Promotion,
+            at,
+        }),
+    ])
+}
+
+fn change_recorded(data: ChangeRecorded, at: Time) -> Events {
+    const KINDS: &str = "expected flag, config, env, migration or other";
+    Ok(vec![GraphEvent::OtherChange(OtherChange {
+        id: data.id.into(),
+        project: project::of_service(&data.service.0),
+        environment: Some(data.environment.0.into()),
+        kind: data.kind.0.ok_or_else(|| MalformedPayload::new("data.kind", KINDS))?,
+        title: data.title.0.required("data.title")?,
+        at,
+    })])
+}
+
+fn incident_opened(data: IncidentOpened, at: Time) -> Events {
+    let title = data.title.0.required("data.title")?;
+    let mut failure = data.trace.as_deref().map(changegraph_traces::parse).unwrap_or_default();
+    if failure.exceptions.is_empty() {
+        failure.exceptions.push(Exception { message: Some(title.clone()), ..Exception::default() });
+    }
+    let issue = Issue {
+        key: issue_key(data.id),
+        project: Some(project::of_service(&data.service.0)),
+        title,
+        url: data.url.web_url(),
+        environment: Some(data.environment.0.into()),
+        hint: Failure::default(),
+        first_seen: at,
+        // Opening it again moments after it was resolved is no straggler.
+        signal: Signal { at, kind: SignalKind::Reopened },
+    };
+    let occurrence = Occurrence {
+        issue: issue.key.clone(),
+        id: at.to_rfc3339(),
+        project: issue.project.clone(),
+        title: issue.title.clone(),
+        url: issue.url.clone(),
+        environment: issue.environment.clone(),
+        release: data.release.key("data.release")?,
+        failure,
+        at,
+    };
+    Ok(vec![GraphEvent::Issue(issue), GraphEvent::Occurrence(occurrence)])
+}
+
+fn cause_confirmed(data: CauseConfirmed, at: Time) -> Events {
+    let cause = match (data.sha, data.change.key("data.change")?, data.none.0 == Some(true)) {
+        (Some(Parsed(sha)), None, false) => Cause::Sha(sha),
+        (None, Some(change), false) => Cause::Change(change),
+        (None, None, true) => Cause::None,
+        _ => {
+            let cause = "expected exactly one of `sha`, `change` and `none: true`";
+            return Err(MalformedPayload::new("data", cause));
+        }
+    };
+    Ok(vec![GraphEvent::Confirmation(Confirmation { issue: issue_key(data.id), cause, at })])
+}
+
+fn issue_key(Key(id): Key) -> IssueKey {
+    IssueKey { kind: IssueKind::Reported, id }
+}

@@ -1,0 +1,80 @@
+use changegraph_domain::Cause;
+use changegraph_domain::Provider::Events;
+use serde_json::{Value, json};
+
+use crate::{events, last, refusal, sha, time, with};
+
+fn event(name: &str, data: &Value) -> Value {
+    json!({ "type": name, "timestamp": "2023-11-14T22:13:20Z", "data": data })
+}
+
+pub(crate) fn deploy() -> Value {
+    let data =
+        json!({ "service": "api", "environment": "Prod", "sha": sha('a'), "repo": "acme/shop" });
+    event("deploy.live", &data)
+}
+
+pub(crate) fn opened() -> Value {
+    let trace = "TypeError: no cart\n    at total (/app/src/cart.js:60:3)";
+    let data = json!({ "id": 7, "service": "api", "environment": "prod", "title": "Down", "trace": trace });
+    event("incident.opened", &data)
+}
+
+#[test]
+fn a_deploy_goes_live_at_the_events_time() {
+    let activation = last!(Activation, events(Events, "", &deploy()));
+    assert_eq!(
+        (activation.environment.as_str(), activation.at),
+        ("production", time(1_700_000_000))
+    );
+}
+
+#[test]
+fn an_incident_has_the_frames_of_its_trace_or_else_its_title() {
+    let failure = last!(Occurrence, events(Events, "", &opened())).failure;
+    assert_eq!(failure.frames().map(|frame| frame.line).collect::<Vec<_>>(), [Some(60)]);
+
+    let bare = with(opened(), [("/data/trace", Value::Null)]);
+    assert_eq!(last!(Occurrence, events(Events, "", &bare)).failure.title(), "Down");
+}
+
+#[test]
+fn a_cause_is_one_of_three() {
+    let confirm = |data| event("incident.cause_confirmed", &with(data, [("/id", json!("7"))]));
+    for (data, cause) in [
+        (json!({ "sha": "3F2A9C1" }), Cause::Sha("3f2a9c1".parse().unwrap())),
+        (json!({ "change": "flag-1", "none": false }), Cause::Change("flag-1".into())),
+        (json!({ "none": true }), Cause::None),
+    ] {
+        assert_eq!(last!(Confirmation, events(Events, "", &confirm(data))).cause, cause);
+    }
+    for data in [json!({}), json!({ "sha": "3f2a9c1", "none": true })] {
+        assert!(refusal(Events, "", &confirm(data)).contains("exactly one of"));
+    }
+}
+
+#[test]
+fn a_malformed_event_names_its_fault() {
+    let flag = json!({ "service": "api", "environment": "prod", "id": 1, "kind": "toggle", "title": "On" });
+    for (body, fault) in [
+        (
+            with(deploy(), [("/data/sha", json!("3f2a9c1"))]),
+            "data.sha: the value is not a full commit SHA",
+        ),
+        (with(deploy(), [("/data/repo", json!("shop"))]), "data.repo: expected OWNER/NAME"),
+        (with(deploy(), [("/data/service", json!(" "))]), "data.service: "),
+        (with(deploy(), [("/timestamp", json!("today"))]), "timestamp: "),
+        (with(opened(), [("/data/trace", json!([]))]), "data.trace: "),
+        (event("incident.resolved", &json!({})), "data: missing field `id`"),
+        (event("change.recorded", &flag), "data.kind: expected flag, "),
+        (json!({}), "type: missing"),
+    ] {
+        let said = refusal(Events, "", &body);
+        assert!(said.starts_with(fault), "{said}");
+    }
+}
+
+#[test]
+fn an_unknown_type_says_nothing() {
+    assert_eq!(events(Events, "", &json!({ "type": "build.started" })), []);
+}

@@ -1,0 +1,114 @@
+use anyhow::Result;
+use changegraph_app::{App, IncidentCause, was_foreseen};
+use changegraph_domain::{Cause, IncidentId, ShaPrefix, Time};
+use chrono::SubsecRound;
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, Subcommand};
+use serde::Serialize;
+use serde_json::json;
+
+use super::TenantArg;
+use crate::output::{Output, or_dash, plain};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Record what caused an incident, in place of any earlier word
+    Add {
+        #[command(flatten)]
+        incident: Incident,
+        #[command(flatten)]
+        cause: Which,
+    },
+    /// List the confirmed causes, and whether each was our first suspect
+    List(TenantArg),
+    /// Forget an incident's cause
+    Remove(Incident),
+}
+
+#[derive(Args)]
+pub(crate) struct Incident {
+    #[command(flatten)]
+    tenant: TenantArg,
+    /// Its ID here, or at its monitor
+    #[arg(long, value_name = "ID")]
+    incident: String,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Which {
+    /// The commit that landed, or any commit of its pull request
+    #[arg(long)]
+    sha: Option<ShaPrefix>,
+    /// A flag or another change with no commit, by the ID that its source gave it
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    change: Option<String>,
+    /// No change of yours caused it
+    #[arg(long)]
+    none: bool,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    incident: IncidentId,
+    title: &'a str,
+    onset: Time,
+    sha: Option<&'a ShaPrefix>,
+    change: Option<&'a str>,
+    none: bool,
+    confirmed_at: Time,
+    first_suspect_right: Option<bool>,
+    #[serde(skip)]
+    cause: &'a Cause,
+}
+
+impl<'a> From<&'a IncidentCause> for Row<'a> {
+    fn from(found: &'a IncidentCause) -> Self {
+        let cause = &found.confirmed.cause;
+        Self {
+            incident: found.incident,
+            title: &found.title,
+            onset: found.onset,
+            sha: cause.sha(),
+            change: cause.change(),
+            none: *cause == Cause::None,
+            confirmed_at: found.confirmed.at,
+            first_suspect_right: found.analysis.as_ref().map(|it| was_foreseen(cause, it)),
+            cause,
+        }
+    }
+}
+
+impl Command {
+    pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
+        match self {
+            Self::Add { incident: Incident { tenant, incident }, cause } => {
+                let cause = cause.sha.map(Cause::Sha).or(cause.change.map(Cause::Change));
+                let cause = cause.unwrap_or(Cause::None);
+                let named = plain(&cause.to_string());
+                let id = app.confirm_cause(tenant.id(app).await?, &incident, cause).await?;
+                out.show(
+                    json!({ "incident": id }),
+                    &format!("The cause of incident {id} is {named}."),
+                )
+            }
+            Self::List(tenant) => {
+                let causes = app.causes(tenant.id(app).await?).await?;
+                let rows: Vec<_> = causes.iter().map(Row::from).collect();
+                out.list(&rows, ["incident", "onset", "cause", "foreseen", "title"], |it| {
+                    [
+                        it.incident.to_string(),
+                        it.onset.trunc_subsecs(0).to_string(),
+                        it.cause.to_string(),
+                        or_dash(it.first_suspect_right.map(|it| if it { "yes" } else { "no" })),
+                        it.title.to_owned(),
+                    ]
+                })
+            }
+            Self::Remove(Incident { tenant, incident }) => {
+                let id = app.remove_cause(tenant.id(app).await?, &incident).await?;
+                out.removed("the cause of incident", id)
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The events that `send` can make. Each field is a key of the event's `data`.
+
+use std::path::{Path, PathBuf};
+
+use changegraph_domain::event::OtherChangeKind;
+use changegraph_domain::{CommitSha, RepoName, ShaPrefix};
+use clap::{ArgGroup, Args, Subcommand};
+use serde::ser::Error;
+use serde::{Serialize, Serializer};
+
+use crate::input;
+
+/// The trace that matters is the last, and the server takes 25 MiB.
+const MOST_TRACE_BYTES: usize = 1 << 20;
+
+#[derive(Subcommand, Serialize)]
+#[serde(tag = "type", content = "data")]
+pub(super) enum Event {
+    /// A commit began to serve. Send it for a rollback too
+    #[command(name = "deploy.live")]
+    #[serde(rename = "deploy.live")]
+    DeployLive {
+        #[command(flatten)]
+        #[serde(flatten)]
+        place: Place,
+        /// The full SHA, as from `git rev-parse HEAD`
+        #[arg(long)]
+        sha: CommitSha,
+        /// The repository that holds it, if the tenant has several
+        #[arg(long, value_name = "OWNER/NAME")]
+        repo: Option<RepoName>,
+        /// The name by which failures know it
+        #[arg(long, value_name = "NAME")]
+        release: Option<String>,
+        /// A page about the deploy
+        #[arg(long)]
+        url: Option<String>,
+    },
+    /// A flag, a setting or a schema changed, with no commit
+    #[command(name = "change.recorded")]
+    #[serde(rename = "change.recorded")]
+    ChangeRecorded {
+        #[command(flatten)]
+        #[serde(flatten)]
+        place: Place,
+        /// Your ID for the change, by which it can be confirmed as a cause
+        #[arg(long)]
+        id: String,
+        /// flag, config, env, migration or other
+        #[arg(long)]
+        kind: OtherChangeKind,
+        #[arg(long)]
+        title: String,
+    },
+    /// Something broke
+    #[command(name = "incident.opened")]
+    #[serde(rename = "incident.opened")]
+    IncidentOpened {
+        /// Your ID for the incident
+        #[arg(long)]
+        id: String,
+        #[command(flatten)]
+        #[serde(flatten)]
+        place: Place,
+        #[arg(long)]
+        title: String,
+        /// A stack trace, or a log that ends with one. `-` is stdin
+        #[arg(long, value_name = "FILE")]
+        #[serde(serialize_with = "contents")]
+        trace: Option<PathBuf>,
+        /// The failing commit's SHA, a tag, or a deploy's release
+        #[arg(long, value_name = "NAME")]
+        release: Option<String>,
+        /// A page about the incident
+        #[arg(long)]
+        url: Option<String>,
+    },
+    /// It works again
+    #[command(name = "incident.resolved")]
+    #[serde(rename = "incident.resolved")]
+    IncidentResolved {
+        /// The ID that it was opened with
+        #[arg(long)]
+        id: String,
+    },
+    /// The true cause was found
+    #[command(name = "incident.cause_confirmed", group = ArgGroup::new("cause").required(true))]
+    #[serde(rename = "incident.cause_confirmed")]
+    CauseConfirmed {
+        /// The ID that it was opened with, or any incident's ID in the API
+        #[arg(long)]
+        id: String,
+        /// The commit that landed, or any commit of its pull request
+        #[arg(long, group = "cause")]
+        sha: Option<ShaPrefix>,
+        /// The ID of a recorded change
+        #[arg(long, value_name = "ID", group = "cause")]
+        change: Option<String>,
+        /// No change of yours caused it
+        #[arg(long, group = "cause")]
+        none: bool,
+    },
+}
+
+#[derive(Args, Serialize)]
+pub(super) struct Place {
+    #[arg(long, value_name = "NAME")]
+    service: String,
+    #[arg(long, value_name = "NAME", default_value = "production")]
+    environment: String,
+}
+
+fn contents<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    let text = path.as_deref().map(tail).transpose();
+    text.map_err(|error| S::Error::custom(format!("{error:#}")))?.serialize(serializer)
+}
+
+fn tail(path: &Path) -> anyhow::Result<String> {
+    let mut text = input::read(path)?;
+    Ok(text.split_off(text.ceil_char_boundary(text.len().saturating_sub(MOST_TRACE_BYTES))))
+}

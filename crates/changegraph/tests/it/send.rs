@@ -1,0 +1,123 @@
+//! `changegraph send`, as a CI job runs it.
+
+use std::process::Output;
+use std::sync::{Arc, Mutex};
+
+use axum::http::{HeaderMap, StatusCode};
+use changegraph_domain::Provider;
+use serde_json::json;
+
+use crate::harness::{
+    CART, CRASHING_LINE, HOUR, Install, SECRET, Story, Tenant, block_on, stderr, time,
+};
+
+fn send(url: &str, secret: &str, line: &str) -> Output {
+    let runner = Install::with_private_postgres();
+    let mut command = runner.command(&["send"]);
+    command.args(line.split(' ')).env("NO_PROXY", "127.0.0.1");
+    let output = command
+        .env("CHANGEGRAPH_EVENTS_URL", url)
+        .env("CHANGEGRAPH_EVENTS_SECRET", secret)
+        .output();
+    assert!(!runner.path("data").exists(), "it needs no database");
+    output.unwrap()
+}
+
+#[track_caller]
+fn failure(output: &Output) -> String {
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+    stderr(output)
+}
+
+#[test]
+fn every_type_of_event_is_one_line() {
+    let mut story = Story::by_events(&[CART]);
+    let sha = story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&trace, format!("Error: no\n    at total (/app/{CART}:{CRASHING_LINE}:3)"))
+        .unwrap();
+
+    story.tell(|tenant| {
+        for (ago, line) in [
+            (10, format!("deploy.live --service web --sha {sha} --repo acme/shop")),
+            (5, "change.recorded --service web --id f1 --kind flag --title Toggle".to_owned()),
+            (
+                0,
+                format!(
+                    "incident.opened --service web --id 1 --title Down --trace {}",
+                    trace.path().display()
+                ),
+            ),
+            (-5, "incident.resolved --id 1".to_owned()),
+            (-9, format!("incident.cause_confirmed --id 1 --sha {}", &sha[..7])),
+        ] {
+            let line = format!("{line} --timestamp {}", time(ago).to_rfc3339());
+            let output = send(&tenant.webhook_url(Provider::Events), SECRET, &line);
+            assert!(output.status.success(), "{line}: {}", stderr(&output));
+        }
+        assert_eq!(tenant.settle()["accuracy"]["first_suspect_right"], 1);
+        assert_eq!(
+            (tenant.package().ranked(), tenant.column("incidents", "status")),
+            (vec![1, 0], json!(["resolved"]))
+        );
+    });
+}
+
+#[test]
+fn a_mistake_exits_with_2_and_stores_nothing() {
+    let install = Install::new();
+    let server = install.serve();
+    let mut tenant = Tenant::add(&install, &server, "acme");
+    tenant.connect(Provider::Events, &[]);
+    let (url, line) = (tenant.webhook_url(Provider::Events), "incident.resolved --id 1");
+
+    for (output, remedy) in [
+        (send("", SECRET, line), "set CHANGEGRAPH_EVENTS_URL"),
+        (send(&url, "", line), "set CHANGEGRAPH_EVENTS_SECRET"),
+        (send(&url, "another", line), "check CHANGEGRAPH_EVENTS_SECRET"),
+        (send(&format!("{url}0"), SECRET, line), "check CHANGEGRAPH_EVENTS_URL"),
+        (send(&url, SECRET, "deploy.live --service web --sha 3f2a9c1"), "a full commit SHA"),
+        (send(&url, SECRET, "incident.resolved --id="), "data.id"),
+        (
+            send(
+                &url,
+                SECRET,
+                "incident.opened --id 1 --service web --title Down --trace /nonexistent",
+            ),
+            "could not read",
+        ),
+    ] {
+        assert!(failure(&output).contains(remedy), "{}", stderr(&output));
+    }
+    assert_eq!(tenant.settle()["deliveries"], 0);
+}
+
+#[test]
+fn a_busy_server_is_tried_again_with_the_same_id() {
+    let ids = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&ids);
+    let busy_three_times = move |headers: HeaderMap| {
+        let mut seen = seen.lock().unwrap();
+        seen.push(headers["webhook-id"].clone());
+        let status =
+            if seen.len() > 3 { StatusCode::ACCEPTED } else { StatusCode::SERVICE_UNAVAILABLE };
+        std::future::ready((status, [("retry-after", "0")]))
+    };
+    let url = block_on(async {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/", listener.local_addr().unwrap());
+        tokio::spawn(
+            axum::serve(listener, axum::Router::new().fallback(busy_three_times)).into_future(),
+        );
+        url
+    });
+
+    assert!(failure(&send(&url, SECRET, "incident.resolved --id 1 --retries 0")).contains("503"));
+    assert!(send(&url, SECRET, "incident.resolved --id 1").status.success());
+
+    let ids = ids.lock().unwrap();
+    assert!(
+        ids.len() == 4 && ids[0] != ids[1] && ids[1..].iter().all(|id| *id == ids[1]),
+        "{ids:?}"
+    );
+}
