@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub exceptions: Vec<Exception>,
+    /// The path of the request that failed, as the framework names it: `/orders/[id]`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +31,12 @@ pub struct Frame {
     pub function: Option<String>,
     pub line: Option<u32>,
     pub in_app: Option<bool>,
+}
+
+impl From<Vec<Exception>> for Failure {
+    fn from(exceptions: Vec<Exception>) -> Self {
+        Self { exceptions, route: None }
+    }
 }
 
 impl Failure {

@@ -61,6 +61,7 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
         deploys,
         code,
         other_changes: Vec::new(),
+        sources: Vec::new(),
     })
 }
 

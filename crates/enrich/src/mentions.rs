@@ -101,9 +101,7 @@ mod tests {
     #[test]
     fn names_are_told_from_prose() {
         let message = "Cannot read 'cart.region' of maxCents in order_42, line 7".to_owned();
-        let failure = Failure {
-            exceptions: vec![Exception { message: Some(message), ..Exception::default() }],
-        };
+        let failure = vec![Exception { message: Some(message), ..Exception::default() }].into();
         assert_eq!(
             Vec::from_iter(words(&failure, false)),
             ["cart", "maxCents", "order_42", "region"]

@@ -1,13 +1,13 @@
 //! Says what is missing, and how to supply it.
 
-use changegraph_domain::Environment;
-use changegraph_domain::snapshot::{Code, CodeSource, FailureSource, Location, Snapshot};
+use changegraph_domain::snapshot::{Code, CodeSource, FailureSource, Location, Snapshot, Source};
+use changegraph_domain::{Environment, Time};
 use changegraph_scorer::{Baseline, Ranking};
 
 use crate::baseline::passed_over;
 use crate::package::Label::Unknown;
 use crate::package::Statement;
-use crate::words::{deployment, list, time};
+use crate::words::{self, deployment, list, span, time};
 
 const ADD_SERVICE: &str = "`changegraph service add`";
 
@@ -23,10 +23,30 @@ pub(crate) fn find(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Vec<Statement>
         gaps.extend(repository(code, baseline));
         gaps.extend(frames(code));
     }
+    gaps.extend(snapshot.sources.iter().flat_map(|it| source(it, snapshot.incident.onset)));
     if snapshot.incident.environment.is_none() && !snapshot.deploys.given {
         gaps.push("The failure names no environment, so production is assumed. Set `environment` in the Sentry SDK.".to_owned());
     }
     gaps.into_iter().map(|text| Unknown.says(text)).collect()
+}
+
+fn source(Source { provider, silent_since, fault }: &Source, onset: Time) -> Vec<String> {
+    let name = words::provider(*provider);
+    let silence = silent_since.map(|since| {
+        format!(
+            "The {name} connection was silent for {} before onset, since {}. That does not show that nothing \
+             changed: check its webhook, and run `changegraph doctor`.",
+            span(onset - since),
+            time(since)
+        )
+    });
+    let fault = fault.as_ref().map(|fault| {
+        format!(
+            "The {name} API refuses the connection's credentials ({fault}), so data may be missing. \
+             `changegraph doctor` gives the fix."
+        )
+    });
+    silence.into_iter().chain(fault).collect()
 }
 
 fn service(snapshot: &Snapshot) -> Option<String> {

@@ -17,6 +17,7 @@ mod issues;
 mod jobs;
 mod lists;
 mod secrets;
+mod news;
 
 pub use admin::{Connection, Endpoint, Mirror, ServiceMapping, Tenant, Token};
 pub use analyses::{Analysis, AnalysisDigest, Document, Suspect};

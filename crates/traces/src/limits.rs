@@ -24,7 +24,7 @@ pub(crate) fn apply(mut exceptions: Vec<Exception>) -> Failure {
             message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         }
     }
-    Failure { exceptions }
+    exceptions.into()
 }
 
 /// Keeps each frame where it is nearest the crash, which collapses a recursion of any shape.

@@ -37,6 +37,16 @@ pub(super) fn title(failure: &Failure, issue_id: &str) -> String {
         .unwrap_or_else(|| format!("Issue {issue_id}"))
 }
 
+/// The path in a transaction's name, such as `GET /cart` or `Page Server Component (/cart)`.
+pub(super) fn route(transaction: &Text) -> Option<String> {
+    let mut words = transaction.as_deref()?.split(' ');
+    let path = words.find_map(|word| match word.strip_prefix('(') {
+        Some(inner) => inner.strip_suffix(')').filter(|it| it.starts_with('/')),
+        None => word.starts_with('/').then_some(word),
+    })?;
+    path.split(['?', '#']).next().map(str::to_owned)
+}
+
 #[derive(Deserialize)]
 pub(super) struct Stacks {
     #[serde(alias = "sentry.interfaces.Exception")]
@@ -49,6 +59,8 @@ pub(super) struct Stacks {
     logentry: Value,
     #[serde(default)]
     message: Value,
+    transaction: Text,
+    culprit: Text,
     /// The REST API's home for all of the above.
     #[serde(default, deserialize_with = "or_default")]
     entries: Vec<Option<Entry>>,
@@ -119,7 +131,7 @@ impl Stacks {
             reported.frames = unattached_frames(self.stacktrace.as_ref(), &threads);
         }
         exceptions.retain(|exception| *exception != Exception::default());
-        Ok(Failure { exceptions })
+        Ok(Failure { exceptions, route: route(&self.transaction).or_else(|| route(&self.culprit)) })
     }
 
     fn unpack_entries(&mut self) -> Result<(), MalformedPayload> {

@@ -20,6 +20,7 @@ pub(super) struct Details {
     web_url: Text,
     permalink: Text,
     substatus: Text,
+    culprit: Text,
     #[serde(default, deserialize_with = "or_default")]
     project: Project,
     #[serde(default, deserialize_with = "or_default")]
@@ -73,7 +74,7 @@ impl Details {
         let at = first_time([self.last_seen]).unwrap_or(first_seen);
         let project_id = self.project.id.map(String::from);
         let slug = self.project.slug.key("data.issue.project.slug")?;
-        let hint = self.metadata.into_hint();
+        let hint = Failure { route: failure::route(&self.culprit), ..self.metadata.into_hint() };
 
         let project = super::project(project_id.as_deref(), slug.as_deref(), at);
         let issue = Issue {
@@ -100,6 +101,6 @@ impl Metadata {
             frames: Vec::from_iter((frame != Frame::default()).then_some(frame)),
         };
         let exception = (exception != Exception::default()).then_some(exception);
-        Failure { exceptions: Vec::from_iter(exception) }
+        Vec::from_iter(exception).into()
     }
 }

@@ -72,6 +72,7 @@ fn build<E>(
         release,
         deploys,
         other_changes: inputs.other_changes.clone(),
+        sources: inputs.sources.clone(),
     })
 }
 

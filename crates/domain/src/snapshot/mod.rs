@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::episode::OnsetKind;
 use crate::event::{ActivationKind, OtherChangeKind};
-use crate::{CommitSha, Environment, Failure, Time};
+use crate::{CommitSha, Environment, Failure, Provider, Time};
 
 /// The version of the snapshot format that this release writes.
 pub const FORMAT: u32 = 1;
@@ -31,6 +31,19 @@ pub struct Snapshot {
     /// `None` when the service's repository is not known.
     pub code: Option<Code>,
     pub other_changes: Vec<OtherChange>,
+    /// Only those whose records may be incomplete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
+}
+
+/// A source of changes or failures that may not have told us everything.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub provider: Provider,
+    /// The time of its last news before onset, if that was long before.
+    pub silent_since: Option<Time>,
+    /// Why its API refuses us.
+    pub fault: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -57,14 +57,10 @@ impl Case {
     pub(super) fn failure(&self) -> Result<Failure> {
         match &self.trace {
             Some(text) => why::failure(text),
-            None => Ok(Failure {
-                exceptions: self
-                    .causes
-                    .iter()
-                    .chain([&self.reported])
-                    .map(Raised::exception)
-                    .collect(),
-            }),
+            None => {
+                let chain = self.causes.iter().chain([&self.reported]);
+                Ok(Vec::from_iter(chain.map(Raised::exception)).into())
+            }
         }
     }
 }

@@ -278,3 +278,22 @@ fn with_no_promotions_a_build_after_a_rollback_may_have_served() {
     assert_eq!(package["verdict"], "plausible");
     package.assert_says("UNKNOWN", "dpl_3");
 }
+
+#[test]
+fn r20_a_silent_source_is_an_unknown_and_moves_no_score() {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, 5 * DAY);
+    story.deploy(10);
+    let (crash, shipped) = (story.crash(), story.head());
+    // News from after the onset does not end the silence before it.
+    story.edit("src/footer.js", 5).squash(2, -HOUR);
+    let silent = story.rank(crash.clone());
+
+    let push = serde_json::json!({ "ref": "refs/heads/draft", "after": shipped, "commits": [] });
+    story.github("push", HOUR, push);
+    let heard = story.rank(crash);
+
+    silent.assert_says("UNKNOWN", "The GitHub connection was silent for 5 days before onset");
+    assert_eq!((silent.items("unknowns").len(), heard.items("unknowns").len()), (1, 0));
+    assert_eq!(silent["candidates"], heard["candidates"]);
+}
