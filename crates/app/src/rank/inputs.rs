@@ -70,21 +70,12 @@ impl Inputs {
                 let matches = matches.unwrap_or_default();
                 Release { name, matches }
             }),
-<<<<<<< HEAD
             log,
             vercel_project: service.and_then(|service| service.vercel_project.clone()),
             folder_search: service.and_then(|it| {
                 FolderSearch::of(it, &catalog, incident.project.as_deref(), &readings)
             }),
-=======
-            log: match project {
-                Some(project) => {
-                    tx.activations(project, &environment, until, MAX_ACTIVATIONS).await?
-                }
-                None => Vec::new(),
-            },
             sources: super::sources::doubtful(tx, incident.onset).await?,
->>>>>>> 13858b7 (Say when a source was silent before onset, and keep a failure's route)
             incident,
             service: described,
             repo: service.and_then(|service| service.repo.clone()),

@@ -2,12 +2,9 @@
 
 mod assemble;
 mod inputs;
-<<<<<<< HEAD
 mod layout;
 mod rollbacks;
-=======
 mod sources;
->>>>>>> 13858b7 (Say when a source was silent before onset, and keep a failure's route)
 
 use std::collections::HashSet;
 use std::sync::Arc;
