@@ -42,6 +42,8 @@ struct Incident {
     onset: DateTime<Utc>,
     onset_kind: OnsetKind,
     status: IncidentStatus,
+    /// It began before its connection had API credentials, and no webhook has told of it.
+    backfilled: bool,
     #[serde(flatten)]
     outcome: Outcome,
     /// Null until an engineer has named the cause.
@@ -60,6 +62,21 @@ struct ConfirmedCause {
     confirmed_at: DateTime<Utc>,
     /// For `none`, whether the verdict was `no_change_explains`. Null until it has been ranked.
     first_suspect_right: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct IncidentDetails {
+    #[serde(flatten)]
+    incident: Incident,
+    /// From 6 hours before onset to 24 after, oldest first. Empty without Sentry's API.
+    event_counts: Vec<EventCount>,
+}
+
+/// The events in the five minutes from `at`.
+#[derive(Serialize, ToSchema)]
+struct EventCount {
+    at: DateTime<Utc>,
+    count: i64,
 }
 
 /// All null until the incident has been ranked.
@@ -114,6 +131,7 @@ impl From<changegraph_app::Incident> for Incident {
             onset: facts.onset,
             onset_kind: facts.onset_kind,
             status: incident.facts.status,
+            backfilled: incident.backfilled,
             confirmed_cause: incident.confirmed.map(|it| ConfirmedCause {
                 sha: it.cause.sha().map(|sha| sha.as_str().to_owned()),
                 change: it.cause.change().map(str::to_owned),
@@ -173,14 +191,19 @@ async fn list_incidents(
     path = "/api/v1/incidents/{id}",
     tag = "Incidents",
     params(("id" = IncidentId, Path)),
-    responses((status = 200, description = "The incident.", body = Incident))
+    responses((status = 200, description = "The incident.", body = IncidentDetails))
 )]
 async fn get_incident(
     Tenant(tenant): Tenant,
     State(app): State<App>,
     Path(id): Path<IncidentId>,
-) -> Answer<Json<Incident>> {
-    Ok(Json(app.incident(tenant, id).await?.into()))
+) -> Answer<Json<IncidentDetails>> {
+    let incident = app.incident(tenant, id).await?;
+    let counts = app.event_counts(tenant, &incident).await?;
+    Ok(Json(IncidentDetails {
+        incident: incident.into(),
+        event_counts: counts.into_iter().map(|(at, count)| EventCount { at, count }).collect(),
+    }))
 }
 
 /// Get an incident's evidence package

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
-use changegraph_app::App;
+use changegraph_app::{App, SyncProgress};
 use changegraph_domain::{ConnectionId, Provider};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -22,7 +22,7 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
 
 #[derive(Serialize, ToSchema)]
 struct Status {
-    /// Deliveries and jobs not yet done, less those waiting to retry. At 0 the ranks are current.
+    /// Deliveries and jobs not yet done, less periodic ones and those waiting to retry. At 0 the ranks are current.
     pending: i64,
     dead_letters: i64,
     /// How many have been claimed so far.
@@ -65,13 +65,68 @@ struct Connection {
     id: ConnectionId,
     provider: Provider,
     last_delivery_at: Option<DateTime<Utc>>,
+    /// Null for a connection with no API credentials.
+    api: Option<VendorApi>,
+}
+
+/// How reading the vendor's API is going.
+#[derive(Serialize, ToSchema)]
+struct VendorApi {
+    state: VendorApiState,
+    /// Why it is refused, or why a call is being retried.
+    error: Option<String>,
+    rate_limited_until: Option<DateTime<Utc>>,
+    /// When the last round of reconciliation began.
+    reconciled_at: DateTime<Utc>,
+    import: Import,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum VendorApiState {
+    /// No call is made until the credentials are set again.
+    Refused,
+    RateLimited,
+    Failing,
+    Importing,
+    Current,
+}
+
+/// A step is one page or one object. Each may find more.
+#[derive(Serialize, ToSchema)]
+struct Import {
+    from: DateTime<Utc>,
+    steps_done: i64,
+    steps_left: i64,
+}
+
+impl From<SyncProgress> for VendorApi {
+    fn from(progress: SyncProgress) -> Self {
+        Self {
+            state: match progress {
+                SyncProgress { refusal: Some(_), .. } => VendorApiState::Refused,
+                SyncProgress { rate_limited_until: Some(_), .. } => VendorApiState::RateLimited,
+                SyncProgress { error: Some(_), .. } => VendorApiState::Failing,
+                SyncProgress { import_steps_left: 1.., .. } => VendorApiState::Importing,
+                _ => VendorApiState::Current,
+            },
+            error: progress.refusal.or(progress.error),
+            rate_limited_until: progress.rate_limited_until,
+            reconciled_at: progress.reconciled_at,
+            import: Import {
+                from: progress.import_from,
+                steps_done: progress.imported_steps,
+                steps_left: progress.import_steps_left,
+            },
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
 struct FailingJob {
-    /// `rank_incident` or `fetch_mirror`.
+    /// `rank_incident`, `fetch_mirror` or `sync_connection`.
     kind: String,
-    /// The incident's ID, or the mirror's.
+    /// The ID of the incident, the mirror or the connection.
     subject: Uuid,
     error: String,
     /// Null once it is out of attempts. New data starts it again.
@@ -104,6 +159,12 @@ async fn get_status(Tenant(tenant): Tenant, State(app): State<App>) -> Answer<Js
                 id: it.id,
                 provider: it.provider,
                 last_delivery_at: it.last_delivery_at,
+                api: status
+                    .syncs
+                    .iter()
+                    .find(|sync| sync.connection == it.id)
+                    .cloned()
+                    .map(Into::into),
             })
             .collect(),
         failing_jobs: (status.failing_jobs.into_iter())

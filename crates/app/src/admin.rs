@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::key::random;
-use crate::{App, Catalog, Error, Result};
+use crate::{App, Catalog, Error, Result, sync};
 
 /// No operator can make a tenant with this slug, so resetting it loses nobody's data.
 pub const DEMO_TENANT: &str = "_demo";
@@ -123,6 +123,7 @@ impl App {
             .await
             .map_err(|error| if_taken(error, format!("repository {name}")))?;
         tx.enqueue([Job::FetchMirror(id)], TimeDelta::zero()).await?;
+        sync::import_new_repositories(&mut tx).await?;
         finish_remapping(tx).await
     }
 

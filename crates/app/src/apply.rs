@@ -1,25 +1,44 @@
-//! Applies deliveries to the graph, and asks for the rankings that this puts out of date.
+//! Applies events to the graph, and asks for the rankings that this puts out of date.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use changegraph_domain::event::{GraphEvent, PullRequestState};
-use changegraph_domain::{TenantId, Time};
+use changegraph_domain::{ConnectionId, Environment, Provider, TenantId, Time};
 use changegraph_scrub::{Scrubbed, scrub};
-use changegraph_store::{ECHO_WINDOW, Error as StoreError, IssueId, Job, PendingDelivery, Tx};
+use changegraph_store::{ECHO_WINDOW, Error as StoreError, IssueId, Job, PendingDelivery, Tx, Via};
 use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
+use crate::sync::{self, Step};
 use crate::{App, Catalog, Result, incidents};
 
 const BATCH_DELIVERIES: i64 = 200;
 const BATCH_BYTES: i64 = 8 << 20;
 /// Vendors send several webhooks for one event. This lets them share a ranking.
-const RANK_DELAY: TimeDelta = TimeDelta::milliseconds(100);
+pub(crate) const RANK_DELAY: TimeDelta = TimeDelta::milliseconds(100);
 
-/// What a batch of deliveries touched.
+/// The inner error is the fault of what was applied. The outer one is the database's.
+type Applied = Result<std::result::Result<(), String>>;
+
+/// Where events come from.
+pub(crate) struct Sender<'a> {
+    pub(crate) connection: ConnectionId,
+    pub(crate) provider: Provider,
+    pub(crate) watched_environments: &'a [Environment],
+    pub(crate) via: Via,
+}
+
+/// The events of one transaction, which has the graph's lock.
+pub(crate) struct Batch {
+    catalog: Catalog,
+    touched: Touched,
+    /// Each connection that has API credentials, and what its deliveries left to look up.
+    lookups: BTreeMap<ConnectionId, Vec<Step>>,
+}
+
 #[derive(Default)]
 struct Touched {
-    issues: BTreeSet<IssueId>,
+    issues: BTreeMap<IssueId, ConnectionId>,
     /// The earliest moment whose changes or deploys now look different.
     since: Option<Time>,
 }
@@ -35,12 +54,10 @@ impl App {
         if deliveries.is_empty() {
             return Ok(false);
         }
-        let catalog = Catalog::load(&mut tx).await?;
-
-        let (mut touched, mut applied) = (Touched::default(), Vec::new());
+        let (mut batch, mut applied) = (Batch::begin(&mut tx).await?, Vec::new());
         for delivery in deliveries {
             let id = delivery.id;
-            match apply(&mut tx, delivery, &mut touched).await? {
+            match batch.deliver(&mut tx, delivery).await? {
                 Ok(()) => applied.push(id),
                 Err(cause) => {
                     let cause = scrub(&cause);
@@ -50,66 +67,98 @@ impl App {
             }
         }
         tx.mark_applied(&applied).await?;
-
-        let mut outdated = Vec::new();
-        for issue in touched.issues {
-            let episodes = incidents::derive(tx.issue_history(issue).await?);
-            outdated.extend(tx.set_incidents(issue, &episodes).await?);
-        }
-        // Resolved incidents too: their ranks must not depend on what arrived before the resolution.
-        if Catalog::load(&mut tx).await? != catalog {
-            outdated.extend(tx.incidents_since(None).await?);
-        } else if let Some(since) = touched.since {
-            outdated.extend(tx.incidents_since(Some(since - ECHO_WINDOW - HORIZON)).await?);
-        }
-        tx.enqueue(outdated.into_iter().map(Job::RankIncident), RANK_DELAY).await?;
+        batch.finish(&mut tx, RANK_DELAY).await?;
         tx.commit().await?;
         Ok(true)
     }
 }
 
-/// The inner error is the delivery's own fault. The outer one is the database's.
-async fn apply(
-    tx: &mut Tx,
-    mut delivery: PendingDelivery,
-    touched: &mut Touched,
-) -> Result<std::result::Result<(), String>> {
-    let (provider, event, origin) =
-        (delivery.provider, delivery.event.clone(), delivery.origin.clone());
-    let body = std::mem::take(&mut delivery.body);
-    // On a thread of its own, a huge body stalls no request and a panic ends no worker.
-    let normalized = tokio::task::spawn_blocking(move || -> anyhow::Result<_> {
-        Ok(Scrubbed::new(changegraph_adapters::normalize(
-            provider,
-            &event,
-            origin.as_deref(),
-            &body,
-        )?)?)
-    });
-    let events = match normalized.await.map_err(anyhow::Error::from).flatten() {
-        Ok(events) if events.is_empty() => return Ok(Ok(())),
-        Ok(events) => events,
-        Err(error) => return Ok(Err(format!("{error:#}"))),
-    };
+impl Batch {
+    pub(crate) async fn begin(tx: &mut Tx) -> Result<Self> {
+        let lookups =
+            tx.api_accesses().await?.iter().map(|it| (it.connection, Vec::new())).collect();
+        Ok(Self { catalog: Catalog::load(tx).await?, touched: Touched::default(), lookups })
+    }
 
-    tx.begin_step().await?;
-    for event in events.iter() {
-        match save(tx, &delivery, event, touched).await {
-            Ok(()) => {}
-            Err(error @ StoreError::Unavailable(_)) => return Err(error.into()),
-            Err(error) => {
-                tx.end_step(false).await?;
-                return Ok(Err(error.to_string()));
+    /// Saves all of the events, or none.
+    pub(crate) async fn apply(
+        &mut self,
+        tx: &mut Tx,
+        sender: &Sender<'_>,
+        events: &Scrubbed<Vec<GraphEvent>>,
+    ) -> Applied {
+        if events.is_empty() {
+            return Ok(Ok(()));
+        }
+        tx.begin_step().await?;
+        for event in events.iter() {
+            match save(tx, sender, event, &mut self.touched).await {
+                Ok(()) => {}
+                Err(error @ StoreError::Unavailable(_)) => return Err(error.into()),
+                Err(error) => {
+                    tx.end_step(false).await?;
+                    return Ok(Err(error.to_string()));
+                }
             }
         }
+        tx.end_step(true).await?;
+        Ok(Ok(()))
     }
-    tx.end_step(true).await?;
-    Ok(Ok(()))
+
+    /// Derives the incidents afresh, and asks for the rankings and the lookups.
+    pub(crate) async fn finish(self, tx: &mut Tx, rank_delay: TimeDelta) -> Result<()> {
+        let mut outdated = Vec::new();
+        for (issue, connection) in self.touched.issues {
+            let episodes = incidents::derive(tx.issue_history(issue).await?);
+            outdated.extend(tx.set_incidents(issue, &episodes).await?);
+            if self.lookups.contains_key(&connection) {
+                tx.mark_backfilled(connection, issue).await?;
+            }
+        }
+        // Resolved incidents too: their ranks must not depend on what arrived before the resolution.
+        if Catalog::load(tx).await? != self.catalog {
+            outdated.extend(tx.incidents_since(None).await?);
+            sync::import_new_repositories(tx).await?;
+        } else if let Some(since) = self.touched.since {
+            outdated.extend(tx.incidents_since(Some(since - ECHO_WINDOW - HORIZON)).await?);
+        }
+        tx.enqueue(outdated.into_iter().map(Job::RankIncident), rank_delay).await?;
+        for (connection, steps) in self.lookups.iter().filter(|(_, steps)| !steps.is_empty()) {
+            sync::look_up(tx, *connection, steps).await?;
+        }
+        Ok(())
+    }
+
+    async fn deliver(&mut self, tx: &mut Tx, delivery: PendingDelivery) -> Applied {
+        let PendingDelivery {
+            connection, provider, watched_environments, event, origin, body, ..
+        } = delivery;
+        // On a thread of its own, a huge body stalls no request and a panic ends no worker.
+        let normalized = tokio::task::spawn_blocking(move || -> anyhow::Result<_> {
+            let events =
+                changegraph_adapters::normalize(provider, &event, origin.as_deref(), &body)?;
+            Ok(Scrubbed::new(events)?)
+        });
+        let events = match normalized.await.map_err(anyhow::Error::from).flatten() {
+            Ok(events) => events,
+            Err(error) => return Ok(Err(format!("{error:#}"))),
+        };
+        if let Some(lookups) = self.lookups.get_mut(&connection) {
+            lookups.extend(Step::after_delivery(provider, &events));
+        }
+        let watched_environments = &watched_environments;
+        self.apply(
+            tx,
+            &Sender { connection, provider, watched_environments, via: Via::Delivery },
+            &events,
+        )
+        .await
+    }
 }
 
 async fn save(
     tx: &mut Tx,
-    delivery: &PendingDelivery,
+    sender: &Sender<'_>,
     event: &GraphEvent,
     touched: &mut Touched,
 ) -> changegraph_store::Result<()> {
@@ -118,13 +167,20 @@ async fn save(
             tx.save_repository(repository).await.map(|()| None)?
         }
         GraphEvent::Project(project) => {
-            tx.save_project(delivery.provider, project).await.map(|()| None)?
+            tx.save_project(sender.provider, project).await.map(|()| None)?
         }
         GraphEvent::Release(release) => tx.save_release(release).await.map(|()| None)?,
-        GraphEvent::Push(push) => tx.save_push(push).await.map(|()| Some(push.at))?,
+        GraphEvent::Push(push) => tx.save_push(push, sender.via).await.map(|()| Some(push.at))?,
         GraphEvent::Tag(tag) => tx.save_tag(tag).await.map(|()| Some(tag.at))?,
         GraphEvent::Deployment(deployment) => Some(tx.save_deployment(deployment).await?),
-        GraphEvent::Activation(it) => tx.save_activation(it).await.map(|()| Some(it.at))?,
+        GraphEvent::Activation(it) => Some(tx.save_activation(it).await?),
+        GraphEvent::ImportedActivation(it) => Some(tx.save_imported_activation(it).await?),
+        GraphEvent::Commit(it) => {
+            tx.save_commit(it).await.map(|()| Some(it.commit.committed_at))?
+        }
+        GraphEvent::EventCounts(it) => {
+            tx.save_event_counts(sender.connection, it).await.map(|()| None)?
+        }
         GraphEvent::OtherChange(it) => tx.save_other_change(it).await.map(|()| Some(it.at))?,
         GraphEvent::PullRequest(pull_request) => {
             tx.save_pull_request(pull_request).await?;
@@ -134,22 +190,30 @@ async fn save(
             }
         }
         GraphEvent::Issue(issue) => {
-            if incidents::is_watched(issue.environment.as_ref(), &delivery.watched_environments) {
-                touched.issues.insert(tx.save_issue(delivery.connection, issue).await?);
+            if incidents::is_watched(issue.environment.as_ref(), sender.watched_environments) {
+                touched.issues.insert(
+                    tx.save_issue(sender.connection, issue, sender.via).await?,
+                    sender.connection,
+                );
             }
             None
         }
         GraphEvent::Resolution(it) => {
-            touched.issues.insert(tx.save_resolution(delivery.connection, it).await?);
+            touched
+                .issues
+                .insert(tx.save_resolution(sender.connection, it).await?, sender.connection);
             None
         }
         GraphEvent::Confirmation(it) => {
-            tx.save_confirmation(delivery.connection, it).await.map(|()| None)?
+            tx.save_confirmation(sender.connection, it).await.map(|()| None)?
         }
         GraphEvent::Occurrence(it) => {
             let watched =
-                incidents::is_watched(it.environment.as_ref(), &delivery.watched_environments);
-            touched.issues.insert(tx.save_occurrence(delivery.connection, it, watched).await?);
+                incidents::is_watched(it.environment.as_ref(), sender.watched_environments);
+            touched.issues.insert(
+                tx.save_occurrence(sender.connection, it, watched, sender.via).await?,
+                sender.connection,
+            );
             if let Some(release) = it.release.as_ref().filter(|_| watched) {
                 tx.save_reported_release(it.project.as_deref(), release, it.at).await?;
             }

@@ -56,8 +56,8 @@ impl App {
     }
 
     pub async fn remove_connection(&self, tenant: TenantId, id: ConnectionId) -> Result<()> {
+        self.remove_api_credentials(tenant, id).await?;
         let mut tx = self.store.begin(tenant).await?;
-        existing(&mut tx, id).await?;
         tx.set_connection_secret(id, None).await?;
         tx.limit_overlap(id, TimeDelta::zero()).await?;
         Ok(tx.commit().await?)
@@ -76,7 +76,7 @@ impl App {
     }
 }
 
-async fn existing(tx: &mut Tx, id: ConnectionId) -> Result<Connection> {
+pub(crate) async fn existing(tx: &mut Tx, id: ConnectionId) -> Result<Connection> {
     let found = tx.connections().await?.into_iter().find(|connection| connection.id == id);
     found.ok_or_else(|| Error::NotFound(format!("connection {id} in this tenant")))
 }

@@ -39,6 +39,8 @@ pub enum Error {
         cause: io::Error,
     },
     #[error(transparent)]
+    Vendor(#[from] changegraph_vendors::Error),
+    #[error(transparent)]
     Store(#[from] changegraph_store::Error),
 }
 

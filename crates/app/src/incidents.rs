@@ -3,8 +3,16 @@
 use changegraph_domain::episode::{Episode, episodes};
 use changegraph_domain::event::IssueKind;
 use changegraph_domain::snapshot::{self, FailureSource, Period};
-use changegraph_domain::{Environment, Failure};
+use changegraph_domain::{Environment, Failure, Time};
 use changegraph_store::{IncidentFacts, IssueHistory};
+use chrono::TimeDelta;
+
+use crate::rank::HORIZON;
+
+/// When an incident's events are counted. It begins early enough to show what was usual.
+pub(crate) fn counted_period(onset: Time) -> (Time, Time) {
+    (onset - TimeDelta::hours(6), onset + HORIZON)
+}
 
 /// Whether a failure in `environment` opens an incident. One whose environment is unknown does.
 pub(crate) fn is_watched(environment: Option<&Environment>, configured: &[Environment]) -> bool {

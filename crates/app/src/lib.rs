@@ -13,6 +13,7 @@ mod mirrors;
 mod rank;
 mod read;
 mod receive;
+mod sync;
 mod worker;
 
 use std::path::PathBuf;
@@ -25,9 +26,10 @@ pub use changegraph_adapters::Headers;
 use changegraph_store::Store;
 pub use changegraph_store::{
     Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Document, Incident,
-    IncidentCause, IncidentFilter, Position, Release, ServiceMapping, Suspect, Tenant,
-    TimelineEntry, Token,
+    IncidentCause, IncidentFilter, Position, Release, ServiceMapping, Suspect, SyncProgress,
+    Tenant, TimelineEntry, Token,
 };
+use chrono::TimeDelta;
 pub use error::Error;
 use impact::Reports;
 use key::Key;
@@ -35,6 +37,7 @@ pub use key::KeySource;
 pub use read::{Listing, Page, Status};
 pub use receive::{Intake, webhook_path};
 use secrecy::{ExposeSecret, SecretString};
+pub use sync::{ApiCredentials, ApiToken, IMPORT_DAYS};
 use tokio::sync::Notify;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -45,6 +48,8 @@ pub struct Settings {
     pub mirrors_dir: PathBuf,
     /// How long a release must serve without an issue to be its last known good.
     pub soak_minutes: u32,
+    /// How often each vendor's API is asked for what its webhooks missed.
+    pub reconcile_every: TimeDelta,
 }
 
 /// Cheap to clone.
@@ -54,6 +59,7 @@ pub struct App {
     key: Arc<Key>,
     mirrors_dir: Arc<PathBuf>,
     soak_minutes: u32,
+    reconcile_every: TimeDelta,
     reports: Arc<Reports>,
     /// Spares this process's workers their wait for the next poll.
     inbox_filled: Arc<Notify>,
@@ -68,6 +74,7 @@ impl App {
             store,
             mirrors_dir: Arc::new(settings.mirrors_dir),
             soak_minutes: settings.soak_minutes,
+            reconcile_every: settings.reconcile_every,
             reports: Arc::default(),
             inbox_filled: Arc::default(),
         })

@@ -3,9 +3,10 @@
 use changegraph_domain::{IncidentId, TenantId, Time};
 use changegraph_store::{
     Analysis, Change, Connection, DeadLetter, Deploy, Document, FailingJob, InboxCounts, Incident,
-    IncidentFilter, Position, Release, Selection, TimelineEntry, Tx,
+    IncidentFilter, Position, Release, Selection, SyncProgress, TimelineEntry, Tx,
 };
 
+use crate::incidents::counted_period;
 use crate::{Accuracy, App, Catalog, Error, Result};
 
 const FAILING_JOBS_SHOWN: i64 = 20;
@@ -32,6 +33,8 @@ pub struct Page<T> {
 pub struct Status {
     pub counts: InboxCounts,
     pub connections: Vec<Connection>,
+    /// One for each connection that has API credentials.
+    pub syncs: Vec<SyncProgress>,
     pub failing_jobs: Vec<FailingJob>,
     pub accuracy: Accuracy,
 }
@@ -53,6 +56,16 @@ impl App {
 
     pub async fn incident(&self, tenant: TenantId, id: IncidentId) -> Result<Incident> {
         existing(&mut self.store.begin(tenant).await?, id).await
+    }
+
+    /// How many events the incident's issue had in each five minutes around its onset, oldest first.
+    pub async fn event_counts(
+        &self,
+        tenant: TenantId,
+        incident: &Incident,
+    ) -> Result<Vec<(Time, i64)>> {
+        let period = counted_period(incident.facts.incident.onset);
+        Ok(self.store.begin(tenant).await?.event_counts(incident.id, period).await?)
     }
 
     /// The stored bytes of a package or snapshot: of one analysis, or of the current one.
@@ -139,6 +152,7 @@ impl App {
         Ok(Status {
             counts: tx.inbox_counts().await?,
             connections: tx.connections().await?,
+            syncs: tx.sync_progress().await?,
             failing_jobs: tx.failing_jobs(FAILING_JOBS_SHOWN).await?,
             accuracy: Accuracy::of(&tx.causes().await?),
         })

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use changegraph_domain::TenantId;
 use changegraph_scrub::scrub;
-use changegraph_store::{Job, Lease};
+use changegraph_store::{Job, Lane, Lease};
 use chrono::TimeDelta;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -18,12 +19,16 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 const RUNNING_JOBS: usize = 6;
 /// One tenant's slow fetches must leave room for the others.
 const RUNNING_JOBS_PER_TENANT: i32 = 3;
+/// These only wait on the network, so there can be many.
+const RUNNING_SYNCS: usize = 64;
+const RUNNING_SYNCS_PER_TENANT: i32 = 3;
 const LEASE: TimeDelta = TimeDelta::seconds(15);
 const RENEW_EVERY: Duration = Duration::from_secs(4);
 /// The wait after each failure in a row. After the last, the job rests until it is asked for again.
 const RETRY_SECONDS: [i64; 8] = [2, 10, 30, 120, 600, 1800, 3600, 14_400];
 
 const KEEP_BODIES: TimeDelta = TimeDelta::days(7);
+const KEEP_SYNC_MEMORY: TimeDelta = TimeDelta::days(30);
 const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
 
 impl App {
@@ -31,7 +36,25 @@ impl App {
     pub async fn work(&self, stop: CancellationToken) {
         let inbox = stop.run_until_cancelled(self.drain_inbox());
         let expiry = stop.run_until_cancelled(self.expire_bodies());
-        tokio::join!(inbox, expiry, self.run_jobs(&stop));
+        let jobs = self.run_jobs(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT), &stop);
+        let syncs = self.run_jobs(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT), &stop);
+        tokio::join!(inbox, expiry, jobs, syncs);
+    }
+
+    /// Runs one job here and now, if it is due and no worker has it.
+    pub(crate) async fn run_if_free(
+        &self,
+        tenant: TenantId,
+        job: Job,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        let lease = tx.lease(job, LEASE).await?;
+        tx.commit().await?;
+        if let Some(lease) = lease {
+            self.clone().run_leased(lease, stop.child_token()).await;
+        }
+        Ok(())
     }
 
     async fn drain_inbox(&self) {
@@ -61,6 +84,7 @@ impl App {
             for tenant in self.store.tenants().await? {
                 let mut tx = self.store.begin(tenant.id).await?;
                 tx.expire_bodies(KEEP_BODIES).await?;
+                tx.expire_sync_memory(KEEP_SYNC_MEMORY).await?;
                 tx.commit().await?;
             }
             Ok(())
@@ -73,11 +97,16 @@ impl App {
         }
     }
 
-    async fn run_jobs(&self, stop: &CancellationToken) {
+    async fn run_jobs(
+        &self,
+        lane: Lane,
+        (slots, per_tenant): (usize, i32),
+        stop: &CancellationToken,
+    ) {
         let mut running = JoinSet::new();
         while !stop.is_cancelled() {
-            if running.len() < RUNNING_JOBS {
-                match self.store.lease_job(LEASE, RUNNING_JOBS_PER_TENANT).await {
+            if running.len() < slots {
+                match self.store.lease_job(lane, LEASE, per_tenant).await {
                     Ok(Some(lease)) => {
                         running.spawn(self.clone().run_leased(lease, stop.child_token()));
                         continue;
@@ -116,6 +145,7 @@ impl App {
         match lease.job {
             Job::RankIncident(id) => self.rank(lease.tenant, id, &stop).await,
             Job::FetchMirror(id) => self.fetch_mirror(lease.tenant, id, &stop).await,
+            Job::SyncConnection(id) => self.sync(lease.tenant, id, &stop).await,
         }
     }
 
@@ -139,13 +169,16 @@ impl App {
             Err(error) => {
                 let error = scrub(&format!("{error:#}")).into_owned();
                 tracing::warn!(tenant = %lease.tenant, job = ?lease.job, %error, "a job failed");
-                let retry_in =
-                    RETRY_SECONDS.get(lease.failures as usize).copied().map(TimeDelta::seconds);
-                tx.fail(lease, &error, retry_in).await?;
+                tx.fail(lease, &error, retry_after(lease.failures)).await?;
             }
         }
         Ok(tx.commit().await?)
     }
+}
+
+/// The wait after a failure that follows `failures` others. `None` when that was the last attempt.
+pub(crate) fn retry_after(failures: u32) -> Option<TimeDelta> {
+    RETRY_SECONDS.get(failures as usize).copied().map(TimeDelta::seconds)
 }
 
 async fn pause_after(what: &str, error: crate::Error) {

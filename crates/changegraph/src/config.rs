@@ -2,14 +2,17 @@
 
 use std::env;
 use std::fs::DirBuilder;
+use std::num::NonZeroU32;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use changegraph_app::KeySource;
+use chrono::TimeDelta;
 use secrecy::SecretString;
 
 const DEFAULT_SOAK_MINUTES: u32 = 30;
+const DEFAULT_RECONCILE_EVERY: TimeDelta = TimeDelta::minutes(10);
 
 /// Each value is read when it is needed, so that a command fails only on what it uses.
 pub(crate) struct Config {
@@ -73,6 +76,14 @@ impl Config {
     pub(crate) fn events_secret(&self) -> Result<Option<SecretString>> {
         // A secret that was pasted into a CI's settings often ends with a line break.
         Ok(text("CHANGEGRAPH_EVENTS_SECRET")?.map(|it| it.trim_end_matches(['\r', '\n']).into()))
+    }
+
+    pub(crate) fn reconcile_every(&self) -> Result<TimeDelta> {
+        const NAME: &str = "CHANGEGRAPH_RECONCILE_SECONDS";
+        let Some(text) = text(NAME)? else { return Ok(DEFAULT_RECONCILE_EVERY) };
+        let seconds: NonZeroU32 = (text.parse())
+            .with_context(|| format!("{NAME} must be a whole number above 0, not {text:?}"))?;
+        Ok(TimeDelta::seconds(seconds.get().into()))
     }
 
     pub(crate) fn soak_minutes(&self) -> Result<u32> {

@@ -17,6 +17,7 @@ pub(crate) fn with_app(
 ) -> Result<()> {
     let data_dir = config.data_dir()?;
     let (key, soak_minutes) = (config.key(&data_dir)?, config.soak_minutes()?);
+    let reconcile_every = config.reconcile_every()?;
     // Dropped last: if nothing else uses the private Postgres, it has stopped when we return.
     let (cluster, database_url) = match config.database_url()? {
         Some(url) => (None, url),
@@ -26,8 +27,13 @@ pub(crate) fn with_app(
             (Some(cluster), url)
         }
     };
-    let settings =
-        Settings { database_url, key, mirrors_dir: data_dir.join("mirrors"), soak_minutes };
+    let settings = Settings {
+        database_url,
+        key,
+        mirrors_dir: data_dir.join("mirrors"),
+        soak_minutes,
+        reconcile_every,
+    };
 
     tokio::runtime::Runtime::new()?.block_on(async {
         let app = match App::open(settings).await {

@@ -11,6 +11,8 @@ use crate::event::{Signal, SignalKind};
 
 /// How far a signal's time may lie from the occurrence that it is about.
 const SLACK: TimeDelta = TimeDelta::minutes(10);
+/// How long after its true onset a webhook may date a regression or an escalation.
+const LATEST_NEWS: TimeDelta = TimeDelta::hours(24);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[derive(strum::EnumString, strum::AsRefStr, utoipa::ToSchema)]
@@ -50,6 +52,23 @@ pub struct Episode {
 pub fn sampling_points(signals: &[Signal]) -> Vec<Time> {
     let tick = TimeDelta::microseconds(1);
     signals.iter().flat_map(|s| [s.at - SLACK, s.at + tick, s.at + SLACK + tick]).collect()
+}
+
+/// `signals`, less each provisional onset that one of `true_onsets` among them tells of too.
+pub fn without_provisional_onsets(signals: &[Signal], true_onsets: &[Signal]) -> Vec<Signal> {
+    let ended_between = |from: Time, to: Time| {
+        let is_ending =
+            |it: &&Signal| matches!(it.kind, SignalKind::Resolved | SignalKind::Ignored);
+        signals.iter().filter(is_ending).any(|ending| (from..to).contains(&ending.at))
+    };
+    let yields = |signal: &Signal| {
+        true_onsets.iter().any(|onset| {
+            onset.kind == signal.kind
+                && (onset.at - SLACK..=onset.at + LATEST_NEWS).contains(&signal.at)
+                && !ended_between(onset.at, signal.at)
+        })
+    };
+    signals.iter().filter(|it| true_onsets.contains(it) || !yields(it)).copied().collect()
 }
 
 /// `occurrences` must be sorted. `first_seen` is the monitor's word for when the issue began.
@@ -214,6 +233,16 @@ mod tests {
         let first = (0, FirstSeen, DONE, Some(0));
         check(&[(1, Resolved)], &[0, 2], &[first]);
         check(&[(1, Resolved)], &[0, 60], &[first, (60, Regression, Open, Some(1))]);
+    }
+
+    #[test]
+    fn a_provisional_onset_yields_to_the_true_one_of_its_own_episode() {
+        let signal =
+            |(minute, kind)| Signal { at: Time::UNIX_EPOCH + TimeDelta::minutes(minute), kind };
+        let signals =
+            [(100, Regressed), (130, Regressed), (130, Resolved), (200, Regressed)].map(signal);
+        let kept = without_provisional_onsets(&signals, &signals[..1]);
+        assert_eq!(kept, [signals[0], signals[2], signals[3]]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! What a delivery says, in no vendor's terms.
+//! What a delivery or an API says, in no vendor's terms.
 //!
 //! Every event carries the payload's own time, and applying events commutes: any order and any
 //! repetition gives the same graph.
@@ -11,15 +11,18 @@ use crate::{Cause, CommitSha, Environment, Failure, RepoId, RepoName, Time};
 pub enum GraphEvent {
     Repository(Repository),
     Push(Push),
+    Commit(Commit),
     Tag(Tag),
     PullRequest(PullRequest),
     Release(Release),
     Project(Project),
     Deployment(Deployment),
     Activation(Activation),
+    ImportedActivation(ImportedActivation),
     OtherChange(OtherChange),
     Issue(Issue),
     Occurrence(Occurrence),
+    EventCounts(EventCounts),
     Resolution(Resolution),
     Confirmation(Confirmation),
 }
@@ -59,6 +62,13 @@ pub struct PushedCommit {
     pub committed_at: Time,
     /// Added, modified and removed paths, sorted. `None` when the payload has no lists.
     pub files: Option<Vec<String>>,
+}
+
+/// More of a commit than its push told.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Commit {
+    pub repo: RepoId,
+    pub commit: PushedCommit,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -271,6 +281,21 @@ pub enum SignalKind {
     Reopened,
     Ignored,
     Resolved,
+}
+
+impl SignalKind {
+    /// Whether it begins a later episode of an issue.
+    pub fn is_recurrence(self) -> bool {
+        matches!(self, Self::Regressed | Self::Escalated)
+    }
+}
+
+/// How often an issue's failure happened.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EventCounts {
+    pub issue: IssueKey,
+    /// The start of each interval, and its count.
+    pub counts: Vec<(Time, u32)>,
 }
 
 /// One time that an issue's failure happened.

@@ -11,7 +11,7 @@ use sqlx::query;
 use sqlx::types::Json;
 
 use crate::error::{parse, parse_optional};
-use crate::{Result, Tx};
+use crate::{Result, Tx, Via};
 
 /// A commit that a delivery placed in a repository, perhaps under a tag.
 #[derive(Debug, Clone)]
@@ -22,21 +22,25 @@ pub struct RecordedCommit {
 }
 
 impl Tx {
-    pub async fn save_push(&mut self, push: &Push) -> Result<()> {
+    /// Of two lists of its commits the longer stands, as the other was cut.
+    pub async fn save_push(&mut self, push: &Push, via: Via) -> Result<()> {
+        let (at, via) = self.match_push(push, via).await?;
         let repo = push.repo.as_str();
         let shas: Vec<_> = push.commits.iter().map(|commit| commit.sha.to_string()).collect();
         let query = query!(
-            r#"INSERT INTO pushes AS p (repo_id, at, branch, after, before, to_default_branch, commits)
-            VALUES ($1, $2, $3, $4, $5, $6, $7)
+            r#"INSERT INTO pushes AS p (repo_id, at, branch, after, before, to_default_branch, commits, delivered)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
             ON CONFLICT (tenant_id, repo_id, at, branch, after) DO UPDATE
-            SET before = $5, to_default_branch = $6, commits = $7 WHERE excluded::text > p::text COLLATE "C""#,
+            SET before = $5, to_default_branch = $6, commits = $7, delivered = $8
+            WHERE (cardinality(excluded.commits), excluded::text COLLATE "C") > (cardinality(p.commits), p::text)"#,
             repo,
-            push.at,
+            at,
             push.branch,
             push.after.as_str(),
             push.before.as_ref().map(CommitSha::as_str),
             push.to_default_branch,
             &shas,
+            via == Via::Delivery,
         );
         query.execute(self.sql()).await?;
 
@@ -49,7 +53,7 @@ impl Tx {
                     "author": author,
                     "committed_at": committed_at,
                     "files": files,
-                    "landed_at": push.to_default_branch.then_some(push.at),
+                    "landed_at": push.to_default_branch.then_some(at),
                     "landed_with": push.to_default_branch.then_some(&push.after),
                     "landed_position": push.to_default_branch.then_some(position),
                 })
@@ -68,7 +72,7 @@ impl Tx {
                 (landed_at, landed_with, landed_position) = (
                     VALUES (c.landed_at, c.landed_with, c.landed_position),
                         (excluded.landed_at, excluded.landed_with, excluded.landed_position)
-                    ORDER BY 1, 2, 3 LIMIT 1
+                    ORDER BY 1, 2, 3 DESC LIMIT 1
                 )",
             repo,
             Json(commits) as _,

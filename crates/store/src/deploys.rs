@@ -69,7 +69,25 @@ impl Tx {
         Ok(query.fetch_one(self.sql()).await?)
     }
 
-    pub async fn save_activation(&mut self, activation: &event::Activation) -> Result<()> {
+    /// Returns the earliest time at which what went live now looks different.
+    pub async fn save_activation(&mut self, activation: &event::Activation) -> Result<Time> {
+        self.save_activation_as(activation, 0).await
+    }
+
+    /// As [`Self::save_activation`].
+    pub async fn save_imported_activation(
+        &mut self,
+        imported: &event::ImportedActivation,
+    ) -> Result<Time> {
+        self.save_activation_as(&imported.activation, if imported.may_be_later { 2 } else { 1 })
+            .await
+    }
+
+    async fn save_activation_as(
+        &mut self,
+        activation: &event::Activation,
+        vagueness: i16,
+    ) -> Result<Time> {
         let event::Activation { deployment, project, environment, kind, at } = activation;
         let key = [
             "activation",
@@ -80,17 +98,19 @@ impl Tx {
             &at.to_rfc3339(),
         ];
         let query = query!(
-            "INSERT INTO activations (id, project, environment, deployment, kind, at)
-            VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+            "INSERT INTO activations AS a (id, project, environment, deployment, kind, at, vagueness)
+            VALUES ($1, $2, $3, $4, $5, $6, $7)
+            ON CONFLICT (tenant_id, id) DO UPDATE SET vagueness = $7 WHERE $7 < a.vagueness",
             self.id(&key),
             project,
             environment.as_str(),
             deployment,
             kind.as_ref(),
             at,
+            vagueness,
         );
         query.execute(self.sql()).await?;
-        Ok(())
+        Ok(self.drop_vaguer_activations(activation).await?.map_or(*at, |dropped| dropped.min(*at)))
     }
 
     pub async fn save_other_change(&mut self, change: &event::OtherChange) -> Result<()> {

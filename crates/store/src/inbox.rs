@@ -45,7 +45,7 @@ pub struct DeadLetter {
 
 #[derive(Debug)]
 pub struct InboxCounts {
-    /// Deliveries and jobs that are due.
+    /// Deliveries, jobs, lookups and steps of an import that are due.
     pub pending: i64,
     pub dead_letters: i64,
     pub deliveries: i64,
@@ -185,7 +185,10 @@ impl Tx {
             InboxCounts,
             r#"SELECT
                 (SELECT count(*) FROM deliveries WHERE state = 'pending')
-                    + (SELECT count(*) FROM jobs WHERE failures = 0 OR run_at <= now()) AS "pending!",
+                    + (SELECT count(*) FROM jobs WHERE kind <> 'sync_connection' AND (failures = 0 OR run_at <= now()))
+                    + (SELECT count(*) FROM sync_steps JOIN api_access USING (tenant_id, connection_id)
+                        WHERE purpose <> 'reconcile' AND (failures = 0 OR run_at <= now())
+                            AND refusal IS NULL AND coalesce(rate_limited_until <= now(), true)) AS "pending!",
                 (SELECT count(*) FROM deliveries WHERE state = 'dead') AS "dead_letters!",
                 (SELECT coalesce(sum(times_claimed), 0) FROM deliveries) AS "deliveries!""#
         );

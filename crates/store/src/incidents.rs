@@ -23,6 +23,8 @@ pub struct Incident {
     pub episode: u32,
     pub facts: IncidentFacts,
     pub service: Option<String>,
+    /// It is known only from an import of history, so it is news to nobody.
+    pub backfilled: bool,
     /// `None` until it has been ranked.
     pub analysis: Option<AnalysisDigest>,
     pub confirmed: Option<ConfirmedCause>,
@@ -108,7 +110,7 @@ impl Tx {
         let (lowest, highest) =
             filter.id.map_or((uuid::Uuid::nil(), uuid::Uuid::max()), |id| (id.uuid(), id.uuid()));
         let query = query!(
-            r#"SELECT i.id, episode, status, release, service, facts AS "facts: Json<snapshot::Incident>",
+            r#"SELECT i.id, episode, status, release, service, backfilled, facts AS "facts: Json<snapshot::Incident>",
                 digest AS "digest?: Json<AnalysisDigest>", cause AS "cause?: Json<Cause>", c.at AS "confirmed_at?"
             FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
             LEFT JOIN causes c ON c.incident_id = i.id
@@ -138,6 +140,7 @@ impl Tx {
                         status: parse(&row.status)?,
                     },
                     service: row.service,
+                    backfilled: row.backfilled,
                     analysis: row.digest.map(|digest| digest.0),
                     confirmed: (row.cause.zip(row.confirmed_at))
                         .map(|(Json(cause), at)| ConfirmedCause { cause, at }),

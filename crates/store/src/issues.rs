@@ -1,6 +1,6 @@
 //! What monitors said of issues. The `save_`s commute, as in `code`.
 
-use changegraph_domain::episode::sampling_points;
+use changegraph_domain::episode::{sampling_points, without_provisional_onsets};
 use changegraph_domain::event::{Issue, IssueKey, Occurrence, Resolution, Signal, SignalKind};
 use changegraph_domain::{ConnectionId, Time};
 use sqlx::types::Json;
@@ -8,7 +8,7 @@ use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::error::parse;
-use crate::{Result, Tx};
+use crate::{Result, Tx, Via};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct IssueId(pub(crate) Uuid);
@@ -26,11 +26,19 @@ pub struct IssueHistory {
 }
 
 impl Tx {
-    pub async fn save_issue(&mut self, connection: ConnectionId, issue: &Issue) -> Result<IssueId> {
+    pub async fn save_issue(
+        &mut self,
+        connection: ConnectionId,
+        issue: &Issue,
+        via: Via,
+    ) -> Result<IssueId> {
         let id = self.issue_id(connection, &issue.key);
         let query = query!(
             r#"WITH signal AS (
-                INSERT INTO issue_signals (issue, at, kind, first_seen) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING
+                INSERT INTO issue_signals AS s (issue, at, kind, first_seen, delivered, fetched)
+                VALUES ($1, $2, $3, $4, $6, NOT $6)
+                ON CONFLICT (tenant_id, issue, at, kind, first_seen) DO UPDATE
+                SET delivered = s.delivered OR $6, fetched = s.fetched OR NOT $6
             )
             INSERT INTO issues AS i (issue, news_at, news) VALUES ($1, $2, $5)
             ON CONFLICT (tenant_id, issue) DO UPDATE SET news_at = $2, news = $5
@@ -40,6 +48,7 @@ impl Tx {
             issue.signal.kind.as_ref(),
             issue.first_seen,
             Json(issue) as _,
+            via == Via::Delivery,
         );
         query.execute(self.sql()).await?;
         Ok(id)
@@ -66,27 +75,35 @@ impl Tx {
         connection: ConnectionId,
         occurrence: &Occurrence,
         watched: bool,
+        via: Via,
     ) -> Result<IssueId> {
         let id = self.issue_id(connection, &occurrence.issue);
         let query = query!(
-            r#"INSERT INTO occurrences AS o (issue, external_id, at, watched, occurrence) VALUES ($1, $2, $3, $4, $5)
-            ON CONFLICT (tenant_id, issue, external_id) DO UPDATE SET at = $3, watched = $4, occurrence = $5
-            WHERE ($3, excluded.occurrence::text COLLATE "C") < (o.at, o.occurrence::text)"#,
+            r#"INSERT INTO occurrences AS o (issue, external_id, at, watched, occurrence, delivered)
+            VALUES ($1, $2, $3, $4, $5, $6)
+            ON CONFLICT (tenant_id, issue, external_id) DO UPDATE
+            SET at = $3, watched = $4, occurrence = $5, delivered = $6
+            WHERE (NOT $6, $3, excluded.occurrence::text COLLATE "C") < (NOT o.delivered, o.at, o.occurrence::text)"#,
             id.0,
             occurrence.id,
             occurrence.at,
             watched,
             Json(occurrence) as _,
+            via == Via::Delivery,
         );
         query.execute(self.sql()).await?;
         Ok(id)
     }
 
     pub async fn issue_history(&mut self, IssueId(id): IssueId) -> Result<IssueHistory> {
-        let query = query!("SELECT at, kind, first_seen FROM issue_signals WHERE issue = $1", id);
+        let query =
+            query!("SELECT at, kind, first_seen, fetched FROM issue_signals WHERE issue = $1", id);
         let rows = query.fetch_all(self.sql()).await?;
         let signals = rows.iter().map(|row| Ok(Signal { at: row.at, kind: parse(&row.kind)? }));
         let signals: Vec<_> = signals.collect::<Result<_>>()?;
+        let fetched = signals.iter().zip(&rows).filter(|(_, row)| row.fetched).map(|(it, _)| *it);
+        let true_onsets: Vec<_> = fetched.filter(|signal| signal.kind.is_recurrence()).collect();
+        let signals = without_provisional_onsets(&signals, &true_onsets);
 
         let query = query_scalar!(
             r#"SELECT DISTINCT ON (at, external_id) occurrence AS "occurrence!: Json<Occurrence>"
@@ -114,7 +131,7 @@ impl Tx {
         })
     }
 
-    pub(crate) fn issue_id(&self, connection: ConnectionId, key: &IssueKey) -> IssueId {
+    pub fn issue_id(&self, connection: ConnectionId, key: &IssueKey) -> IssueId {
         IssueId(self.id(&["issue", &connection.to_string(), key.kind.as_ref(), &key.id]))
     }
 }

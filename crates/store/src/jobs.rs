@@ -1,6 +1,6 @@
 //! The queue of slow work. A job holds only an ID, and asking for it twice makes it run once.
 
-use changegraph_domain::{IncidentId, MirrorId, TenantId, Time};
+use changegraph_domain::{ConnectionId, IncidentId, MirrorId, TenantId, Time};
 use chrono::TimeDelta;
 use sqlx::{query, query_as};
 use uuid::Uuid;
@@ -9,11 +9,20 @@ use crate::{Error, Result, Store, Tx};
 
 const RANK: &str = "rank_incident";
 const FETCH: &str = "fetch_mirror";
+const SYNC: &str = "sync_connection";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Job {
     RankIncident(IncidentId),
     FetchMirror(MirrorId),
+    SyncConnection(ConnectionId),
+}
+
+/// Jobs that wait on a vendor's API are leased and counted apart from the rest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    Work,
+    Sync,
 }
 
 /// The right to run a job, for as long as it is renewed.
@@ -41,26 +50,34 @@ impl Job {
         match self {
             Self::RankIncident(id) => (RANK, id.uuid()),
             Self::FetchMirror(id) => (FETCH, id.uuid()),
+            Self::SyncConnection(id) => (SYNC, id.uuid()),
         }
     }
 }
 
 impl Store {
-    /// Passes over a tenant that already has `per_tenant` jobs running.
-    pub async fn lease_job(&self, duration: TimeDelta, per_tenant: i32) -> Result<Option<Lease>> {
+    /// Passes over a tenant that already has `per_tenant` jobs running in the lane.
+    pub async fn lease_job(
+        &self,
+        lane: Lane,
+        duration: TimeDelta,
+        per_tenant: i32,
+    ) -> Result<Option<Lease>> {
         let mut tx = self.begin_lookup().await?;
         let query = query!(
             r#"SELECT tenant_id AS "tenant!", kind AS "kind!", subject AS "subject!",
                 failures AS "failures!", lease AS "lease!", requests AS "requests!"
-            FROM lease_job($1, $2)"#,
+            FROM lease_job_in_lane($1, $2, $3)"#,
             duration as _,
             per_tenant,
+            lane == Lane::Sync,
         );
         let Some(row) = query.fetch_optional(&mut *tx).await? else { return Ok(None) };
         tx.commit().await?;
         let job = match row.kind.as_str() {
             RANK => Job::RankIncident(row.subject.into()),
             FETCH => Job::FetchMirror(row.subject.into()),
+            SYNC => Job::SyncConnection(row.subject.into()),
             other => return Err(Error::Unreadable(format!("{other} is no job of this release"))),
         };
         let failures = row.failures.unsigned_abs();
@@ -91,6 +108,36 @@ impl Tx {
             &kinds as _,
             &subjects,
             delay as _,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    /// Takes one job, if it is due and no worker has it.
+    pub async fn lease(&mut self, job: Job, duration: TimeDelta) -> Result<Option<Lease>> {
+        let (kind, subject) = job.columns();
+        let query = query!(
+            r#"UPDATE jobs SET lease = gen_random_uuid(), leased_until = now() + $3
+            WHERE kind = $1 AND subject = $2 AND run_at <= now() AND coalesce(leased_until < now(), true)
+            RETURNING lease AS "lease!", failures, requests"#,
+            kind,
+            subject,
+            duration as _,
+        );
+        Ok(query.fetch_optional(self.sql()).await?.map(|row| Lease {
+            tenant: self.tenant(),
+            job,
+            failures: row.failures.unsigned_abs(),
+            id: row.lease,
+            requests: row.requests,
+        }))
+    }
+
+    /// Makes the rankings that were put off due at once.
+    pub async fn hasten_rankings(&mut self) -> Result<()> {
+        let query = query!(
+            "UPDATE jobs SET run_at = now() WHERE kind = $1 AND failures = 0 AND run_at > now()",
+            RANK
         );
         query.execute(self.sql()).await?;
         Ok(())

@@ -5,32 +5,38 @@
 
 mod admin;
 mod analyses;
+mod api_access;
 mod catalog;
 mod causes;
 mod code;
 mod database;
 mod deploys;
 mod error;
+mod fetched;
 mod inbox;
 mod incidents;
 mod issues;
 mod jobs;
 mod lists;
-mod secrets;
 mod news;
+mod secrets;
+mod sync_steps;
 
 pub use admin::{Connection, Endpoint, Mirror, ServiceMapping, Tenant, Token};
 pub use analyses::{Analysis, AnalysisDigest, Document, Suspect};
+pub use api_access::{ApiAccess, SyncProgress};
 pub use catalog::{KnownProject, RepoNameRecord};
 pub use causes::{ConfirmedCause, IncidentCause};
 pub use code::RecordedCommit;
 pub use database::{Store, Tx};
 pub use deploys::{DeployedCommit, ECHO_WINDOW, Echoes, LoggedActivation};
 pub use error::Error;
+pub use fetched::Via;
 pub use inbox::{Claim, DeadLetter, InboxCounts, NewDelivery, PendingDelivery};
 pub use incidents::{Incident, IncidentFacts, IncidentFilter};
 pub use issues::{IssueHistory, IssueId};
-pub use jobs::{FailingJob, Job, Lease};
+pub use jobs::{FailingJob, Job, Lane, Lease};
 pub use lists::{Change, Deploy, Position, Release, Scope, Selection, TimelineEntry};
+pub use sync_steps::{DueStep, Purpose};
 
 pub type Result<T> = std::result::Result<T, Error>;

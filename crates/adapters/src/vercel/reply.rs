@@ -3,7 +3,7 @@
 use changegraph_domain::event::{
     Activation, ActivationKind, Deployment, DeploymentState, ImportedActivation, Project, RepoRef,
 };
-use changegraph_domain::{CommitSha, Environment, RepoId, Time, service_root};
+use changegraph_domain::{CommitSha, Environment, RepoId, Time};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -14,8 +14,6 @@ use crate::json::{self, MalformedPayload, Required};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ProjectReport {
     pub project: Project,
-    /// Its folder in the repository.
-    pub root: Option<String>,
     /// The deployment that serves production.
     pub live: Option<String>,
     /// Its last rollback or promotion by hand. Vercel keeps no earlier one.
@@ -100,14 +98,13 @@ pub fn project(body: &[u8], now: Time) -> Result<ProjectReport, MalformedPayload
     let details: ProjectDetails = json::parse(body)?;
     let Key(id) = details.id;
     Ok(ProjectReport {
-        root: details.root_directory.as_deref().and_then(|root| service_root(root).ok()?),
         live: Key::deserialize(&details.targets["production"]["id"]).ok().map(String::from),
         last_switch: details.last_alias_request.and_then(|request| request.activation(&id)),
         project: Project {
             id,
             name: details.name.key("name")?,
             repo: details.link.and_then(Link::repo),
-            root: None,
+            root: Some(details.root_directory.0.unwrap_or_default()),
             at: now,
         },
     })

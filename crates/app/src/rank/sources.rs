@@ -2,7 +2,7 @@
 
 use changegraph_domain::Time;
 use changegraph_domain::snapshot::Source;
-use changegraph_store::Tx;
+use changegraph_store::{ApiAccess, Tx};
 use chrono::TimeDelta;
 
 use crate::Result;
@@ -14,7 +14,15 @@ const LONG_SILENCE: TimeDelta = TimeDelta::hours(48);
 pub(super) async fn doubtful(tx: &mut Tx, onset: Time) -> Result<Vec<Source>> {
     let silent =
         tx.last_news(onset).await?.into_iter().filter(|&(_, at)| onset - at >= LONG_SILENCE);
-    Ok(silent
+    let mut sources: Vec<_> = silent
         .map(|(provider, at)| Source { provider, silent_since: Some(at), fault: None })
-        .collect())
+        .collect();
+    for ApiAccess { provider, refusal, .. } in tx.api_accesses().await? {
+        let Some(refusal) = refusal else { continue };
+        match sources.iter_mut().find(|source| source.provider == provider) {
+            Some(source) => source.fault = Some(refusal),
+            None => sources.push(Source { provider, silent_since: None, fault: Some(refusal) }),
+        }
+    }
+    Ok(sources)
 }

@@ -20,6 +20,7 @@ mod ranking;
 mod replay;
 mod secrets;
 mod send;
+mod sync;
 mod tenants;
 mod webhooks;
 mod why;

@@ -1,8 +1,10 @@
 //! One tenant sees nothing of another, in the database and through every route.
 
+use changegraph_domain::Provider;
+use changegraph_stand_ins::{Answer, Fault};
 use serde_json::{Value, json};
 
-use crate::harness::{CART, CRASHING_LINE, HOUR, Install, Story, Tenant, get, issue};
+use crate::harness::{CART, CRASHING_LINE, HOUR, Install, Story, Tenant, Vendors, get, issue};
 
 /// Leaves a row in every table.
 fn fill(tenant: &Tenant<'_>) {
@@ -15,6 +17,11 @@ fn fill(tenant: &Tenant<'_>) {
     story.set_up(tenant);
     tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
     tenant.deliver(&story.deliveries);
+
+    let vendors = Vendors::knowing(&story.deliveries);
+    vendors.sentry.interfere("/projects/", usize::MAX, Fault::Answer(Answer::empty(400)));
+    vendors.connect(tenant, Provider::Sentry, &["--days", "36500"]);
+    tenant.settle();
     tenant.run(&["cause", "add", "--incident", "1", "--none"]);
     let connection = tenant.run(&["connection", "list"])["items"][0]["id"].take();
     tenant.run(&["connection", "set-secret", "--secret-stdin", connection.as_str().unwrap()]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Delivery, Pager};
+use super::{Delivery, Pager, problem};
 use crate::{Answer, Time, time};
 
 const FILES_PER_PAGE: usize = 300;
@@ -73,7 +73,10 @@ impl Repository {
                 let (_, sha) = self.tags.iter().find(|(tag, _)| tag == name)?;
                 self.commits[position(sha)?].answer(pager)
             }
-            ["commits", sha] => self.commits[position(sha)?].answer(pager),
+            ["commits", sha] => match position(sha) {
+                Some(index) => self.commits[index].answer(pager),
+                None => problem(422, &format!("No commit found for SHA: {sha}")),
+            },
             ["commits", sha, "pulls"] => {
                 pager.list(self.pull_requests.iter().filter(|it| it["merge_commit_sha"] == *sha).map(listed))
             }

@@ -147,7 +147,7 @@ impl GitHub {
 }
 
 fn client(base: BaseUrl) -> Result<Client> {
-    Client::new(base, Policy { rate_limit, ..Policy::default() })
+    Client::new(base, Policy { rate_limit, is_missing, ..Policy::default() })
 }
 
 async fn send(http: &Client, request: Request) -> Result<Reply> {
@@ -163,6 +163,12 @@ fn page_request(http: &Client, first: Request, cursor: Option<&Cursor>) -> Resul
 
 fn next_cursor(reply: &Reply) -> Option<Cursor> {
     reply.next_link().map(|link| Cursor(link.url.to_owned()))
+}
+
+/// An empty repository is a 409, and an unknown commit or tag a 422.
+fn is_missing(reply: &Reply) -> bool {
+    reply.status == 409
+        || (reply.status == 422 && String::from_utf8_lossy(&reply.body).contains("No commit found"))
 }
 
 /// Either status can mean either limit. Any other 403 is about permissions.

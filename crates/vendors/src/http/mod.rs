@@ -39,6 +39,8 @@ pub struct Policy {
     pub rate_limit: fn(&Reply) -> Option<Time>,
     /// The vendor's own way to say that the token is bad.
     pub is_bad_token: fn(&Reply) -> bool,
+    /// The vendor's own ways, besides 404 and 410, to say that a thing does not exist.
+    pub is_missing: fn(&Reply) -> bool,
 }
 
 impl Default for Policy {
@@ -52,6 +54,7 @@ impl Default for Policy {
             longest_wait: Duration::from_secs(2),
             rate_limit: |_| None,
             is_bad_token: |reply| reply.status == 401,
+            is_missing: |_| false,
         }
     }
 }
@@ -158,6 +161,7 @@ impl Client {
             }
             (403, None) => Error::Forbidden(complaint),
             (404 | 410, _) => Error::NotFound,
+            _ if (self.policy.is_missing)(&reply) => Error::NotFound,
             (408 | 500.., _) => Error::Transient(complaint),
             _ => Error::Unusable(complaint),
         })

@@ -1,11 +1,14 @@
 //! Sentry's REST API, in either region or self-hosted.
 
+mod history;
+
 use changegraph_adapters::MalformedPayload;
 use changegraph_adapters::reply::sentry as read;
 pub use changegraph_adapters::reply::sentry::{Deploy, IssueReport, Release, StatusChange};
 use changegraph_domain::Time;
 use changegraph_domain::event::{GraphEvent, Occurrence};
 use chrono::{SecondsFormat, SubsecRound, TimeDelta, Utc};
+pub use history::{History, Interest};
 use secrecy::SecretString;
 
 use crate::check::probe;

@@ -57,6 +57,7 @@ async fn a_cut_list_never_passes_for_a_whole_one() {
     assert_eq!(client.commits_between(&repo, &first, &last).await.unwrap().len(), 300);
     assert_eq!(client.commit(&repo, &first).await.unwrap().files.unwrap().len(), 301);
     assert_eq!(client.commit(&repo, &second).await.unwrap().files, None);
+    assert_eq!(client.commit(&repo, &sha(999).parse().unwrap()).await, Err(Error::NotFound));
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ mod github_app;
 mod policy;
 mod public_payloads;
 mod sentry;
+mod sentry_history;
 mod vercel;
 
 use changegraph_domain::Time;

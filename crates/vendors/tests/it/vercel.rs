@@ -13,7 +13,7 @@ fn web() -> (StandIn<stand_in::Vercel>, Vercel) {
     server.state().projects.push(Project {
         id: "prj_web".into(),
         name: "web".into(),
-        root: Some("./apps/web/".into()),
+        root: Some("apps/web".into()),
         repo: Some(("acme/shop".into(), 7)),
         last_rollback: Some(("dpl_0".into(), minute(15))),
     });
@@ -36,7 +36,10 @@ fn web() -> (StandIn<stand_in::Vercel>, Vercel) {
 async fn a_project_tells_its_folder_its_repository_and_what_is_live() {
     let (_server, client) = web();
     let report = client.projects(None).await.unwrap().items.remove(0);
-    assert_eq!((report.root.as_deref(), report.live.as_deref()), (Some("apps/web"), Some("dpl_0")));
+    assert_eq!(
+        (report.project.root.as_deref(), report.live.as_deref()),
+        (Some("apps/web"), Some("dpl_0"))
+    );
     assert_eq!(report.project.repo.unwrap().name.as_str(), "acme/shop");
     let switch = client.project("prj_web").await.unwrap().last_switch.unwrap().activation;
     assert_eq!((switch.kind, switch.at), (Rollback, minute(15)));

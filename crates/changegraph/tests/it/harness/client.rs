@@ -64,7 +64,7 @@ pub(crate) fn get(url: &str, token: Option<&str>) -> Answer {
 }
 
 pub(crate) struct Tenant<'a> {
-    install: &'a Install,
+    pub(crate) install: &'a Install,
     pub(crate) url: String,
     pub(crate) slug: String,
     pub(crate) token: String,
@@ -103,6 +103,10 @@ impl<'a> Tenant<'a> {
     #[track_caller]
     pub(crate) fn run(&self, args: &[&str]) -> Value {
         self.install.json(&[args, &["--tenant", &self.slug]].concat())
+    }
+
+    pub(crate) fn connection(&self, provider: Provider) -> &str {
+        self.webhook_paths[&provider].rsplit('/').next().unwrap()
     }
 
     pub(crate) fn webhook_url(&self, provider: Provider) -> String {

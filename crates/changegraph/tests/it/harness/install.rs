@@ -79,9 +79,13 @@ impl Install {
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
-        for name in
-            ["DATABASE_URL", "CHANGEGRAPH_KEY", "CHANGEGRAPH_KEY_FILE", "CHANGEGRAPH_SOAK_MINUTES"]
-        {
+        for name in [
+            "DATABASE_URL",
+            "CHANGEGRAPH_KEY",
+            "CHANGEGRAPH_KEY_FILE",
+            "CHANGEGRAPH_SOAK_MINUTES",
+            "CHANGEGRAPH_RECONCILE_SECONDS",
+        ] {
             command.env_remove(name);
         }
         command.args(args).env("CHANGEGRAPH_DATA_DIR", self.path("data"));

@@ -4,6 +4,7 @@ mod install;
 mod package;
 mod payloads;
 mod story;
+mod vendors;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ pub(crate) use install::{Install, Server, stderr};
 pub(crate) use package::Package;
 pub(crate) use payloads::{Crash, DAY, HOUR, delivery, frame, issue, metric_alert, time, vercel};
 pub(crate) use story::{CART, CRASHING_LINE, Story};
+pub(crate) use vendors::{Vendors, lately};
 
 /// Only a bound on hanging: no test depends on being quick.
 const PATIENCE: Duration = Duration::from_secs(180);

@@ -1,6 +1,10 @@
+mod api;
+mod sync;
+
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
+use api::ApiArgs;
 use changegraph_app::{App, Connection, webhook_path};
 use changegraph_domain::{ConnectionId, Environment, Provider, Time};
 use chrono::{SubsecRound, TimeDelta};
@@ -32,6 +36,8 @@ pub(crate) enum Command {
         /// A non-production environment whose failures open incidents too. May be repeated
         #[arg(long, value_name = "NAME")]
         watch_environment: Vec<Environment>,
+        #[command(flatten)]
+        api: ApiArgs,
     },
     /// List the endpoints, and when each last delivered
     List(TenantArg),
@@ -52,6 +58,28 @@ pub(crate) enum Command {
         #[command(flatten)]
         tenant: TenantArg,
         id: ConnectionId,
+    },
+    /// Set or replace the credentials for the vendor's API, and import its history
+    #[command(mut_group("api_token", |group| group.required(true)))]
+    SetApi {
+        #[command(flatten)]
+        tenant: TenantArg,
+        id: ConnectionId,
+        #[command(flatten)]
+        api: ApiArgs,
+    },
+    /// Forget the credentials for the vendor's API. What was fetched stays
+    RemoveApi {
+        #[command(flatten)]
+        tenant: TenantArg,
+        id: ConnectionId,
+    },
+    /// Finish the import and recover what was missed, showing progress. It needs no server
+    Sync {
+        #[command(flatten)]
+        tenant: TenantArg,
+        /// One connection [default: all that have API credentials]
+        id: Option<ConnectionId>,
     },
     /// Close an endpoint. What it delivered stays
     Remove {
@@ -87,12 +115,15 @@ impl From<Connection> for Row {
 impl Command {
     pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
         match self {
-            Self::Add { tenant, provider, watch_environment, secret_stdin: _ } => {
-                let tenant = tenant.id(app).await?;
+            Self::Add { tenant, provider, watch_environment, api, secret_stdin: _ } => {
+                let (tenant, secret) = (tenant.id(app).await?, read_secret()?);
+                let credentials = api.credentials(provider)?;
                 let row = Row::from(
-                    app.add_connection(tenant, provider, &read_secret()?, watch_environment)
-                        .await?,
+                    app.add_connection(tenant, provider, &secret, watch_environment).await?,
                 );
+                if let Some(credentials) = credentials {
+                    app.set_api_credentials(tenant, row.id, &credentials, api.history()).await?;
+                }
                 out.show(
                     &row,
                     &format!(
@@ -133,6 +164,12 @@ impl Command {
                     &format!("Connection {id} accepts only its present secret."),
                 )
             }
+            Self::SetApi { tenant, id, api } => api.set(app, tenant.id(app).await?, id, out).await,
+            Self::RemoveApi { tenant, id } => {
+                app.remove_api_credentials(tenant.id(app).await?, id).await?;
+                out.show(json!({ "id": id }), &format!("Connection {id} makes no API calls."))
+            }
+            Self::Sync { tenant, id } => sync::run(app, tenant.id(app).await?, id, out).await,
             Self::Remove { tenant, id } => {
                 app.remove_connection(tenant.id(app).await?, id).await?;
                 out.removed("connection", id)
@@ -141,10 +178,14 @@ impl Command {
     }
 }
 
-/// The first line, without what shells and editors put around it.
 pub(super) fn read_secret() -> Result<SecretString> {
+    read_line("Webhook secret").map(Into::into)
+}
+
+/// The next line of stdin, without what shells and editors put around it.
+fn read_line(prompt: &str) -> Result<String> {
     if io::stdin().is_terminal() {
-        eprint!("Webhook secret: ");
+        eprint!("{prompt}: ");
     }
     let mut line = String::new();
     io::stdin().read_line(&mut line).context("could not read the secret from stdin")?;

@@ -1,0 +1,283 @@
+//! The steps that read GitHub.
+
+use changegraph_domain::event::{
+    Commit, GraphEvent, PullRequest, PullRequestState, Push, Repository, Tag,
+};
+use changegraph_domain::{CommitSha, RepoName, Time};
+use changegraph_vendors::github::{BranchMove, GitHub, Hook, Repo};
+use changegraph_vendors::{Cursor, Optional};
+use chrono::{TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Findings};
+use crate::{Catalog, Result, webhook_path};
+
+/// How far a round looks past the one before: in the delivery log, and in a repository's lists.
+const LOG_OVERLAP: TimeDelta = TimeDelta::hours(1);
+const LIST_OVERLAP: TimeDelta = TimeDelta::hours(24);
+/// Older servers list only this many commits in a push, newer ones 2048. Neither says so.
+const SHORTEST_CUT_PUSH: usize = 20;
+/// Each commit's files cost a call, so only this many of one push get theirs.
+const MOST_COMMITS_WITH_FILES: usize = 250;
+/// A deployment this old has had its last status that matters.
+const DEPLOYMENT_SETTLES: TimeDelta = TimeDelta::hours(2);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Step {
+    Repositories { last_round: Option<Time>, cursor: Option<Cursor> },
+    Repository { name: RepoName, last_round: Option<Time> },
+    List { repo: Repo, list: List, since: Time, cursor: Option<Cursor> },
+    Push { repo: Repo, moved: BranchMove },
+    Files { repo: Repo, sha: CommitSha },
+    PullRequestOf { repo: Repo, sha: CommitSha },
+    PullRequest { repo: Repo, number: u32, sha: CommitSha },
+    Tag { repo: Repo, name: String, at: Time },
+    Deployment { repo: Repo, id: String },
+    Log { hook: Hook, since: Time, cursor: Option<Cursor> },
+    Delivery { hook: Hook, id: i64 },
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum List {
+    Activity,
+    PullRequests,
+    Releases,
+    Deployments,
+}
+
+impl From<Step> for super::Step {
+    fn from(step: Step) -> Self {
+        Self::GitHub(step)
+    }
+}
+
+pub(super) fn first(last_round: Option<Time>) -> Step {
+    Step::Repositories { last_round, cursor: None }
+}
+
+/// A push to the default branch may lack its pull request, some commits, or their files.
+pub(super) fn lookups(events: &[GraphEvent]) -> Vec<super::Step> {
+    let [
+        GraphEvent::Repository(named),
+        GraphEvent::Push(push @ Push { to_default_branch: true, .. }),
+    ] = events
+    else {
+        return Vec::new();
+    };
+    let repo = Repo {
+        id: push.repo.clone(),
+        name: named.name.clone(),
+        default_branch: push.branch.clone(),
+    };
+    let mut steps = vec![Step::PullRequestOf { repo: repo.clone(), sha: push.after.clone() }];
+    steps.extend(missing_files(&repo, push));
+    if push.commits.len() >= SHORTEST_CUT_PUSH {
+        let moved =
+            BranchMove { before: push.before.clone(), after: push.after.clone(), at: push.at };
+        steps.push(Step::Push { repo, moved });
+    }
+    steps.into_iter().map(Into::into).collect()
+}
+
+impl Step {
+    pub(super) async fn take(self, context: &Context<'_>, github: &GitHub) -> Result<Findings> {
+        let mut found = Findings::default();
+        match self {
+            Self::Repositories { last_round, cursor } if github.installation_id().is_some() => {
+                let page = github.installed_repositories(cursor.as_ref()).await?;
+                found.then(log_of(Hook::App, last_round.filter(|_| cursor.is_none())));
+                found.then(
+                    page.next.map(|next| Self::Repositories { last_round, cursor: Some(next) }),
+                );
+                for (repo, named) in page.items {
+                    visit(context, &mut found, repo, named, last_round);
+                }
+            }
+            // A plain token may see far more than this tenant should.
+            Self::Repositories { last_round, .. } => {
+                let catalog = Catalog::load(&mut context.graph().await?).await?;
+                let of_services = catalog.services().iter().filter_map(|it| it.repo.as_ref());
+                let names = catalog.repos().iter().chain(of_services).map(|it| it.name.clone());
+                found.then(names.map(|name| Self::Repository { name, last_round }));
+            }
+            Self::Repository { name, last_round } => {
+                let (repo, named) = github.repository(&name).await?;
+                if last_round.is_some() {
+                    let path = webhook_path(context.access.connection);
+                    let hooks = github.hooks_to(&repo.name, &path).await?;
+                    found.then(hooks.into_iter().filter_map(|hook| log_of(hook, last_round)));
+                }
+                visit(context, &mut found, repo, named, last_round);
+            }
+            Self::List { repo, list, since, cursor } => {
+                let next =
+                    list.read(context, github, &repo, since, cursor.as_ref(), &mut found).await?;
+                found.then(next.map(|next| Self::List { repo, list, since, cursor: Some(next) }));
+            }
+            Self::Push { repo, moved } => return push(context, github, repo, moved).await,
+            Self::Files { repo, sha } => {
+                if !context.graph().await?.knows_files_of(&repo.id, &sha).await? {
+                    let commit = github.commit(&repo, &sha).await?;
+                    found.events.push(GraphEvent::Commit(Commit { repo: repo.id, commit }));
+                }
+            }
+            Self::PullRequestOf { repo, sha } => {
+                if !context.graph().await?.knows_merge(&repo.id, &sha).await? {
+                    found.then(merged(&repo, github.pull_requests_of(&repo, &sha).await?));
+                }
+            }
+            Self::PullRequest { repo, number, sha } => {
+                if !context.graph().await?.knows_merge(&repo.id, &sha).await? {
+                    found
+                        .events
+                        .push(GraphEvent::PullRequest(github.pull_request(&repo, number).await?));
+                }
+            }
+            Self::Tag { repo, name, at } => {
+                let sha = Some(github.tagged_commit(&repo, &name).await?);
+                found.events.push(GraphEvent::Tag(Tag { repo: repo.id, name, sha, at }));
+            }
+            Self::Deployment { repo, id } => {
+                found.events = github.deployment_events(&repo, &id).await?
+            }
+            Self::Log { hook, since, cursor } => {
+                let page = github.deliveries(&hook, since, cursor.as_ref()).await.if_allowed()?;
+                let Some(page) = page else { return Ok(found) };
+                let guids: Vec<_> = page.items.iter().map(|it| it.guid.clone()).collect();
+                let claimed =
+                    context.graph().await?.claimed(context.access.connection, &guids).await?;
+                let missed = page.items.iter().rev().filter(|it| !claimed.contains(&it.guid));
+                found.then(missed.map(|it| Self::Delivery { hook: hook.clone(), id: it.id }));
+                found.then(page.next.map(|next| Self::Log { hook, since, cursor: Some(next) }));
+            }
+            Self::Delivery { hook, id } => {
+                found.recovered = Some(github.delivery(&hook, id).await?)
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl List {
+    const ALL: [Self; 4] = [Self::PullRequests, Self::Activity, Self::Releases, Self::Deployments];
+
+    /// Reads one page, and returns where the next is.
+    async fn read(
+        self,
+        context: &Context<'_>,
+        github: &GitHub,
+        repo: &Repo,
+        since: Time,
+        cursor: Option<&Cursor>,
+        found: &mut Findings,
+    ) -> Result<Option<Cursor>> {
+        Ok(match self {
+            Self::Activity => {
+                let page = github.activity(repo, since, cursor).await?;
+                found.then_once(
+                    page.items.into_iter().map(|moved| Step::Push { repo: repo.clone(), moved }),
+                );
+                page.next
+            }
+            Self::PullRequests => {
+                let page = github.closed_pull_requests(repo, since, cursor).await?;
+                found.then_once(merged(repo, page.items));
+                page.next
+            }
+            Self::Releases => {
+                let page = github.releases(repo, since, cursor).await?;
+                found.then_once(page.items.iter().filter_map(|it| {
+                    Some(Step::Tag {
+                        repo: repo.clone(),
+                        name: it.tag.clone(),
+                        at: it.published_at?,
+                    })
+                }));
+                found.events.extend(page.items.into_iter().map(GraphEvent::Release));
+                page.next
+            }
+            // A team that deploys by other means need not grant this.
+            Self::Deployments => {
+                let page = github.deployments(repo, since, cursor).await.if_allowed()?;
+                let Some(page) = page else { return Ok(None) };
+                for deployment in page.items {
+                    let step = [Step::Deployment { repo: repo.clone(), id: deployment.id }];
+                    match deployment.environment {
+                        Some(environment) if !context.is_watched(&environment) => {}
+                        _ if Utc::now() - deployment.created_at > DEPLOYMENT_SETTLES => {
+                            found.then_once(step)
+                        }
+                        _ => found.then(step),
+                    }
+                }
+                page.next
+            }
+        })
+    }
+}
+
+/// Imports a repository that is new to the connection, and looks over one that was active lately.
+fn visit(
+    context: &Context<'_>,
+    found: &mut Findings,
+    repo: Repo,
+    named: Repository,
+    last_round: Option<Time>,
+) {
+    let lists =
+        |since| List::ALL.map(|list| Step::List { repo: repo.clone(), list, since, cursor: None });
+    let (all, recent) = (context.access.import_from, context.since(last_round, LIST_OVERLAP));
+    found.imports.extend(lists(all).map(Into::into));
+    if last_round.is_some() && named.at >= recent {
+        found.then(lists(recent));
+    }
+    found.events.push(GraphEvent::Repository(named));
+}
+
+async fn push(
+    context: &Context<'_>,
+    github: &GitHub,
+    repo: Repo,
+    moved: BranchMove,
+) -> Result<Findings> {
+    let BranchMove { before, after, at } = moved;
+    let size = context.graph().await?.push_size(&repo.id, &repo.default_branch, &after, at).await?;
+    if size.is_some_and(|size| size < SHORTEST_CUT_PUSH) {
+        return Ok(Findings::default());
+    }
+    let between = match &before {
+        Some(before) => github.commits_between(&repo, before, &after).await.if_found()?,
+        None => None,
+    };
+    let commits = match between.filter(|commits| !commits.is_empty()) {
+        Some(commits) => commits,
+        None => vec![github.commit(&repo, &after).await?],
+    };
+    let (id, branch) = (repo.id.clone(), repo.default_branch.clone());
+    let push = Push { repo: id, branch, to_default_branch: true, before, after, at, commits };
+    let mut found = Findings::default();
+    found.then(missing_files(&repo, &push));
+    found.events.push(GraphEvent::Push(push));
+    Ok(found)
+}
+
+fn log_of(hook: Hook, last_round: Option<Time>) -> Option<Step> {
+    Some(Step::Log { hook, since: last_round? - LOG_OVERLAP, cursor: None })
+}
+
+fn missing_files(repo: &Repo, push: &Push) -> impl Iterator<Item = Step> {
+    let newest = push.commits.iter().rev().take(MOST_COMMITS_WITH_FILES);
+    newest
+        .filter(|it| it.files.is_none())
+        .map(|it| Step::Files { repo: repo.clone(), sha: it.sha.clone() })
+}
+
+/// A listed pull request lacks its count of commits, so each that was merged is read by itself.
+fn merged(repo: &Repo, listed: Vec<PullRequest>) -> impl Iterator<Item = Step> {
+    listed.into_iter().filter_map(|it| match it.state {
+        PullRequestState::Merged { sha, .. } => {
+            Some(Step::PullRequest { repo: repo.clone(), number: it.number, sha })
+        }
+        PullRequestState::Open | PullRequestState::Closed => None,
+    })
+}
