@@ -23,6 +23,7 @@ use changegraph_domain::Provider;
 use changegraph_domain::event::GraphEvent;
 
 pub use envelope::Envelope;
+pub use github::installation::{InstallationNews, installation_of};
 pub use headers::Headers;
 pub use json::MalformedPayload;
 pub use sentry::sentry_failure;

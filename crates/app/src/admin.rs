@@ -118,7 +118,13 @@ impl App {
             repo_name: name.clone(),
             repo_id,
             sealed_url: self.key.seal(url, id.uuid())?,
+            installation: None,
         };
+        // The operator's URL takes the place of an installation's.
+        let is_replaced = |it: &Mirror| it.installation.is_some() && it.repo_name.is(name);
+        if let Some(replaced) = tx.mirrors().await?.into_iter().find(is_replaced) {
+            tx.remove_mirror(replaced.id).await?;
+        }
         tx.add_mirror(&mirror)
             .await
             .map_err(|error| if_taken(error, format!("repository {name}")))?;
@@ -148,14 +154,15 @@ impl App {
     pub async fn remove_repo(&self, tenant: TenantId, name: &RepoName) -> Result<()> {
         let mut tx = self.begin_remapping(tenant).await?;
         let added = tx.mirrors().await?.into_iter().find(|mirror| mirror.repo_name.is(name));
-        let id = added
-            .ok_or_else(|| {
-                Error::NotFound(format!("repository {name} in `changegraph repo list`"))
-            })?
-            .id;
+        let Mirror { id, installation, .. } = added.ok_or_else(|| {
+            Error::NotFound(format!("repository {name} in `changegraph repo list`"))
+        })?;
+        if installation.is_some() {
+            return Err(Error::Invalid(format!(
+                "{name} comes with the GitHub App. Take it out of the App's installation on GitHub"
+            )));
+        }
         tx.remove_mirror(id).await?;
-        // Now a job with nothing to do, which clears the record of a fetch that kept failing.
-        tx.enqueue([Job::FetchMirror(id)], TimeDelta::zero()).await?;
         finish_remapping(tx).await?;
         self.delete_mirrors(tenant, Some(id))
     }
@@ -214,9 +221,13 @@ impl App {
 
 /// Any incident may now belong to another service, or have a mirror.
 pub(crate) async fn finish_remapping(mut tx: Tx) -> Result<()> {
-    let incidents = tx.incidents_since(None).await?;
-    tx.enqueue(incidents.into_iter().map(Job::RankIncident), TimeDelta::zero()).await?;
+    rank_all_again(&mut tx).await?;
     Ok(tx.commit().await?)
+}
+
+pub(crate) async fn rank_all_again(tx: &mut Tx) -> Result<()> {
+    let incidents = tx.incidents_since(None).await?;
+    Ok(tx.enqueue(incidents.into_iter().map(Job::RankIncident), TimeDelta::zero()).await?)
 }
 
 async fn finish_dead_letters(tx: Tx, id: Option<i64>, count: u64) -> Result<u64> {
@@ -229,7 +240,7 @@ pub(crate) fn found(is_found: bool, what: impl FnOnce() -> String) -> Result<()>
     if is_found { Ok(()) } else { Err(Error::NotFound(what())) }
 }
 
-fn if_taken(error: StoreError, what: String) -> Error {
+pub(crate) fn if_taken(error: StoreError, what: String) -> Error {
     if matches!(error, StoreError::Exists) { Error::Exists(what) } else { error.into() }
 }
 

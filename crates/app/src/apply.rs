@@ -10,7 +10,7 @@ use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
 use crate::sync::{self, Step};
-use crate::{App, Catalog, Result, incidents};
+use crate::{App, Catalog, Result, github_app, incidents};
 
 const BATCH_DELIVERIES: i64 = 200;
 const BATCH_BYTES: i64 = 8 << 20;
@@ -130,6 +130,7 @@ impl Batch {
     }
 
     async fn deliver(&mut self, tx: &mut Tx, delivery: PendingDelivery) -> Applied {
+        github_app::notice(tx, &delivery).await?;
         let PendingDelivery {
             connection, provider, watched_environments, event, origin, body, ..
         } = delivery;

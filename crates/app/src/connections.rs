@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, github_app};
 
 impl App {
     /// `watched_environments` are the non-production ones whose failures open incidents too.
@@ -57,18 +57,16 @@ impl App {
 
     pub async fn remove_connection(&self, tenant: TenantId, id: ConnectionId) -> Result<()> {
         self.remove_api_credentials(tenant, id).await?;
-        let mut tx = self.store.begin(tenant).await?;
+        let mut tx = self.begin_remapping(tenant).await?;
         tx.set_connection_secret(id, None).await?;
+        tx.unbind(id).await?;
+        github_app::drop_mirrors(&mut tx, id).await?;
         tx.limit_overlap(id, TimeDelta::zero()).await?;
         Ok(tx.commit().await?)
     }
 
     fn seal_webhook_secret(&self, secret: &SecretString, of: &Connection) -> Result<Vec<u8>> {
-        if secret.expose_secret().trim().is_empty() {
-            return Err(Error::Invalid(
-                "the webhook secret is empty, so anyone could sign with it".to_owned(),
-            ));
-        }
+        check_secret(secret)?;
         if of.provider == Provider::Events {
             SigningKey::new(secret).map_err(|error| Error::Invalid(error.to_string()))?;
         }
@@ -79,4 +77,13 @@ impl App {
 pub(crate) async fn existing(tx: &mut Tx, id: ConnectionId) -> Result<Connection> {
     let found = tx.connections().await?.into_iter().find(|connection| connection.id == id);
     found.ok_or_else(|| Error::NotFound(format!("connection {id} in this tenant")))
+}
+
+pub(crate) fn check_secret(secret: &SecretString) -> Result<()> {
+    if secret.expose_secret().trim().is_empty() {
+        return Err(Error::Invalid(
+            "the webhook secret is empty, so anyone could sign with it".to_owned(),
+        ));
+    }
+    Ok(())
 }

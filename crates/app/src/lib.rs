@@ -5,7 +5,9 @@ mod apply;
 mod catalog;
 mod causes;
 mod connections;
+mod doctor;
 mod error;
+mod github_app;
 mod impact;
 mod incidents;
 mod key;
@@ -30,7 +32,9 @@ pub use changegraph_store::{
     Tenant, TimelineEntry, Token,
 };
 use chrono::TimeDelta;
+pub use doctor::{Finding, Health, check_git};
 pub use error::Error;
+pub use github_app::{GitHubApp, GitHubAppInfo, InstallationInfo, ManifestFlow};
 use impact::Reports;
 use key::Key;
 pub use key::KeySource;
@@ -61,6 +65,7 @@ pub struct App {
     soak_minutes: u32,
     reconcile_every: TimeDelta,
     reports: Arc<Reports>,
+    app_clients: Arc<github_app::Clients>,
     /// Spares this process's workers their wait for the next poll.
     inbox_filled: Arc<Notify>,
 }
@@ -76,6 +81,7 @@ impl App {
             soak_minutes: settings.soak_minutes,
             reconcile_every: settings.reconcile_every,
             reports: Arc::default(),
+            app_clients: Arc::default(),
             inbox_filled: Arc::default(),
         })
     }

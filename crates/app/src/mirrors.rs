@@ -1,23 +1,27 @@
-//! This process's copies of the repositories that the operator added.
+//! This process's copies of the repositories that the operator or an App's installation added.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use changegraph_domain::{CommitSha, MirrorId, TenantId};
-use changegraph_git::{Mirror, Repository};
+use changegraph_domain::{CommitSha, ConnectionId, MirrorId, TenantId};
+use changegraph_git::{Error as GitError, Mirror, Origin, Repository};
 use secrecy::{ExposeSecret, SecretString};
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use crate::{App, Error, Result};
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A mirror, with what it takes to bring it up to date. Its methods block.
 pub(crate) struct Remote {
     pub(crate) id: MirrorId,
     pub(crate) mirror: Mirror,
     url: SecretString,
+    /// Where to ask for a token, which is not done until one is needed.
+    installation: Option<(App, TenantId, ConnectionId)>,
     stop: CancellationToken,
 }
 
@@ -28,10 +32,31 @@ impl Remote {
     }
 
     pub(crate) fn fetch(&self, wanted: &[CommitSha]) -> changegraph_git::Result<Repository> {
-        let deadline = Instant::now() + FETCH_TIMEOUT;
-        self.mirror.fetch(self.url.expose_secret(), wanted, &|| {
-            self.stop.is_cancelled() || Instant::now() > deadline
-        })
+        self.reach(FETCH_TIMEOUT, |origin, stop| self.mirror.fetch(origin, wanted, stop))
+    }
+
+    /// Succeeds if a fetch would be let in.
+    pub(crate) fn probe(&self) -> changegraph_git::Result<()> {
+        self.reach(PROBE_TIMEOUT, |origin, stop| origin.probe(stop))
+    }
+
+    fn reach<T>(
+        &self,
+        timeout: Duration,
+        call: impl FnOnce(Origin<'_>, &dyn Fn() -> bool) -> changegraph_git::Result<T>,
+    ) -> changegraph_git::Result<T> {
+        let token = self.installation.as_ref().map(|(app, tenant, connection)| {
+            let asked = self.stop.run_until_cancelled(app.installation_token(*tenant, *connection));
+            let answer = Handle::current().block_on(asked).ok_or(GitError::Stopped)?;
+            answer.map_err(|error| GitError::NoToken(error.to_string()))
+        });
+        let token = token.transpose()?;
+        let origin = Origin {
+            url: self.url.expose_secret(),
+            token: token.as_ref().map(|it| it.expose_secret()),
+        };
+        let deadline = Instant::now() + timeout;
+        call(origin, &|| self.stop.is_cancelled() || Instant::now() > deadline)
     }
 }
 
@@ -46,11 +71,12 @@ impl App {
             id: added.id,
             mirror: Mirror::at(self.mirror_dir(tenant, Some(added.id))),
             url: self.key.open(&added.sealed_url, added.id.uuid())?,
+            installation: added.installation.map(|connection| (self.clone(), tenant, connection)),
             stop: stop.clone(),
         })
     }
 
-    /// Clones a repository ahead of the first incident that needs it.
+    /// Clones a repository ahead of the first incident that needs it, or deletes one that is gone.
     pub(crate) async fn fetch_mirror(
         &self,
         tenant: TenantId,
@@ -58,10 +84,11 @@ impl App {
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
         let mirrors = self.store.begin(tenant).await?.mirrors().await?;
-        if let Some(added) = mirrors.iter().find(|mirror| mirror.id == id) {
-            let remote = self.remote(tenant, added, stop)?;
-            tokio::task::spawn_blocking(move || remote.fetch(&[])).await??;
-        }
+        let Some(added) = mirrors.iter().find(|mirror| mirror.id == id) else {
+            return Ok(self.delete_mirrors(tenant, Some(id))?);
+        };
+        let remote = self.remote(tenant, added, stop)?;
+        tokio::task::spawn_blocking(move || remote.fetch(&[])).await??;
         Ok(())
     }
 

@@ -62,8 +62,12 @@ uuid_id!(
     ConnectionId
 );
 uuid_id!(
-    /// A repository that the operator added, and its mirror on disk.
+    /// A repository that the operator or an App's installation added, and its mirror on disk.
     MirrorId
+);
+uuid_id!(
+    /// A GitHub App, as its webhook's path names it. GitHub's own ID for it is a number.
+    GitHubAppId
 );
 uuid_id!(
     /// One episode of one issue.

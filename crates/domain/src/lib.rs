@@ -18,7 +18,7 @@ mod verdict;
 pub use cause::Cause;
 pub use environment::Environment;
 pub use failure::{Exception, Failure, Frame};
-pub use id::{ConnectionId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid};
+pub use id::{ConnectionId, GitHubAppId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid};
 pub use repo::{RepoId, RepoName, path_inside, service_root};
 pub use sha::{CommitSha, ShaPrefix};
 pub use verdict::Verdict;

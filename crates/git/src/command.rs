@@ -2,10 +2,13 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::thread;
+use std::time::Duration;
 
 use crate::{Error, Result};
+
+pub(crate) const POLL: Duration = Duration::from_millis(5);
 
 /// Set inside git's own hooks, where they would point us at another repository.
 const REDIRECTING_VARIABLES: &[&str] = &[
@@ -53,6 +56,30 @@ pub(crate) fn output(mut git: Command, input: &[u8]) -> Result<Output> {
         scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
         Ok(child.wait_with_output()?)
     })
+}
+
+/// Waits for a git that talks to a remote, and ends it once `stop` returns true.
+pub(crate) fn wait(child: &mut Child, stop: &dyn Fn() -> bool) -> Result<ExitStatus> {
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        if stop() {
+            child.kill()?;
+            child.wait()?;
+            return Err(Error::Stopped);
+        }
+        thread::sleep(POLL);
+    }
+}
+
+/// The major and minor version of the git that we would run.
+pub fn version() -> Result<(u32, u32)> {
+    let mut git = isolated(Path::new("/"));
+    git.arg("version");
+    let said = String::from_utf8_lossy(&output(git, b"")?.stdout).into_owned();
+    let mut numbers = said.split([' ', '.', '\n']).filter_map(|part| part.parse().ok());
+    numbers.next().zip(numbers.next()).ok_or(Error::Unreadable("version"))
 }
 
 pub(crate) fn failure(command: &str, stderr: &[u8]) -> Error {

@@ -11,15 +11,18 @@ mod history;
 pub mod lines;
 mod listing;
 mod mirror;
+mod origin;
 mod repository;
 
 use std::io;
 
 pub use blobs::{BlobId, Blobs};
 pub use checkout::{Checkout, Status};
+pub use command::version;
 pub use history::{Commit, FileChange};
 pub use listing::{Content, Entry};
 pub use mirror::Mirror;
+pub use origin::Origin;
 pub use repository::Repository;
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +37,8 @@ pub enum Error {
     MissingObject(String),
     #[error("git fetch was stopped before it finished")]
     Stopped,
+    #[error("there is no token to fetch with: {0}")]
+    NoToken(String),
     #[error(transparent)]
     Io(#[from] io::Error),
 }

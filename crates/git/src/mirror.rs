@@ -3,35 +3,20 @@
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
-use std::time::Duration;
 
-use base64::Engine;
 use changegraph_domain::CommitSha;
-use percent_encoding::percent_decode_str;
 
-use crate::{Error, Repository, Result, command};
+use crate::command::POLL;
+use crate::{Error, Origin, Repository, Result, command};
 
 /// A pattern, unlike plain `HEAD`, does not fail on a remote whose HEAD names no branch.
 const REFSPECS: &[&str] =
     &["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:refs/upstream/HEAD*"];
 
-const FETCH_SETTINGS: &[(&str, &str)] = &[
-    // A commit that a force push dropped may still be the last known good.
-    ("gc.pruneExpire", "never"),
-    ("gc.autoDetach", "false"),
-    ("maintenance.autoDetach", "false"),
-    ("fetch.writeCommitGraph", "true"),
-    ("http.lowSpeedLimit", "1000"),
-    ("http.lowSpeedTime", "30"),
-    ("protocol.ext.allow", "never"),
-];
-
 /// What git says when the fault is in our copy, perhaps left by a crash, and not in the remote.
 const SIGNS_OF_DAMAGE: &[&str] = &[".lock'", "corrupt", "bad object", "unable to read", "is empty"];
-
-const POLL: Duration = Duration::from_millis(5);
 
 pub struct Mirror {
     dir: PathBuf,
@@ -62,23 +47,23 @@ impl Mirror {
     /// are on none of them. Gives up once `stop` returns true.
     pub fn fetch(
         &self,
-        url: &str,
+        origin: Origin<'_>,
         wanted: &[CommitSha],
         stop: &dyn Fn() -> bool,
     ) -> Result<Repository> {
         let _lock = self.lock(stop)?;
-        let repository = match self.fetch_refs(url, stop) {
+        let repository = match self.fetch_refs(origin, stop) {
             Err(Error::Failed { stderr, .. })
                 if SIGNS_OF_DAMAGE.iter().any(|sign| stderr.contains(sign)) =>
             {
                 self.clear()?;
-                self.fetch_refs(url, stop)?
+                self.fetch_refs(origin, stop)?
             }
             result => result?,
         };
         for sha in wanted {
             if repository.resolve(sha.as_str())?.is_none() {
-                match self.run_fetch(url, &[&format!("+{sha}:refs/kept/{sha}")], stop) {
+                match self.run_fetch(origin, &[&format!("+{sha}:refs/kept/{sha}")], stop) {
                     Ok(()) | Err(Error::Failed { .. }) => {}
                     Err(error) => return Err(error),
                 }
@@ -118,7 +103,7 @@ impl Mirror {
         failure.map_or(Ok(()), |error| Err(error.into()))
     }
 
-    fn fetch_refs(&self, url: &str, stop: &dyn Fn() -> bool) -> Result<Repository> {
+    fn fetch_refs(&self, origin: Origin<'_>, stop: &dyn Fn() -> bool) -> Result<Repository> {
         if self.repository().is_none() {
             self.clear()?;
             let mut git = command::isolated(&self.dir);
@@ -128,64 +113,26 @@ impl Mirror {
                 return Err(command::failure("init", &output.stderr));
             }
         }
-        self.run_fetch(url, REFSPECS, stop)?;
+        self.run_fetch(origin, REFSPECS, stop)?;
         File::create(self.dir.join("fetched"))?;
         Repository::open(&self.git_dir())
     }
 
-    fn run_fetch(&self, url: &str, refspecs: &[&str], stop: &dyn Fn() -> bool) -> Result<()> {
+    fn run_fetch(
+        &self,
+        origin: Origin<'_>,
+        refspecs: &[&str],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<()> {
         let log = self.dir.join("fetch.log");
-        let mut git = fetch_command(command::configured(&self.git_dir()), url);
+        let mut git = origin.command(&self.git_dir());
+        // Naming the directory keeps git from looking for a repository above a damaged mirror.
+        git.args(["--git-dir=.", "fetch", "--quiet", "--prune", "--no-tags", "--update-shallow"]);
+        git.args(["--no-recurse-submodules", "--no-write-fetch-head", "origin"]);
         git.args(refspecs).stdout(Stdio::null()).stderr(File::create(&log)?);
-        let mut child = git.spawn().map_err(Error::Spawn)?;
-        let status = loop {
-            if let Some(status) = child.try_wait()? {
-                break status;
-            }
-            if stop() {
-                child.kill()?;
-                child.wait()?;
-                return Err(Error::Stopped);
-            }
-            thread::sleep(POLL);
-        };
+        let status = command::wait(&mut git.spawn().map_err(Error::Spawn)?, stop)?;
         if status.success() { Ok(()) } else { Err(command::failure("fetch", &fs::read(log)?)) }
     }
-}
-
-/// The URL travels in the environment and its credentials in a header, which keeps them out of
-/// the process list, the mirror's files and git's messages.
-fn fetch_command(mut git: Command, url: &str) -> Command {
-    let (url, authorization) = split_credentials(url);
-    let header_key = format!("http.{url}.extraHeader");
-    let mut settings = [FETCH_SETTINGS, &[("remote.origin.url", &url)]].concat();
-    settings.extend(authorization.as_deref().map(|header| (header_key.as_str(), header)));
-    git.env("GIT_CONFIG_COUNT", settings.len().to_string());
-    for (index, (key, value)) in settings.iter().enumerate() {
-        git.env(format!("GIT_CONFIG_KEY_{index}"), key);
-        git.env(format!("GIT_CONFIG_VALUE_{index}"), value);
-    }
-    // Nobody is there to answer a prompt from ssh.
-    git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
-    // Naming the directory keeps git from looking for a repository above a damaged mirror.
-    git.args(["--git-dir=.", "fetch", "--quiet", "--prune", "--no-tags", "--update-shallow"]);
-    git.args(["--no-recurse-submodules", "--no-write-fetch-head", "origin"]);
-    git
-}
-
-fn split_credentials(url: &str) -> (String, Option<String>) {
-    if let Some((scheme @ ("http" | "https"), rest)) = url.split_once("://")
-        && let Some((userinfo, _)) = rest.split('/').next().and_then(|host| host.rsplit_once('@'))
-    {
-        let mut credentials: Vec<u8> = percent_decode_str(userinfo).collect();
-        if !userinfo.contains(':') {
-            credentials.push(b':');
-        }
-        let encoded = base64::engine::general_purpose::STANDARD.encode(credentials);
-        let bare = format!("{scheme}://{}", &rest[userinfo.len() + 1..]);
-        return (bare, Some(format!("Authorization: Basic {encoded}")));
-    }
-    (url.to_owned(), None)
 }
 
 #[cfg(test)]
@@ -223,7 +170,8 @@ mod tests {
         assert!(mirror.repository().is_none());
 
         let wanted = [dropped.clone(), "f".repeat(40).parse().unwrap()];
-        let repository = mirror.fetch(remote.to_str().unwrap(), &wanted, &|| false).unwrap();
+        let repository =
+            mirror.fetch(Origin::at(remote.to_str().unwrap()), &wanted, &|| false).unwrap();
 
         assert_eq!(Mirror::default_branch(&repository).unwrap(), Some(kept));
         assert_eq!(repository.resolve(dropped.as_str()).unwrap(), Some(dropped));
@@ -232,23 +180,14 @@ mod tests {
     #[test]
     fn a_lock_left_by_a_crash_does_not_stop_the_next_fetch() {
         let (_scratch, remote, mirror) = remote_and_mirror();
-        let url = remote.to_str().unwrap();
+        let origin = Origin::at(remote.to_str().unwrap());
         commit(&remote, "first");
-        mirror.fetch(url, &[], &|| false).unwrap();
+        mirror.fetch(origin, &[], &|| false).unwrap();
         File::create(mirror.git_dir().join("refs/heads/trunk.lock")).unwrap();
         let second = commit(&remote, "second");
 
-        let repository = mirror.fetch(url, &[], &|| false).unwrap();
+        let repository = mirror.fetch(origin, &[], &|| false).unwrap();
 
         assert_eq!(repository.resolve("trunk").unwrap(), Some(second));
-    }
-
-    #[test]
-    fn credentials_stay_out_of_the_url_and_the_arguments() {
-        let git = fetch_command(Command::new("git"), "https://bot:p%40ss@git.example/a/b.git");
-        let values: Vec<_> = git.get_envs().filter_map(|(_, value)| value?.to_str()).collect();
-        assert!(values.contains(&"https://git.example/a/b.git"));
-        assert!(values.contains(&"Authorization: Basic Ym90OnBAc3M="));
-        assert!(git.get_args().all(|arg| !arg.to_string_lossy().contains("git.example")));
     }
 }

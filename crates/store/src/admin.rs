@@ -3,11 +3,12 @@
 use changegraph_domain::{
     ConnectionId, Environment, MirrorId, Provider, RepoId, RepoName, TenantId, Time, TokenId,
 };
+use chrono::TimeDelta;
 use serde::Serialize;
 use sqlx::{query, query_as, query_scalar};
 
 use crate::error::parse;
-use crate::{Result, Store, Tx};
+use crate::{Job, Result, Store, Tx};
 
 #[derive(Debug, Serialize)]
 pub struct Tenant {
@@ -47,6 +48,8 @@ pub struct Mirror {
     /// The repository that had the name when the mirror was added, if one was known.
     pub repo_id: Option<RepoId>,
     pub sealed_url: Vec<u8>,
+    /// The connection of the installation that brought it. `None` if the operator added it.
+    pub installation: Option<ConnectionId>,
 }
 
 #[derive(Debug, Clone)]
@@ -195,11 +198,12 @@ impl Tx {
 
     pub async fn add_mirror(&mut self, mirror: &Mirror) -> Result<()> {
         let query = query!(
-            "INSERT INTO mirrors (id, repo_name, repo_id, sealed_url) VALUES ($1, $2, $3, $4)",
+            "INSERT INTO mirrors (id, repo_name, repo_id, sealed_url, connection_id) VALUES ($1, $2, $3, $4, $5)",
             mirror.id.uuid(),
             mirror.repo_name.as_str(),
             mirror.repo_id.as_ref().map(RepoId::as_str),
             mirror.sealed_url,
+            mirror.installation.map(ConnectionId::uuid),
         );
         query.execute(self.sql()).await?;
         Ok(())
@@ -207,7 +211,7 @@ impl Tx {
 
     pub async fn mirrors(&mut self) -> Result<Vec<Mirror>> {
         let query = query!(
-            r#"SELECT id, repo_name, repo_id, sealed_url FROM mirrors ORDER BY repo_name COLLATE "C""#
+            r#"SELECT id, repo_name, repo_id, sealed_url, connection_id FROM mirrors ORDER BY repo_name COLLATE "C""#
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {
@@ -216,14 +220,16 @@ impl Tx {
                     repo_name: parse(&row.repo_name)?,
                     repo_id: row.repo_id.map(Into::into),
                     sealed_url: row.sealed_url,
+                    installation: row.connection_id.map(Into::into),
                 })
             })
             .collect()
     }
 
+    /// Its job then deletes the copy, and clears the record of a fetch that kept failing.
     pub async fn remove_mirror(&mut self, id: MirrorId) -> Result<()> {
         query!("DELETE FROM mirrors WHERE id = $1", id.uuid()).execute(self.sql()).await?;
-        Ok(())
+        self.enqueue([Job::FetchMirror(id)], TimeDelta::zero()).await
     }
 
     pub async fn add_service_mapping(&mut self, mapping: &ServiceMapping) -> Result<()> {

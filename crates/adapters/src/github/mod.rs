@@ -1,6 +1,7 @@
 //! GitHub's webhooks. Each event has its own structs, as the same field differs between events.
 
 mod deployment;
+pub(crate) mod installation;
 mod pull_request;
 mod push;
 mod release;

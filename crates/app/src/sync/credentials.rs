@@ -1,6 +1,6 @@
 //! What lets a connection read its vendor's API. It is stored sealed, as JSON.
 
-use changegraph_domain::{ConnectionId, Provider, TenantId, stable_uuid};
+use changegraph_domain::{ConnectionId, GitHubAppId, Provider, TenantId, stable_uuid};
 use changegraph_store::ApiAccess;
 use changegraph_vendors::Finding;
 use changegraph_vendors::github::GitHub;
@@ -16,6 +16,7 @@ use crate::{App, Catalog, Error, Result};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum ApiCredentials {
     GitHubToken { base_url: BaseUrl, token: ApiToken },
+    GitHubInstallation { app: GitHubAppId, installation: i64 },
     Sentry { base_url: BaseUrl, organization: String, token: ApiToken },
     Vercel { base_url: BaseUrl, team: Option<String>, token: ApiToken },
 }
@@ -33,7 +34,7 @@ pub(super) enum Client {
 impl ApiCredentials {
     pub(super) fn provider(&self) -> Provider {
         match self {
-            Self::GitHubToken { .. } => Provider::GitHub,
+            Self::GitHubToken { .. } | Self::GitHubInstallation { .. } => Provider::GitHub,
             Self::Sentry { .. } => Provider::Sentry,
             Self::Vercel { .. } => Provider::Vercel,
         }
@@ -85,6 +86,9 @@ impl App {
             ApiCredentials::GitHubToken { base_url, token } => {
                 Client::GitHub(GitHub::with_token(base_url, token.0)?)
             }
+            ApiCredentials::GitHubInstallation { app, installation } => {
+                Client::GitHub(self.installation_client(app, installation).await?)
+            }
             ApiCredentials::Sentry { base_url, organization, token } => {
                 Client::Sentry(Sentry::new(base_url, organization, token.0)?)
             }
@@ -94,7 +98,7 @@ impl App {
         })
     }
 
-    pub(super) fn seal_credentials(
+    pub(crate) fn seal_credentials(
         &self,
         tenant: TenantId,
         connection: ConnectionId,

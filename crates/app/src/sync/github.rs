@@ -15,6 +15,8 @@ use crate::{Catalog, Result, webhook_path};
 /// How far a round looks past the one before: in the delivery log, and in a repository's lists.
 const LOG_OVERLAP: TimeDelta = TimeDelta::hours(1);
 const LIST_OVERLAP: TimeDelta = TimeDelta::hours(24);
+/// An Enterprise Server keeps deliveries this long, and github.com for three days.
+const LONGEST_LOG: TimeDelta = TimeDelta::days(7);
 /// Older servers list only this many commits in a push, newer ones 2048. Neither says so.
 const SHORTEST_CUT_PUSH: usize = 20;
 /// Each commit's files cost a call, so only this many of one push get theirs.
@@ -24,7 +26,7 @@ const DEPLOYMENT_SETTLES: TimeDelta = TimeDelta::hours(2);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Step {
-    Repositories { last_round: Option<Time>, cursor: Option<Cursor> },
+    Repositories { last_round: Option<Time> },
     Repository { name: RepoName, last_round: Option<Time> },
     List { repo: Repo, list: List, since: Time, cursor: Option<Cursor> },
     Push { repo: Repo, moved: BranchMove },
@@ -52,7 +54,12 @@ impl From<Step> for super::Step {
 }
 
 pub(super) fn first(last_round: Option<Time>) -> Step {
-    Step::Repositories { last_round, cursor: None }
+    Step::Repositories { last_round }
+}
+
+/// Recovers all that GitHub still has of an installation's deliveries.
+pub(super) fn whole_log() -> Step {
+    Step::Log { hook: Hook::App, since: Utc::now() - LONGEST_LOG, cursor: None }
 }
 
 /// A push to the default branch may lack its pull request, some commits, or their files.
@@ -83,18 +90,26 @@ impl Step {
     pub(super) async fn take(self, context: &Context<'_>, github: &GitHub) -> Result<Findings> {
         let mut found = Findings::default();
         match self {
-            Self::Repositories { last_round, cursor } if github.installation_id().is_some() => {
-                let page = github.installed_repositories(cursor.as_ref()).await?;
-                found.then(log_of(Hook::App, last_round.filter(|_| cursor.is_none())));
-                found.then(
-                    page.next.map(|next| Self::Repositories { last_round, cursor: Some(next) }),
-                );
-                for (repo, named) in page.items {
+            // Only the whole list shows what has been taken away.
+            Self::Repositories { last_round } if github.installation_id().is_some() => {
+                let mut page = github.installed_repositories(None).await?;
+                let mut installed = page.items;
+                while let Some(next) = page.next {
+                    page = github.installed_repositories(Some(&next)).await?;
+                    installed.append(&mut page.items);
+                }
+                let named: Vec<_> = installed.iter().map(|(_, named)| named).collect();
+                context
+                    .app
+                    .mirror_installed(context.tenant, context.access.connection, &named)
+                    .await?;
+                found.then(log_of(Hook::App, last_round));
+                for (repo, named) in installed {
                     visit(context, &mut found, repo, named, last_round);
                 }
             }
             // A plain token may see far more than this tenant should.
-            Self::Repositories { last_round, .. } => {
+            Self::Repositories { last_round } => {
                 let catalog = Catalog::load(&mut context.graph().await?).await?;
                 let of_services = catalog.services().iter().filter_map(|it| it.repo.as_ref());
                 let names = catalog.repos().iter().chain(of_services).map(|it| it.name.clone());

@@ -119,6 +119,17 @@ pub(crate) async fn import_new_repositories(tx: &mut Tx) -> Result<()> {
     Ok(())
 }
 
+/// Begins a new installation's import, and recovers what it delivered before it had a tenant.
+pub(crate) async fn import_installation(tx: &mut Tx, connection: ConnectionId) -> Result<()> {
+    let steps = [github::first(None), github::whole_log()].map(Step::from);
+    ask(tx, connection, Purpose::Import, &steps, TimeDelta::zero()).await
+}
+
+/// Has a GitHub connection read its repositories again, ahead of any import.
+pub(crate) async fn look_up_repositories(tx: &mut Tx, connection: ConnectionId) -> Result<()> {
+    look_up(tx, connection, &Step::first(Provider::GitHub, None)).await
+}
+
 async fn ask(
     tx: &mut Tx,
     connection: ConnectionId,

@@ -5,7 +5,9 @@ mod connection;
 mod dead_letter;
 mod demo;
 mod detect_changes;
+mod doctor;
 mod eval;
+mod github_app;
 mod replay;
 mod repo;
 mod send;
@@ -43,6 +45,8 @@ pub(crate) enum Command {
     Replay(replay::Replay),
     /// Sign and post one event: a deploy, a change, an incident or its cause
     Send(send::Send),
+    /// Check the database, git, credentials, mirrors and deliveries, and say how to fix what is wrong
+    Doctor(doctor::Doctor),
     /// Add, list and remove tenants
     #[command(subcommand)]
     Tenant(tenant::Command),
@@ -52,6 +56,9 @@ pub(crate) enum Command {
     /// Add, list and remove a tenant's webhook endpoints
     #[command(subcommand)]
     Connection(connection::Command),
+    /// Register a GitHub App, and give its installations to tenants
+    #[command(subcommand, name = "github-app")]
+    GitHubApp(github_app::Command),
     /// Add, list and remove the repositories that are mirrored
     #[command(subcommand)]
     Repo(repo::Command),
@@ -78,9 +85,11 @@ impl Command {
             Self::Eval(eval) => eval.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Send(send) => send.run(config, out),
+            Self::Doctor(doctor) => return doctor.run(config, out),
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Connection(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::GitHubApp(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Repo(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Service(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Cause(command) => with_app(config, async |app| command.run(app, out).await),

@@ -1,10 +1,13 @@
 //! One tenant sees nothing of another, in the database and through every route.
 
 use changegraph_domain::Provider;
-use changegraph_stand_ins::{Answer, Fault};
+use changegraph_stand_ins::github::Installation;
+use changegraph_stand_ins::{Answer, Fault, StandIn};
 use serde_json::{Value, json};
 
-use crate::harness::{CART, CRASHING_LINE, HOUR, Install, Story, Tenant, Vendors, get, issue};
+use crate::harness::{
+    CART, CRASHING_LINE, Forge, HOUR, Install, Story, Tenant, Vendors, get, issue,
+};
 
 /// Leaves a row in every table.
 fn fill(tenant: &Tenant<'_>) {
@@ -22,6 +25,13 @@ fn fill(tenant: &Tenant<'_>) {
     vendors.sentry.interfere("/projects/", usize::MAX, Fault::Answer(Answer::empty(400)));
     vendors.connect(tenant, Provider::Sentry, &["--days", "36500"]);
     tenant.settle();
+
+    // An App is the same App only at the same address, so each tenant gets one of its own.
+    let forge = StandIn::<Forge>::start();
+    forge.state().api.app.installations.push(Installation::new(5, "acme", &[]));
+    let path = Forge::register(&forge, tenant.install);
+    tenant.run(&["github-app", "bind", "acme", "--app", path.rsplit('/').next().unwrap()]);
+    tenant.settle();
     tenant.run(&["cause", "add", "--incident", "1", "--none"]);
     let connection = tenant.run(&["connection", "list"])["items"][0]["id"].take();
     tenant.run(&["connection", "set-secret", "--secret-stdin", connection.as_str().unwrap()]);
@@ -30,7 +40,7 @@ fn fill(tenant: &Tenant<'_>) {
 fn relations(install: &Install, kinds: &str) -> Vec<String> {
     let sql = format!(
         "SELECT relname::text FROM pg_class WHERE relnamespace = 'changegraph'::regnamespace AND relkind IN ({kinds})
-        AND relname NOT IN ('_sqlx_migrations', 'installation')"
+        AND relname NOT IN ('_sqlx_migrations', 'installation', 'github_apps')"
     );
     install.sql(&sql).unwrap()
 }

@@ -148,13 +148,8 @@ impl Command {
                 let (tenant, overlap) =
                     (tenant.id(app).await?, TimeDelta::hours(overlap_hours.into()));
                 let end = app.set_connection_secret(tenant, id, &read_secret()?, overlap).await?;
-                let old = end.map_or("is refused from now on".to_owned(), |end| {
-                    format!(
-                        "is accepted until {}, or until `connection end-overlap`",
-                        end.trunc_subsecs(0)
-                    )
-                });
-                let text = format!("Replaced the secret of connection {id}. The old one {old}.");
+                let text =
+                    format!("Replaced the secret of connection {id}. {}", fate_of_old_secret(end));
                 out.show(json!({ "id": id, "overlap_ends_at": end }), &text)
             }
             Self::EndOverlap { tenant, id } => {
@@ -175,6 +170,13 @@ impl Command {
                 out.removed("connection", id)
             }
         }
+    }
+}
+
+pub(super) fn fate_of_old_secret(overlap_ends_at: Option<Time>) -> String {
+    match overlap_ends_at.map(|end| end.trunc_subsecs(0)) {
+        Some(end) => format!("The old one is accepted until {end}, or until `end-overlap`."),
+        None => "The old one is refused from now on.".to_owned(),
     }
 }
 

@@ -1,5 +1,6 @@
 mod client;
 mod events;
+mod forge;
 mod install;
 mod package;
 mod payloads;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use client::{SECRET, Tenant, get, request};
 pub(crate) use events::{confirmed, event, flag};
+pub(crate) use forge::{APP_SECRET, Forge};
 pub(crate) use install::{Install, Server, stderr};
 pub(crate) use package::Package;
 pub(crate) use payloads::{Crash, DAY, HOUR, delivery, frame, issue, metric_alert, time, vercel};

@@ -76,7 +76,7 @@ fn an_import_that_is_cut_off_goes_on_from_its_page_with_no_server() {
     }
     let vendors = Vendors::knowing(&story.deliveries);
     vendors.vercel.state().page_size = 2;
-    vendors.vercel.interfere("until=", usize::MAX, Fault::Stall);
+    vendors.vercel.interfere("until=", 1, Fault::Stall);
     let install = Install::new();
     let server = install.serve();
     let mut tenant = Tenant::add(&install, &server, "acme");

@@ -1,0 +1,149 @@
+//! Whether mirrors can be fetched, work gets done, and releases name commits.
+
+use std::collections::HashSet;
+
+use changegraph_domain::snapshot::{CodeSource, Snapshot};
+use changegraph_git::Error as GitError;
+use changegraph_store::{Document, IncidentFilter, Mirror, Selection};
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+
+use super::{Finding, Patient};
+use crate::Result;
+
+const PROBES_AT_ONCE: usize = 8;
+const INCIDENTS_EXAMINED: i64 = 50;
+
+impl Patient<'_> {
+    pub(super) async fn mirrors(&self) -> Result<Vec<Finding>> {
+        let mirrors = self.app.store.begin(self.id).await?.mirrors().await?;
+        let add = |name: &str| self.command(&format!("repo add --name {name} --url GIT_URL"));
+        let catalog = self.app.catalog(self.id).await?;
+        let unmirrored = catalog.services().iter().filter_map(|service| service.repo.as_ref());
+        let mut named = HashSet::new();
+        let mut findings = Vec::new();
+        for repo in unmirrored.filter(|it| it.mirror.is_none() && named.insert(it.name.as_str())) {
+            let text = format!("{} has no mirror, so its rankings have no lines", repo.name);
+            findings.push(Finding::warning(
+                "mirrors",
+                &text,
+                &format!("Run {}.", add(repo.name.as_str())),
+            ));
+        }
+
+        for some in mirrors.chunks(PROBES_AT_ONCE) {
+            let mut probes = Vec::new();
+            for mirror in some {
+                let remote = self.app.remote(self.id, mirror, &CancellationToken::new())?;
+                probes.push((mirror, spawn_blocking(move || remote.probe())));
+            }
+            for (Mirror { repo_name: name, installation, .. }, probe) in probes {
+                let cause = match probe.await {
+                    Ok(Ok(())) => {
+                        findings.push(Finding::ok("mirrors", &format!("{name} can be fetched")));
+                        continue;
+                    }
+                    Ok(Err(GitError::Stopped)) => "it did not answer in time".to_owned(),
+                    Ok(Err(error)) => error.to_string(),
+                    Err(error) => error.to_string(),
+                };
+                let fix = match installation {
+                    Some(_) => "Check that the App's installation may read it, and that this machine can reach GitHub.".to_owned(),
+                    None => format!(
+                        "Give the server's user access to it, or run {} and then {}.",
+                        self.command(&format!("repo remove --name {name}")),
+                        add(name.as_str())
+                    ),
+                };
+                findings.push(Finding::failed(
+                    "mirrors",
+                    &format!("{name} cannot be fetched: {cause}"),
+                    &fix,
+                ));
+            }
+        }
+        Ok(findings)
+    }
+
+    pub(super) async fn work(&self) -> Result<Vec<Finding>> {
+        let status = self.app.status(self.id).await?;
+        let latest =
+            self.app.store.begin(self.id).await?.dead_letters(&Selection::first(1)).await?;
+        let mut findings = vec![match latest.first() {
+            None => Finding::ok("dead_letters", "There are no dead letters"),
+            Some(it) => Finding::failed(
+                "dead_letters",
+                &format!(
+                    "Dead letters: {}. The latest is {} from {}: {}",
+                    status.counts.dead_letters, it.event, it.provider, it.error
+                ),
+                &format!(
+                    "See {}, and mend the sender. Then `retry` or `remove` them.",
+                    self.command("dead-letter list")
+                ),
+            ),
+        }];
+        if status.failing_jobs.is_empty() {
+            findings.push(Finding::ok("jobs", "No job is failing"));
+        }
+        findings.extend(status.failing_jobs.iter().map(|job| {
+            let fix = match job.retry_at {
+                Some(_) => "Mend the cause, and `changegraph serve` tries it again.",
+                None => "Mend the cause. It runs again once its repository or service is added again, or with new data.",
+            };
+            Finding::failed("jobs", &format!("{} {} failed: {}", job.kind, job.subject, job.error), fix)
+        }));
+        Ok(findings)
+    }
+
+    /// Only a service's latest release fails the check: the others may have been mended since.
+    pub(super) async fn releases(&self) -> Result<Vec<Finding>> {
+        const FIX: &str = "Have failures name the commit's SHA as their release, or push a tag of this name, or \
+                           send it as the `release` of `deploy.live`. Check too that the service has the right repository.";
+        let mut tx = self.app.store.begin(self.id).await?;
+        let incidents =
+            tx.incidents(&Selection::first(INCIDENTS_EXAMINED), IncidentFilter::default()).await?;
+        let (mut services, mut releases, mut findings) =
+            (HashSet::new(), HashSet::new(), Vec::new());
+        for incident in &incidents {
+            let (service, Some(release)) = (&incident.service, &incident.facts.release) else {
+                continue;
+            };
+            if incident.analysis.is_none() || !releases.insert((service, release)) {
+                continue;
+            }
+            let finding = if services.insert(service) { Finding::failed } else { Finding::warning };
+            let json = tx.document(incident.id, None, Document::Snapshot).await?;
+            if json
+                .and_then(|json| serde_json::from_str(&json).ok())
+                .is_some_and(|it| !names_a_commit(&it))
+            {
+                let of = service.as_deref().unwrap_or("no known service");
+                findings.push(finding(
+                    "releases",
+                    &format!("Release {release} of {of} maps to no commit"),
+                    FIX,
+                ));
+            }
+        }
+        if findings.is_empty() {
+            findings.push(Finding::ok(
+                "releases",
+                "No recent failure names a release that maps to no commit",
+            ));
+        }
+        Ok(findings)
+    }
+}
+
+/// A full SHA passes for a match even where nothing knows it, so the mirror has the last word.
+fn names_a_commit(snapshot: &Snapshot) -> bool {
+    let mut matches = snapshot.release.iter().flat_map(|release| &release.matches);
+    let mirrored =
+        snapshot.code.as_ref().filter(|code| matches!(code.source, CodeSource::Mirror { .. }));
+    matches.any(|found| {
+        mirrored.is_none_or(|code| {
+            code.tip.as_ref() == Some(&found.sha) || code.traced.contains(&found.sha)
+        })
+    })
+}
