@@ -84,10 +84,12 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         stack_files: Vec::new(),
         used_files: Vec::new(),
         mentions: Vec::new(),
+        line_names: Vec::new(),
         cosmetic: false,
         bumps: Vec::new(),
         undoes: None,
         repairs: Vec::new(),
+        owners: Vec::new(),
         impact: None,
     }
 }

@@ -52,7 +52,7 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
         baseline: &Baseline::find(&incident, None, &deploys),
         delivered: &Delivered::default(),
     };
-    let code = Some(from_mirror(&request, git, None)?);
+    let code = Some(from_mirror(&request, &git.clone().allowing_partial(), None)?);
     Ok(Snapshot {
         format: FORMAT,
         incident,

@@ -32,6 +32,10 @@ impl Contents {
         Self { blobs, cache: HashMap::new() }
     }
 
+    pub(crate) fn count_missing(&self) -> u32 {
+        self.blobs.count_missing() as u32
+    }
+
     /// An absent file has no lines. `None` for a binary or huge one.
     pub(crate) fn lines(&mut self, path: &str, blob: Option<&BlobId>) -> Result<Option<Rc<Lines>>> {
         let Some(blob) = blob else { return Ok(Some(Rc::default())) };

@@ -3,21 +3,20 @@
 //! Each commit's version of a file is compared straight with the failing one. Unlike blame, that
 //! also places the lines that a commit deleted, and those that a later one wrote over.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{EditKind, LineEdit};
+use changegraph_domain::snapshot::{EditKind, LineEdit, SymbolLines};
 use changegraph_git::lines::{Carried, Hunk, Lines, carry};
 use changegraph_git::{FileChange, Result};
 use changegraph_scrub::scrub_lines;
 
 use crate::contents::Contents;
+use crate::mentions::identifiers;
 
 const EXCERPT_LINES: usize = 6;
-/// How many of a change's edits are kept for each frame in the file.
-const EDITS_PER_FRAME: usize = 2;
 
 /// What one commit itself did to one file.
 pub(crate) struct OwnDiff {
@@ -52,21 +51,34 @@ impl OwnDiff {
 
     /// The lines of code that it removed or added.
     pub(crate) fn changed_lines(&self) -> impl Iterator<Item = &str> {
-        let sides = self
-            .hunks
-            .iter()
-            .flat_map(|it| [(&self.before, it.before.clone()), (&self.after, it.after.clone())]);
-        sides.flat_map(|(lines, range)| {
-            range.filter(|&at| !lines.keys()[at].is_empty()).map(|at| lines.text()[at].as_str())
+        self.hunks.iter().flat_map(|hunk| {
+            code_lines(&self.before, &hunk.before).chain(code_lines(&self.after, &hunk.after))
         })
     }
 
-    /// The edits nearest to `frame_lines`, in the line numbers of `tip`.
+    /// How many more times each of `names` stands in the code after it than before.
+    pub(crate) fn count_uses<'n>(&self, names: &'n BTreeSet<String>) -> BTreeMap<&'n str, isize> {
+        let mut counts = BTreeMap::new();
+        for hunk in &self.hunks {
+            for (lines, range, sign) in
+                [(&self.before, &hunk.before, -1), (&self.after, &hunk.after, 1)]
+            {
+                for name in
+                    code_lines(lines, range).flat_map(identifiers).filter_map(|it| names.get(it))
+                {
+                    *counts.entry(name.as_str()).or_default() += sign;
+                }
+            }
+        }
+        counts
+    }
+
+    /// The edits that bear on `targets`, in the line numbers of `tip`.
     pub(crate) fn carried_to(
         &self,
         tip: &Lines,
         commit: &CommitSha,
-        frame_lines: &[u32],
+        targets: &Targets<'_>,
     ) -> Vec<LineEdit> {
         let onward = self.after.diff(tip);
         let rewrapped: Vec<_> =
@@ -82,10 +94,8 @@ impl OwnDiff {
         };
         let runs: Vec<_> =
             self.hunks.iter().flat_map(|hunk| self.runs(hunk, &follow, commit)).collect();
-        nearest(runs, frame_lines, |run| &run.edit)
-            .into_iter()
-            .map(|run| self.with_excerpts(run, frame_lines))
-            .collect()
+        let kept = targets.keep(runs, |run| &run.edit);
+        kept.into_iter().map(|run| self.with_excerpts(run, &targets.lines)).collect()
     }
 
     fn runs<'a>(
@@ -142,28 +152,46 @@ struct Run<'a> {
     lines: Range<usize>,
 }
 
-/// Keeps the items whose edits are nearest to each frame, or the first few if no line is known.
-pub(crate) fn nearest<T>(
-    items: Vec<T>,
-    frame_lines: &[u32],
-    edit: impl Fn(&T) -> &LineEdit,
-) -> Vec<T> {
-    let mut kept = BTreeSet::<usize>::new();
-    for &line in if frame_lines.is_empty() { &[0] } else { frame_lines } {
-        let mut order: Vec<_> = (0..items.len()).collect();
-        order.sort_by_key(|&index| {
-            let edit = edit(&items[index]);
-            (edit.kind == EditKind::Overwritten, edit.distance_to(line))
-        });
-        kept.extend(order.iter().take(EDITS_PER_FRAME));
-        kept.extend(order.iter().min_by_key(|&&index| edit(&items[index]).distance_to(line)));
+/// What matters in one file.
+#[derive(Default)]
+pub(crate) struct Targets<'a> {
+    /// Those of its frames.
+    pub(crate) lines: Vec<u32>,
+    /// The frames' functions, and what those use.
+    pub(crate) symbols: Vec<&'a SymbolLines>,
+}
+
+impl Targets<'_> {
+    /// Keeps the items whose edits are nearest to each line, and one that lies in each symbol.
+    pub(crate) fn keep<T>(&self, items: Vec<T>, edit: impl Fn(&T) -> &LineEdit) -> Vec<T> {
+        let edits = || items.iter().map(&edit).enumerate();
+        let mut kept = BTreeSet::new();
+        let mut keep = |found: Option<(usize, _)>| kept.extend(found.map(|(index, _)| index));
+        for &line in &self.lines {
+            let lasting = edits().filter(|(_, it)| it.kind != EditKind::Overwritten);
+            keep(lasting.min_by_key(|(_, it)| it.distance_to(line)));
+            keep(edits().min_by_key(|(_, it)| it.distance_to(line)));
+        }
+        for symbol in &self.symbols {
+            let distance =
+                |it: &LineEdit| self.lines.iter().map(|&line| it.distance_to(line)).min();
+            let inside = edits().filter(|(_, it)| it.is_within(symbol));
+            keep(inside.min_by_key(|(_, it)| (it.kind == EditKind::Overwritten, distance(it))));
+        }
+        let items = items.into_iter().enumerate();
+        items.filter(|(index, _)| kept.contains(index)).map(|(_, item)| item).collect()
     }
-    let items = items.into_iter().enumerate();
-    items.filter(|(index, _)| kept.contains(index)).map(|(_, item)| item).collect()
+}
+
+fn code_lines<'a>(
+    lines: &'a Lines,
+    range: &Range<usize>,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    range.clone().filter(|&at| !lines.keys().get(at).is_empty()).map(|at| lines.text().get(at))
 }
 
 fn has_code(lines: &Lines, range: &Range<usize>) -> bool {
-    lines.keys()[range.clone()].iter().any(|key| !key.is_empty())
+    code_lines(lines, range).next().is_some()
 }
 
 /// The parts of `hunks` whose result is new against another parent too.
@@ -182,6 +210,6 @@ fn excerpt(lines: &Lines, range: &Range<usize>, offset: usize) -> Vec<String> {
         offset.saturating_sub(EXCERPT_LINES / 2).min(range.len().saturating_sub(EXCERPT_LINES));
     let start = range.start + skipped;
     // Only the surrounding lines can show that these are the middle of a private key.
-    let text: Vec<_> = lines.text().iter().map(String::as_str).collect();
+    let text: Vec<_> = lines.text().all().collect();
     scrub_lines(&text, start..range.end.min(start + EXCERPT_LINES))
 }

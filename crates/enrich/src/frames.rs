@@ -76,6 +76,8 @@ pub(crate) fn locate(
                     location,
                     enclosing: None,
                     uses: Vec::new(),
+                    imports: Vec::new(),
+                    forwards: false,
                 });
             }
             if located.len() - start == MAX_FRAMES {

@@ -65,7 +65,7 @@ pub(crate) fn group<'a>(
     groups
 }
 
-fn number_in_title(title: &str) -> Option<u32> {
+pub(crate) fn number_in_title(title: &str) -> Option<u32> {
     NUMBER_IN_TITLE.captures(title)?.iter().skip(1).flatten().next()?.as_str().parse().ok()
 }
 

@@ -8,12 +8,15 @@ mod checkout;
 mod contents;
 mod delivered;
 mod edits;
+mod frame_lines;
 mod frames;
 mod grouping;
 mod history;
 mod impact;
 mod mentions;
 mod mirror;
+mod origin;
+mod owners;
 mod payloads;
 mod release;
 mod repairs;
@@ -21,7 +24,7 @@ mod reverts;
 mod stack;
 mod surroundings;
 
-use changegraph_domain::snapshot::{Deploys, Incident, Service};
+use changegraph_domain::snapshot::{CodeChange, Deploys, Incident, Service};
 use changegraph_domain::{RepoName, Time};
 use changegraph_scorer::{Baseline, LONGEST_WINDOW};
 pub use checkout::{Regression, from_checkout};
@@ -57,6 +60,11 @@ impl Request<'_> {
     fn built_at(&self) -> Time {
         let activation = self.baseline.failing.activation;
         activation.map_or(self.incident.onset, |index| self.deploys.activations[index].built_at)
+    }
+
+    /// Whether the failing commit has a change, and the last known good has not.
+    fn is_new(&self, change: &CodeChange) -> bool {
+        change.in_tip && self.baseline.good.is_none_or(|good| !change.is_shipped_in(good.index))
     }
 
     fn root(&self) -> Option<&str> {

@@ -86,7 +86,7 @@ fn words(failure: &Failure, with_prose: bool) -> BTreeSet<String> {
     words
 }
 
-fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| {
         WORD_LENGTHS.contains(&word.len()) && !word.starts_with(|c: char| c.is_ascii_digit())
     })

@@ -60,6 +60,8 @@ pub fn from_payloads(request: &Request<'_>, mirror_error: Option<String>) -> Cod
         changes,
         frames,
         cut_at: None,
+        missing_blobs: None,
+        crash_line_origin: None,
     }
 }
 

@@ -53,13 +53,13 @@ pub(crate) fn mark_reverts(
 /// which rules out most pairs without a diff.
 fn line_sum(files: &[NetChange<'_>], contents: &mut Contents) -> Result<u64> {
     let mut sum = |path, blob: Option<&BlobId>| -> Result<u64> {
-        let hash = |key: &String| {
+        let hash = |key: &str| {
             let mut hasher = DefaultHasher::new();
             key.hash(&mut hasher);
             hasher.finish()
         };
         let lines = contents.lines(path, blob)?;
-        Ok(lines.iter().flat_map(|lines| lines.keys()).map(hash).fold(0, u64::wrapping_add))
+        Ok(lines.iter().flat_map(|lines| lines.keys().all()).map(hash).fold(0, u64::wrapping_add))
     };
     files.iter().try_fold(0_u64, |total, file| {
         Ok(total
@@ -95,8 +95,8 @@ fn is_undone_in_place((old, new): (&Lines, &Lines), (later, restored): (&Lines, 
     !done.is_empty()
         && done.len() == undone.len()
         && done.iter().zip(&undone).all(|(done, undone)| {
-            old.keys()[done.before.clone()] == restored.keys()[undone.before.clone()]
-                && new.keys()[done.after.clone()] == later.keys()[undone.after.clone()]
+            old.keys().range(done.before.clone()).eq(restored.keys().range(undone.before.clone()))
+                && new.keys().range(done.after.clone()).eq(later.keys().range(undone.after.clone()))
                 && carry(done.after.start, &between).line() == undone.after.start
         })
 }

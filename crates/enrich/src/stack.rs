@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{
-    CodeChange, LineEdit, LocatedFrame, Location, StackFileChange, SymbolLines,
-};
+use changegraph_domain::snapshot::{CodeChange, LocatedFrame, Location, Mention, StackFileChange};
 use changegraph_git::lines::carry;
 use changegraph_git::{BlobId, FileChange, Result};
 
 use crate::changes::stack_paths;
 use crate::contents::Contents;
-use crate::edits::{OwnDiff, nearest};
+use crate::edits::{OwnDiff, Targets};
 
 /// The files on the stack and those that its functions use, under every name that they had.
 pub(crate) struct Stack<'a> {
-    /// In each file that matters, the lines near which edits are kept.
-    targets: HashMap<&'a str, Vec<u32>>,
+    targets: HashMap<&'a str, Targets<'a>>,
+    /// Those on the frames' lines.
+    names: BTreeSet<String>,
     tree: &'a BTreeMap<String, BlobId>,
     pub(crate) paths: BTreeSet<&'a str>,
     path_at_tip: HashMap<&'a str, &'a str>,
@@ -27,20 +26,18 @@ impl<'a> Stack<'a> {
         frames: &'a [LocatedFrame],
         tree: &'a BTreeMap<String, BlobId>,
         diffs: &'a [Vec<FileChange>],
+        names: BTreeSet<String>,
     ) -> Self {
         let paths = stack_paths(frames);
-        let mut targets: HashMap<&str, Vec<u32>> = HashMap::new();
-        // If any edit lies in a symbol, the one nearest to its middle does.
-        let middle = |symbol: &SymbolLines| symbol.first.midpoint(symbol.last);
+        let mut targets: HashMap<&str, Targets<'_>> = HashMap::new();
         for frame in frames {
             if let Location::Repo { path } = &frame.location {
-                targets
-                    .entry(path)
-                    .or_default()
-                    .extend(frame.line.into_iter().chain(frame.enclosing.as_ref().map(middle)));
+                let in_file = targets.entry(path).or_default();
+                in_file.lines.extend(frame.line);
+                in_file.symbols.extend(&frame.enclosing);
             }
             for used in &frame.uses {
-                targets.entry(&used.path).or_default().push(middle(&used.symbol));
+                targets.entry(&used.path).or_default().symbols.push(&used.symbol);
             }
         }
         let mut path_at_tip: HashMap<_, _> = targets.keys().map(|&path| (path, path)).collect();
@@ -52,7 +49,7 @@ impl<'a> Stack<'a> {
                 path_at_tip.insert(old, current);
             }
         }
-        Self { targets, tree, paths, path_at_tip }
+        Self { targets, names, tree, paths, path_at_tip }
     }
 
     pub(crate) fn record_edits<'f>(
@@ -62,16 +59,20 @@ impl<'a> Stack<'a> {
         files: impl Iterator<Item = &'f FileChange>,
         contents: &mut Contents,
     ) -> Result<()> {
+        let mut uses: BTreeMap<&str, (isize, &str)> = BTreeMap::new();
         for file in files {
             let Some(&path) = self.path_at_tip.get(file.path.as_str()) else { continue };
-            let lines = &self.targets[path];
-            let mut edits: Vec<LineEdit> = match (
-                OwnDiff::read(file, contents)?,
-                contents.lines(path, self.tree.get(path))?,
-            ) {
-                (Some(diff), Some(tip)) => diff.carried_to(&tip, commit, lines),
-                _ => Vec::new(),
-            };
+            let targets = &self.targets[path];
+            let mut edits = Vec::new();
+            if let Some(diff) = OwnDiff::read(file, contents)?
+                && let Some(tip) = contents.lines(path, self.tree.get(path))?
+            {
+                edits = diff.carried_to(&tip, commit, targets);
+                for (name, added) in diff.count_uses(&self.names).into_iter().filter(|it| it.1 != 0)
+                {
+                    uses.entry(name).or_insert((0, path)).0 += added;
+                }
+            }
             let recorded = if self.paths.contains(path) {
                 &mut change.stack_files
             } else {
@@ -82,8 +83,13 @@ impl<'a> Stack<'a> {
             }
             recorded.push(StackFileChange {
                 path: path.to_owned(),
-                edits: nearest(edits, lines, |edit| edit),
+                edits: targets.keep(edits, |edit| edit),
             });
+        }
+        for (name, (added, path)) in uses {
+            if added != 0 && change.line_names.iter().all(|known| known.word != name) {
+                change.line_names.push(Mention { word: name.to_owned(), path: path.to_owned() });
+            }
         }
         Ok(())
     }

@@ -10,19 +10,26 @@ use changegraph_symbols::{Engine, File, FileKind, MAX_FILE_BYTES, Place, Skip, T
 
 /// Further from the crash, a change to what a function uses is too weak a sign to pay for parsing.
 const MAX_FRAMES: usize = 24;
+const FRAMES_WITH_IMPORTS: usize = 3;
 
-/// Keeps only the uses that lie in `changed` files.
+/// Keeps only the uses and the imports that lie in `changed` files.
 pub(crate) fn add_surroundings(
     frames: &mut [LocatedFrame],
     tree: &BTreeMap<String, BlobId>,
     blobs: Blobs,
     changed: &HashSet<&str>,
 ) {
-    let sites = frames.iter().enumerate().filter_map(|(index, frame)| match &frame.location {
-        Location::Repo { path } => Some((index, (path.as_str(), frame.line?))),
-        _ => None,
-    });
-    let (indices, lines): (Vec<_>, Vec<_>) = sites.take(MAX_FRAMES).unzip();
+    let mut sites = Vec::new();
+    for exception in frames.chunk_by_mut(|a, b| a.exception == b.exception) {
+        let own = exception.iter_mut().filter_map(|frame| match &frame.location {
+            Location::Repo { path } => Some((path.clone(), frame.line?, frame)),
+            _ => None,
+        });
+        sites.extend(own.enumerate());
+    }
+    sites.sort_by_key(|&(depth, _)| depth);
+    sites.truncate(MAX_FRAMES);
+    let lines: Vec<_> = sites.iter().map(|(_, (path, line, _))| (path.as_str(), *line)).collect();
     let file = |(path, blob): (&String, &BlobId)| File {
         path: path.clone(),
         content_id: blob.as_str().to_owned(),
@@ -32,7 +39,7 @@ pub(crate) fn add_surroundings(
 
     // If the engine trips, ranking by lines alone is far better than no ranking.
     let all = catch_unwind(AssertUnwindSafe(|| Engine::in_memory().surroundings(&tip, &lines)));
-    for (index, found) in indices.into_iter().zip(all.unwrap_or_default()) {
+    for ((depth, (_, _, frame)), found) in sites.into_iter().zip(all.unwrap_or_default()) {
         let Some(found) = found else { continue };
         let uses =
             found.uses.into_iter().filter(|(place, _)| changed.contains(place.path.as_str()));
@@ -41,8 +48,9 @@ pub(crate) fn add_surroundings(
             symbol: lines_of(place),
             used_at,
         });
-        (frames[index].enclosing, frames[index].uses) =
-            (found.function.map(lines_of), uses.collect());
+        (frame.enclosing, frame.uses) = (found.function.map(lines_of), uses.collect());
+        frame.imports = found.imports;
+        frame.imports.retain(|path| depth < FRAMES_WITH_IMPORTS && changed.contains(path.as_str()));
     }
 }
 

@@ -1,18 +1,14 @@
 //! Words the reasons behind each point that a candidate got.
 
-use changegraph_domain::snapshot::{
-    CodeChange, EditKind, Impact, LineEdit, Mention, PackageBump, RepairKind, Snapshot, UsedSymbol,
-};
+use changegraph_domain::snapshot::{CodeChange, EditKind, Impact, RepairKind, Snapshot};
 use changegraph_scorer::{
-    Arrival, Baseline, Candidate, Certainty, Grade, Hit, Latent, Overlap, Penalty, Ranking, Reach,
-    Subject,
+    Arrival, Baseline, Candidate, Certainty, Grade, Hit, Latent, Penalty, Ranking, Reach, Subject,
 };
 
+use crate::overlap::{self, telling_hits, touch};
 use crate::package::Label::{Correlation, Fact, Hypothesis, Unknown};
 use crate::package::{self, PenaltyReason, Statement};
 use crate::words::{self, change_ref, count, deployment, span, time};
-
-const MAX_HITS: usize = 4;
 
 pub(crate) fn describe(
     snapshot: &Snapshot,
@@ -31,18 +27,7 @@ pub(crate) fn describe(
 
     let mut evidence = Vec::new();
     if let Some(change) = change {
-        evidence.extend(hits.iter().map(|hit| touch(change, hit)));
-        evidence.extend(candidate.words.iter().map(|&(Mention { word, path }, changes)| {
-            let others = if changes == 1 {
-                "no other change".to_owned()
-            } else {
-                count(changes - 1, "other change")
-            };
-            Fact.says(format!(
-                "The message has \"{word}\", which is in its change to {path} and in {others}."
-            ))
-        }));
-        evidence.extend(lack_of_overlap(candidate, change));
+        evidence.extend(overlap::statements(candidate, change, &hits));
         evidence.extend(membership(&ranking.baseline, change, arrival));
     }
     evidence.extend(timing(snapshot, subject, arrival));
@@ -67,7 +52,7 @@ pub(crate) fn describe(
             historical: components.historical.to_f64(),
         },
         penalties: candidate.penalties.iter().map(|&it| penalty(it)).collect(),
-        overlaps: hits.iter().filter_map(overlap).collect(),
+        overlaps: hits.iter().filter_map(overlap::describe).collect(),
         bumps: change.map(|change| change.bumps.clone()).unwrap_or_default(),
         impact: impact.cloned(),
         evidence,
@@ -84,20 +69,9 @@ pub(crate) fn describe_latent(snapshot: &Snapshot, latent: &Latent<'_>) -> packa
     package::LatentSuspect {
         change: change_ref(snapshot, subject),
         went_live_at: latent.arrival.at,
-        overlaps: overlap(&latent.hit).into_iter().collect(),
+        overlaps: overlap::describe(&latent.hit).into_iter().collect(),
         evidence,
     }
-}
-
-/// An edit that is merely in a frame's file says nothing once a better hit has named that file.
-fn telling_hits<'a>(candidate: &Candidate<'a>) -> Vec<Hit<'a>> {
-    let hits = candidate.overlap.hits();
-    let adds_nothing = |index: usize, hit: &Hit<'_>| {
-        !hit.is_near()
-            && hits[..index].iter().any(|better| better.frame.location == hit.frame.location)
-    };
-    let telling = hits.iter().enumerate().filter(|&(index, hit)| !adds_nothing(index, hit));
-    telling.map(|(_, hit)| *hit).take(MAX_HITS).collect()
 }
 
 fn penalty(penalty: Penalty) -> package::Penalty {
@@ -107,137 +81,6 @@ fn penalty(penalty: Penalty) -> package::Penalty {
         Penalty::DocsOrTestsOnly => PenaltyReason::DocsOrTestsOnly,
     };
     package::Penalty { reason, points: penalty.points().to_f64() }
-}
-
-fn overlap(hit: &Hit<'_>) -> Option<package::Overlap> {
-    let shown = |edit: &LineEdit, distance| {
-        let LineEdit { commit, kind, first, last, removed, added } = edit.clone();
-        Some(package::Edit {
-            kind,
-            commit,
-            first_line: first,
-            last_line: last,
-            distance,
-            removed,
-            added,
-        })
-    };
-    let (path, edit) = match hit.grade {
-        Grade::Lines { path, edit, distance, .. } => (path, shown(edit, Some(distance))),
-        Grade::Used { used, edit } => (used.path.as_str(), shown(edit, None)),
-        Grade::File { path } => (path, None),
-        Grade::Package { .. } | Grade::Lockfile { .. } => return None,
-    };
-    let (frame_line, frame_function) = (hit.frame.line, hit.frame.function.clone());
-    Some(package::Overlap { path: path.to_owned(), frame_line, frame_function, edit })
-}
-
-fn touch(change: &CodeChange, hit: &Hit<'_>) -> Statement {
-    let inner_commit = match hit.grade {
-        Grade::Lines { edit, .. } | Grade::Used { edit, .. } if change.commits.len() > 1 => {
-            change.commits.iter().find(|commit| commit.sha == edit.commit)
-        }
-        _ => None,
-    };
-    Fact.says(match inner_commit {
-        Some(commit) => {
-            format!("Its commit {} (\"{}\") {}.", commit.sha.short(), commit.title, deed(hit))
-        }
-        None => format!("It {}.", deed(hit)),
-    })
-}
-
-/// What a change did near a frame, as the predicate of a sentence.
-pub(crate) fn deed(hit: &Hit<'_>) -> String {
-    let function = hit.frame.function.as_ref().map(|it| format!(" in {it}")).unwrap_or_default();
-    let depth = format!("{} from the crash", count(hit.depth, "frame"));
-    match hit.grade {
-        Grade::Used { used: UsedSymbol { path, symbol, used_at }, edit } => {
-            let user = hit.frame.enclosing.as_ref().map_or("a frame's code", |it| &it.name);
-            let place = match (hit.depth, hit.frame.line == Some(*used_at)) {
-                (0, true) => "on the crashing line".to_owned(),
-                (0, false) => format!("on line {used_at}"),
-                _ => format!("on line {used_at}, {depth}"),
-            };
-            format!("changed {} at {path}:{}, which {user} uses {place}", symbol.name, edit.first)
-        }
-        Grade::Lines { path, edit, distance, in_function } => {
-            let line = hit.frame.line.unwrap_or_default();
-            let frame = match hit.depth {
-                0 => format!("the crashing line, {path}:{line}{function}"),
-                _ => format!("{path}:{line}{function}, {depth}"),
-            };
-            let lines = match edit.first == edit.last {
-                true => format!("line {}", edit.first),
-                false => format!("lines {}–{}", edit.first, edit.last),
-            };
-            let side = if edit.first <= line { "above" } else { "below" };
-            let scope = match in_function {
-                Some(true) => ", in the same function",
-                Some(false) => ", but outside that function",
-                None => "",
-            };
-            let away = format!("{} {side} {frame}{scope}", count(distance as usize, "line"));
-            match (edit.kind, distance) {
-                (EditKind::Written, 0) => format!("changed {frame}"),
-                (EditKind::Written, _) => format!("changed {lines}, {away}"),
-                (EditKind::Deleted, _) => format!("deleted code {away}"),
-                (EditKind::Overwritten, 0) => {
-                    format!("made an edit, since written over, at {frame}")
-                }
-                (EditKind::Overwritten, _) => format!("made an edit, since written over, {away}"),
-            }
-        }
-        Grade::File { path } if hit.depth == 0 => {
-            format!("touched {path}, where the failure was raised")
-        }
-        Grade::File { path } => format!("touched {path}, {depth}"),
-        Grade::Package { bump, failing: true } => {
-            format!("{}, and the failure was raised inside it", bumped(bump))
-        }
-        Grade::Package { bump, failing: false } => {
-            format!("{}, which is on the stack as a caller", bumped(bump))
-        }
-        Grade::Lockfile { path, package, named_in_title } => {
-            let title = if named_in_title { ", which its title names" } else { "" };
-            format!("changed {path}, and the failure was raised inside {package}{title}")
-        }
-    }
-}
-
-fn bumped(PackageBump { package, lockfile, from, to, .. }: &PackageBump) -> String {
-    match (words::list(from), words::list(to)) {
-        (_, to) if from.is_empty() => format!("added {package} {to} to {lockfile}"),
-        (from, _) if to.is_empty() => format!("removed {package} {from} from {lockfile}"),
-        (from, to) => format!("changed {package} from {from} to {to} in {lockfile}"),
-    }
-}
-
-fn lack_of_overlap(candidate: &Candidate<'_>, change: &CodeChange) -> Vec<Statement> {
-    let files = change.files.as_deref().unwrap_or_default();
-    let mut statements = Vec::from_iter(match candidate.overlap {
-        Overlap::Hits(_) => None,
-        Overlap::None if files.is_empty() => Some(Fact.says("It changed no file.")),
-        Overlap::None => Some(
-            Fact.says(format!("It touched no file on the stack, only {}.", words::list(files))),
-        ),
-        Overlap::Unknown if change.files.is_none() => Some(
-            Unknown
-                .says("No delivery listed its files, so its overlap is unknown and costs nothing."),
-        ),
-        Overlap::Unknown => Some(Unknown.says(
-            "The stack does not show whether it ran, so its overlap is unknown and costs nothing.",
-        )),
-    });
-    statements.extend(change.cosmetic.then(|| {
-        Correlation
-            .says("It changed only comments and formatting, or .git-blame-ignore-revs lists it.")
-    }));
-    if candidate.penalties.contains(&Penalty::DocsOrTestsOnly) {
-        statements
-            .push(Correlation.says("By their paths, all of its files are documentation or tests."));
-    }
-    statements
 }
 
 fn membership(baseline: &Baseline<'_>, change: &CodeChange, arrival: Arrival) -> Vec<Statement> {

@@ -5,6 +5,8 @@
 
 mod baseline;
 mod candidate;
+mod origin;
+mod overlap;
 pub mod package;
 mod render;
 mod sealed;
@@ -59,6 +61,7 @@ pub fn analyze(sealed: &SealedSnapshot) -> Package {
         latent_suspects: (ranking.latent.iter().take(MAX_LATENT_SUSPECTS))
             .map(|latent| candidate::describe_latent(snapshot, latent))
             .collect(),
+        crash_line_origin: snapshot.code.as_ref().and_then(origin::describe),
         why_not_others,
         why_not_omitted,
         unknowns: unknowns::find(snapshot, &ranking),

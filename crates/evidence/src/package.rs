@@ -2,10 +2,10 @@
 
 use changegraph_domain::snapshot::{EditKind, Impact, PackageBump};
 use changegraph_domain::{CommitSha, Environment, RepoName, Time, Verdict};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = EvidencePackage)]
 pub struct Package {
     pub scorer_version: u32,
@@ -22,6 +22,8 @@ pub struct Package {
     pub candidates: Vec<Candidate>,
     /// Recent changes at the crash site that the last known good already had.
     pub latent_suspects: Vec<LatentSuspect>,
+    /// What last changed the crashing line, where nothing new comes near it. It is context, and no suspect.
+    pub crash_line_origin: Option<LineOrigin>,
     /// Every change that was considered and is not first.
     pub why_not_others: Vec<WhyNot>,
     /// How many entries were cut from the end of `why_not_others`.
@@ -36,13 +38,13 @@ impl Package {
     }
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Statement {
     pub label: Label,
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Label {
@@ -62,7 +64,7 @@ impl Label {
     }
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = EvidenceIncident)]
 pub struct Incident {
     pub title: String,
@@ -77,7 +79,7 @@ pub struct Incident {
 }
 
 /// The failing release, or the last known good.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Deployed {
     /// Null for a deploy that named no commit.
     pub sha: Option<CommitSha>,
@@ -89,7 +91,7 @@ pub struct Deployed {
     pub evidence: Vec<Statement>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Window {
     /// 24, 72 or 168. `from` is later than that where the last known good went live later.
     pub hours: u32,
@@ -101,7 +103,7 @@ pub struct Window {
 }
 
 /// Names a change.
-#[derive(Debug, Clone, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct ChangeRef {
     pub kind: ChangeKind,
     pub repo: Option<RepoName>,
@@ -110,10 +112,13 @@ pub struct ChangeRef {
     pub sha: Option<CommitSha>,
     pub title: String,
     pub author: Option<String>,
+    /// By CODEOWNERS.
+    #[serde(default)]
+    pub owners: Vec<String>,
     pub url: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     PullRequest,
@@ -122,7 +127,7 @@ pub enum ChangeKind {
     Change,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Candidate {
     /// Its position in the list, from 1.
     pub rank: usize,
@@ -147,7 +152,7 @@ pub struct Candidate {
     pub evidence: Vec<Statement>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Components {
     pub temporal: f64,
     pub deployment: f64,
@@ -156,14 +161,14 @@ pub struct Components {
     pub historical: f64,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Penalty {
     pub reason: PenaltyReason,
     /// Positive, and subtracted.
     pub points: f64,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, ToSchema, strum::Display)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum PenaltyReason {
@@ -173,7 +178,7 @@ pub enum PenaltyReason {
 }
 
 /// A frame, and what a change did in its file or in something that its function uses.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Overlap {
     pub path: String,
     pub frame_line: Option<u32>,
@@ -182,7 +187,7 @@ pub struct Overlap {
     pub edit: Option<Edit>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Edit {
     pub kind: EditKind,
     pub commit: CommitSha,
@@ -196,7 +201,7 @@ pub struct Edit {
     pub added: Vec<String>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct LatentSuspect {
     #[serde(flatten)]
     pub change: ChangeRef,
@@ -206,7 +211,15 @@ pub struct LatentSuspect {
     pub evidence: Vec<Statement>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LineOrigin {
+    #[serde(flatten)]
+    pub change: ChangeRef,
+    #[serde(flatten)]
+    pub statement: Statement,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct WhyNot {
     #[serde(flatten)]
     pub change: ChangeRef,
@@ -215,7 +228,19 @@ pub struct WhyNot {
     pub statement: Statement,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Reason {

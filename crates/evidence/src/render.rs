@@ -67,7 +67,8 @@ fn blocks(package: &Package) -> Vec<Block<'_>> {
     blocks.extend(brief.iter().map(|candidate| Block::Line(headline(candidate))));
 
     let why_not = package.why_not_others.iter().take(WHY_NOT_SHOWN).map(|it| &it.statement);
-    let sections: [(&str, Vec<&Statement>); 5] = [
+    let sections: [(&str, Vec<&Statement>); 6] = [
+        ("Context", package.crash_line_origin.iter().map(|it| &it.statement).collect()),
         ("Incident", package.incident.evidence.iter().chain(&package.window.evidence).collect()),
         ("Failing release", package.failing.iter().flat_map(|it| &it.evidence).collect()),
         ("Last known good", package.last_known_good.iter().flat_map(|it| &it.evidence).collect()),

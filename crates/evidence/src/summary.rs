@@ -4,7 +4,7 @@ use changegraph_domain::episode::OnsetKind;
 use changegraph_domain::snapshot::{Location, ServiceBasis, Snapshot};
 use changegraph_scorer::{Exclusion, Grounds, Ranking, SetAside, Subject, upstream_sign};
 
-use crate::candidate::deed;
+use crate::overlap::deed;
 use crate::package::Label::{Correlation, Fact, Hypothesis, Unknown};
 use crate::package::Statement;
 use crate::words::{count, name, span, time};

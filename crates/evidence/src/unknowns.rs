@@ -183,6 +183,13 @@ fn repository(code: &Code, baseline: &Baseline<'_>) -> Vec<String> {
             time(good.built_at)
         ));
     }
+    gaps.extend(code.missing_blobs.map(|missing| {
+        format!(
+            "This clone lacks {} of changed files, whose lines were not compared. In a partial \
+             clone, run `git fetch --refetch --no-filter`.",
+            words::count(missing as usize, "version")
+        )
+    }));
     gaps.extend(
         code.cut_at.map(|limit| format!("Only the newest {limit} commits were considered.")),
     );

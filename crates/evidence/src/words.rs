@@ -80,16 +80,18 @@ pub(crate) fn change_ref(snapshot: &Snapshot, subject: Subject<'_>) -> ChangeRef
         sha: None,
         title: name(subject),
         author: None,
+        owners: Vec::new(),
         url: url.cloned(),
     };
     match subject {
         Subject::Code(change) => ChangeRef {
-            kind: change.number.map_or(ChangeKind::Commit, |_| ChangeKind::PullRequest),
+            kind: code_kind(change.number),
             repo: snapshot.code.as_ref().map(|code| code.repo.clone()),
             number: change.number,
             sha: Some(change.sha.clone()),
             title: change.title.clone(),
             author: change.author.clone(),
+            owners: change.owners.clone(),
             url: change.url.clone(),
         },
         Subject::Other(_) => without_commit(None),
@@ -97,6 +99,10 @@ pub(crate) fn change_ref(snapshot: &Snapshot, subject: Subject<'_>) -> ChangeRef
             without_commit(it.url.as_ref())
         }
     }
+}
+
+pub(crate) fn code_kind(number: Option<u32>) -> ChangeKind {
+    number.map_or(ChangeKind::Commit, |_| ChangeKind::PullRequest)
 }
 
 /// That one commit contains another is a fact only if git showed it.

@@ -1,5 +1,6 @@
 //! Reads file contents through one long-lived `git cat-file --batch`.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
@@ -23,24 +24,41 @@ pub struct Blobs {
     child: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
+    may_be_missing: bool,
+    missing: BTreeSet<BlobId>,
 }
 
 impl Blobs {
-    pub(crate) fn start(mut git: Command) -> Result<Self> {
+    pub(crate) fn start(mut git: Command, may_be_missing: bool) -> Result<Self> {
         git.args(["cat-file", "--batch=%(objectsize)"]);
         git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = git.spawn().map_err(Error::Spawn)?;
         let (Some(requests), Some(answers)) = (child.stdin.take(), child.stdout.take()) else {
             return Err(Error::Unreadable("cat-file"));
         };
-        Ok(Self { child, requests, answers: BufReader::new(answers) })
+        Ok(Self {
+            child,
+            requests,
+            answers: BufReader::new(answers),
+            may_be_missing,
+            missing: BTreeSet::new(),
+        })
     }
 
-    /// `None` when the blob is larger than `max_bytes`.
+    /// How many of the blobs that were asked for a partial clone lacks.
+    pub fn count_missing(&self) -> usize {
+        self.missing.len()
+    }
+
+    /// `None` when the blob is larger than `max_bytes`, or a partial clone lacks it.
     pub fn read(&mut self, id: &BlobId, max_bytes: u64) -> Result<Option<Vec<u8>>> {
         self.requests.write_all(format!("{}\n", id.0).as_bytes())?;
         let mut header = String::new();
         self.answers.read_line(&mut header)?;
+        if self.may_be_missing && header.ends_with(" missing\n") {
+            self.missing.insert(id.clone());
+            return Ok(None);
+        }
         let size: u64 = header.trim().parse().map_err(|_| Error::MissingObject(id.0.clone()))?;
         // Git ends the contents with a newline of its own.
         if size > max_bytes {

@@ -2,6 +2,8 @@
 //!
 //! It reads line by line with no grammar, which is quick enough for every version of a file.
 
+use crate::lines::Rows;
+
 const SLASH_COMMENTS: &[&str] = &[
     "c", "cc", "cjs", "cpp", "cs", "cts", "cxx", "go", "h", "hpp", "java", "js", "jsx", "kt",
     "kts", "mjs", "mts", "php", "rs", "scala", "swift", "ts", "tsx",
@@ -10,35 +12,32 @@ const HASH_COMMENTS: &[&str] = &["py", "pyi", "rb", "sh", "toml", "yaml", "yml"]
 const READ_INDENTATION: &[&str] = &["py", "pyi", "yaml", "yml"];
 const OPTIONAL_SEMICOLONS: &[&str] = &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];
 
-pub(crate) fn of_lines(path: &str, lines: &[String]) -> Vec<String> {
+pub(crate) fn of_lines(path: &str, lines: &Rows) -> Rows {
     let is_in =
         |extensions: &[&str]| path.rsplit_once('.').is_some_and(|(_, it)| extensions.contains(&it));
     let mut reader =
         Reader { slashes: is_in(SLASH_COMMENTS), hashes: is_in(HASH_COMMENTS), in_comment: false };
     let (keeps_indentation, drops_semicolons) =
         (is_in(READ_INDENTATION), is_in(OPTIONAL_SEMICOLONS));
-    let essence = |line: &String| {
-        let mut code = reader.code(line);
+    let (mut keys, mut code) = (Rows::default(), String::new());
+    for line in lines.all() {
+        code.clear();
+        reader.read(line, &mut code);
         if drops_semicolons && code.ends_with([';', ',']) {
             code.pop();
         }
         if keeps_indentation && !code.is_empty() {
             code.insert_str(0, &line[..line.len() - line.trim_start().len()]);
         }
-        code
-    };
-    lines.iter().map(essence).collect()
+        keys.push(&code);
+    }
+    keys
 }
 
 /// Several lines as one, without the commas that come and go with wrapping.
-pub(crate) fn unwrapped(lines: &[String]) -> String {
-    let mut code = lines.iter().filter(|line| !line.is_empty());
-    let first = code.next().map(String::as_str);
-    first
-        .into_iter()
-        .chain(code.map(|line| line.trim_start()))
-        .collect::<String>()
-        .replace([',', ';'], "")
+pub(crate) fn unwrapped<'a>(mut code: impl Iterator<Item = &'a str>) -> String {
+    let first = code.next();
+    first.into_iter().chain(code.map(str::trim_start)).collect::<String>().replace([',', ';'], "")
 }
 
 struct Reader {
@@ -48,10 +47,9 @@ struct Reader {
 }
 
 impl Reader {
-    fn code(&mut self, line: &str) -> String {
-        let mut code = String::with_capacity(line.len());
+    fn read(&mut self, line: &str, code: &mut String) {
         let mut quote = None;
-        let mut chars = line.chars().peekable();
+        let mut chars = line.trim_start().chars().peekable();
         while let Some(c) = chars.next() {
             match (quote, c) {
                 _ if self.in_comment => {
@@ -75,9 +73,9 @@ impl Reader {
                 {
                     self.in_comment = true
                 }
-                _ => code.extend((!c.is_whitespace()).then_some(c)),
+                _ if c.is_whitespace() => {}
+                _ => code.push(c),
             }
         }
-        code
     }
 }

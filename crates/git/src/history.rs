@@ -77,8 +77,15 @@ impl Repository {
                 + "\n"
         };
         let input: String = commits.into_iter().map(line).collect();
-        let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M", "-c"];
-        let output = self.run(&args, input.as_bytes())?;
+        let diff = |renames| {
+            let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", renames, "-c"];
+            self.run(&args, input.as_bytes())
+        };
+        let output = match diff("-M") {
+            // Exact renames are found without reading any blob.
+            Err(_) if self.may_be_partial => diff("-M100%")?,
+            output => output?,
+        };
         parse_raw_diffs(&String::from_utf8_lossy(&output)).ok_or(Error::Unreadable("diff-tree"))
     }
 

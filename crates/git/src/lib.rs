@@ -1,8 +1,9 @@
 //! Reads revisions, blobs and hunks through the `git` program, and keeps mirrors.
 //!
-//! Only plumbing commands are used, with argument arrays, so that no alias, diff driver or hook
+//! Only plumbing commands and blame are used, with argument arrays, so that no alias, diff driver or hook
 //! can run or change an answer. All calls block.
 
+mod blame;
 mod blobs;
 mod checkout;
 mod command;
@@ -16,6 +17,7 @@ mod repository;
 
 use std::io;
 
+pub use blame::Blamed;
 pub use blobs::{BlobId, Blobs};
 pub use checkout::{Checkout, Status};
 pub use command::version;

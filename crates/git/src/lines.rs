@@ -9,8 +9,15 @@ use crate::essence;
 /// The lines of a text file, and what of each one counts when versions are compared.
 #[derive(Debug, Default)]
 pub struct Lines {
-    text: Vec<String>,
-    keys: Vec<String>,
+    text: Rows,
+    keys: Rows,
+}
+
+/// Strings in one allocation, since a wide range reads millions of lines.
+#[derive(Debug, Default)]
+pub struct Rows {
+    joined: String,
+    ends: Vec<usize>,
 }
 
 /// Lines `before` were replaced by lines `after`. One of the two may be empty.
@@ -20,43 +27,65 @@ pub struct Hunk {
     pub after: Range<usize>,
 }
 
+impl Rows {
+    pub(crate) fn push(&mut self, row: &str) {
+        self.joined.push_str(row);
+        self.ends.push(self.joined.len());
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.joined[start..self.ends[index]]
+    }
+
+    pub fn range(&self, range: Range<usize>) -> impl Iterator<Item = &str> + Clone {
+        range.map(|index| self.get(index))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> + Clone {
+        self.range(0..self.count())
+    }
+}
+
 impl Lines {
     /// Comments and formatting do not count. `None` for a binary file.
     pub fn new(path: &str, contents: &[u8]) -> Option<Self> {
         if contents.iter().take(8000).any(|&byte| byte == 0) {
             return None;
         }
-        let text: Vec<_> = String::from_utf8_lossy(contents).lines().map(str::to_owned).collect();
+        let mut text = Rows::default();
+        String::from_utf8_lossy(contents).lines().for_each(|line| text.push(line));
         Some(Self { keys: essence::of_lines(path, &text), text })
     }
 
-    pub fn text(&self) -> &[String] {
+    pub fn text(&self) -> &Rows {
         &self.text
     }
 
     /// Each line as it is compared. One with no code is empty.
-    pub fn keys(&self) -> &[String] {
+    pub fn keys(&self) -> &Rows {
         &self.keys
     }
 
     /// Whether a hunk from this version to `after` changes any code, and does not just break the
     /// same code into other lines.
     pub fn is_changed_by(&self, hunk: &Hunk, after: &Self) -> bool {
-        let (old, new) = (&self.keys[hunk.before.clone()], &after.keys[hunk.after.clone()]);
-        let code = |keys: &[String]| keys.iter().filter(|key| !key.is_empty()).count();
-        match code(old) == code(new) {
-            true => old
-                .iter()
-                .filter(|key| !key.is_empty())
-                .ne(new.iter().filter(|key| !key.is_empty())),
+        let [old, new] = [(self, &hunk.before), (after, &hunk.after)]
+            .map(|(lines, range)| lines.keys.range(range.clone()).filter(|key| !key.is_empty()));
+        match old.clone().count() == new.clone().count() {
+            true => old.ne(new),
             false => essence::unwrapped(old) != essence::unwrapped(new),
         }
     }
 
     pub fn diff(&self, after: &Self) -> Vec<Hunk> {
         let mut input = InternedInput::default();
-        input.update_before(self.keys.iter().map(String::as_str));
-        input.update_after(after.keys.iter().map(String::as_str));
+        input.update_before(self.keys.all());
+        input.update_after(after.keys.all());
         let mut diff = Diff::compute(Algorithm::Histogram, &input);
         diff.postprocess_no_heuristic(&input);
         let widen = |lines: Range<u32>| lines.start as usize..lines.end as usize;

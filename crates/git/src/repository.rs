@@ -10,14 +10,20 @@ use crate::{BlobId, Blobs, Error, Result, command};
 #[derive(Debug, Clone)]
 pub struct Repository {
     dir: PathBuf,
+    pub(crate) may_be_partial: bool,
 }
 
 impl Repository {
     /// Opens the repository that `dir` is, or lies in.
     pub fn open(dir: &Path) -> Result<Self> {
-        let repository = Self { dir: dir.to_owned() };
+        let repository = Self { dir: dir.to_owned(), may_be_partial: false };
         repository.run(&["rev-parse", "--git-dir"], b"")?;
         Ok(repository)
+    }
+
+    /// Takes a blob that is missing to have been left out of the clone, and not to be damage.
+    pub fn allowing_partial(self) -> Self {
+        Self { may_be_partial: true, ..self }
     }
 
     pub fn dir(&self) -> &Path {
@@ -87,7 +93,7 @@ impl Repository {
     }
 
     pub fn blobs(&self) -> Result<Blobs> {
-        Blobs::start(command::isolated(&self.dir))
+        Blobs::start(command::isolated(&self.dir), self.may_be_partial)
     }
 
     /// The standard output of a command that must succeed.

@@ -4,11 +4,14 @@
 //! key. It returns reasons as data, and leaves the wording to the evidence crate.
 
 mod baseline;
+mod clues;
 mod ladder;
 mod overlap;
+mod overtaking;
 mod paths;
 mod placement;
 mod points;
+mod route;
 mod score;
 mod tuning;
 mod verdict;
@@ -18,6 +21,7 @@ use std::cmp::Reverse;
 pub use baseline::{Baseline, Failing, Good, PassedOver};
 use changegraph_domain::snapshot::{CodeChange, Snapshot};
 use changegraph_domain::{Time, Verdict};
+pub use clues::{Clue, ClueKind};
 pub use ladder::Window;
 pub use overlap::{Grade, Hit, Overlap};
 pub use paths::{Reach, is_docs_or_tests};
@@ -84,15 +88,19 @@ pub fn rank(snapshot: &Snapshot) -> Ranking<'_> {
     let stack = overlap::Stack::new(snapshot);
     let (mut scored, mut latent, mut set_aside) = (Vec::new(), Vec::new(), Vec::new());
 
-    for Placed { subject, standing } in placement::place(snapshot, &baseline) {
+    let placed = placement::place(snapshot, &baseline);
+    let clues = clues::Clues::new(snapshot, placed.iter().filter_map(Placed::new_code));
+    for Placed { subject, standing } in placed {
         let reason = match standing {
-            Standing::New(arrival) => match score::score(snapshot, &stack, subject, arrival) {
-                Some(candidate) => {
-                    scored.push(candidate);
-                    continue;
+            Standing::New(arrival) => {
+                match score::score(snapshot, (&stack, &clues), subject, arrival) {
+                    Some(candidate) => {
+                        scored.push(candidate);
+                        continue;
+                    }
+                    None => Exclusion::OtherService,
                 }
-                None => Exclusion::OtherService,
-            },
+            }
             Standing::InGood(arrival) => {
                 if let Subject::Code(change) = subject
                     && onset - arrival.at <= LONGEST_WINDOW
@@ -107,6 +115,7 @@ pub fn rank(snapshot: &Snapshot) -> Ranking<'_> {
         set_aside.push(SetAside { subject, reason });
     }
 
+    overtaking::discount(&mut scored);
     let window = ladder::climb(onset, baseline.good.map(|good| good.activation.at), &scored);
     let (mut candidates, too_old): (Vec<_>, Vec<_>) =
         scored.into_iter().partition(|candidate| candidate.arrival.at >= window.from);

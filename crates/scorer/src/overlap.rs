@@ -1,11 +1,10 @@
 //! Measures how near a change comes to the failure.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use changegraph_domain::snapshot::{
-    CodeChange, CodeSource, EditKind, FailureSource, LineEdit, LocatedFrame, Location, Mention,
-    PackageBump, Snapshot, SymbolLines, UsedSymbol,
+    CodeChange, CodeSource, EditKind, FailureSource, LineEdit, LocatedFrame, Location, PackageBump,
+    Snapshot, SymbolLines, UsedSymbol,
 };
 use changegraph_lockfiles::is_lockfile;
 
@@ -26,6 +25,9 @@ pub struct Hit<'a> {
     /// How many frames of its own sort, application or library, are nearer to the crash.
     pub depth: usize,
     pub grade: Grade<'a>,
+    /// What the grade is worth at the crash.
+    pub nearness: Points,
+    /// What it is worth at this frame.
     pub points: Points,
 }
 
@@ -46,6 +48,11 @@ pub enum Grade<'a> {
     },
     File {
         path: &'a str,
+    },
+    /// It touched `path`, which the frame's file imports.
+    Import {
+        path: &'a str,
+        importer: &'a str,
     },
     /// `failing` is false when the package merely called the application.
     Package {
@@ -79,6 +86,10 @@ impl<'a> Overlap<'a> {
 }
 
 impl Hit<'_> {
+    pub(crate) fn wrote_line(&self) -> bool {
+        matches!(self.grade, Grade::Lines { edit, distance: 0, .. } if edit.kind == EditKind::Written)
+    }
+
     pub fn is_near(&self) -> bool {
         match self.grade {
             Grade::Lines { distance, in_function, .. } => {
@@ -87,7 +98,7 @@ impl Hit<'_> {
             Grade::Used { .. } => true,
             Grade::Package { failing, .. } => failing,
             Grade::Lockfile { named_in_title, .. } => named_in_title,
-            Grade::File { .. } => false,
+            Grade::File { .. } | Grade::Import { .. } => false,
         }
     }
 }
@@ -98,12 +109,12 @@ pub(crate) struct Stack<'a> {
     /// Whether a change that touches none of the frames' files is known to be far from them.
     conclusive: bool,
     has_mirror: bool,
-    changes_with_word: BTreeMap<&'a str, usize>,
 }
 
 struct Site<'a> {
     frame: &'a LocatedFrame,
     depth: usize,
+    percent: i32,
     /// No application frame lies between it and the crash.
     innermost: bool,
 }
@@ -113,27 +124,28 @@ impl<'a> Stack<'a> {
         let frames = snapshot.code.as_ref().map_or(&[][..], |code| &code.frames);
         let mut sites = Vec::new();
         for exception in frames.chunk_by(|a, b| a.exception == b.exception) {
-            let (mut own, mut libraries) = (0, 0);
+            let (mut own, mut libraries) = ((0, 0), (0, 0));
             for frame in exception {
-                let innermost = own == 0;
-                let seen = match frame.location {
+                let innermost = own.0 == 0;
+                let (depth, steps) = match frame.location {
                     Location::Library { .. } => &mut libraries,
                     Location::Elsewhere { .. } => continue,
                     _ => &mut own,
                 };
-                sites.push(Site { frame, depth: *seen, innermost });
-                *seen += 1;
+                let by_depth =
+                    tuning::DEPTH_PERCENT[usize::min(*steps, tuning::DEPTH_PERCENT.len() - 1)];
+                let share = if frame.forwards { tuning::FORWARDING_PERCENT } else { 100 };
+                sites.push(Site {
+                    frame,
+                    depth: *depth,
+                    percent: by_depth * share / 100,
+                    innermost,
+                });
+                (*depth, *steps) = (*depth + 1, *steps + usize::from(!frame.forwards));
             }
         }
         let located = frames.iter().any(|frame| matches!(frame.location, Location::Repo { .. }));
-        let mut changes_with_word = BTreeMap::new();
-        for mention in
-            snapshot.code.iter().flat_map(|code| &code.changes).flat_map(|it| &it.mentions)
-        {
-            *changes_with_word.entry(mention.word.as_str()).or_default() += 1;
-        }
         Self {
-            changes_with_word,
             sites,
             conclusive: located && snapshot.incident.failure_source != FailureSource::Summary,
             has_mirror: (snapshot.code.as_ref())
@@ -159,17 +171,6 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// The rarest first.
-    pub(crate) fn rare_words(&self, change: &'a CodeChange) -> Vec<(&'a Mention, usize)> {
-        let counted =
-            change.mentions.iter().map(|it| (it, self.changes_with_word[it.word.as_str()]));
-        let mut words: Vec<_> =
-            counted.filter(|&(_, changes)| changes <= tuning::MOST_CHANGES_WITH_WORD).collect();
-        words.sort_by_key(|&(_, changes)| changes);
-        words.truncate(tuning::WORDS_COUNTED);
-        words
-    }
-
     /// The hit that keeps a change suspect although the last known good already had it.
     pub(crate) fn latent_hit(&self, change: &'a CodeChange, arrival: Arrival) -> Option<Hit<'a>> {
         self.overlap(change).hits().iter().copied().find(|hit| match hit.grade {
@@ -183,7 +184,7 @@ impl<'a> Stack<'a> {
                 hit.depth == 0 && in_function.unwrap_or(distance <= tuning::LATENT_LINES)
             }
             Grade::Package { failing, .. } => hit.depth == 0 && failing && !self.conclusive,
-            Grade::Used { .. } | Grade::File { .. } | Grade::Lockfile { .. } => false,
+            _ => false,
         })
     }
 
@@ -219,9 +220,9 @@ impl<'a> Stack<'a> {
     fn hit(&self, site: &Site<'a>, change: &'a CodeChange) -> Option<Hit<'a>> {
         let (grade, points) = match &site.frame.location {
             Location::Repo { path } => {
-                let grades = self
-                    .used_grade(site.frame, change)
+                let grades = import_grade(path, site.frame, change)
                     .into_iter()
+                    .chain(self.used_grade(site.frame, change))
                     .chain(file_grade(path, site.frame, change));
                 grades.max_by_key(|&(_, points)| points)?
             }
@@ -236,8 +237,13 @@ impl<'a> Stack<'a> {
             Location::Library { package } if site.innermost => lockfile_grade(package, change)?,
             _ => return None,
         };
-        let weight = tuning::DEPTH_PERCENT[site.depth.min(tuning::DEPTH_PERCENT.len() - 1)];
-        Some(Hit { frame: site.frame, depth: site.depth, grade, points: points.percent(weight) })
+        Some(Hit {
+            frame: site.frame,
+            depth: site.depth,
+            grade,
+            nearness: points,
+            points: points.percent(site.percent),
+        })
     }
 }
 
@@ -266,6 +272,16 @@ fn file_grade<'a>(
     });
     let best = graded.max_by_key(|&(key, _)| key).map(|((points, _), grade)| (grade, points));
     Some(best.unwrap_or((Grade::File { path }, tuning::OVERLAP_FILE)))
+}
+
+fn import_grade<'a>(
+    importer: &'a str,
+    frame: &'a LocatedFrame,
+    change: &CodeChange,
+) -> Option<(Grade<'a>, Points)> {
+    let files = change.files.as_ref()?;
+    let path = frame.imports.iter().find(|path| files.binary_search(path).is_ok())?;
+    Some((Grade::Import { path, importer }, tuning::OVERLAP_IMPORT))
 }
 
 fn if_lasting(edit: &LineEdit, points: Points) -> Points {

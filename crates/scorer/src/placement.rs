@@ -54,6 +54,15 @@ pub(crate) enum Standing<'a> {
     Excluded(Exclusion<'a>),
 }
 
+impl<'a> Placed<'a> {
+    pub(crate) fn new_code(&self) -> Option<&'a CodeChange> {
+        match (self.subject, self.standing) {
+            (Subject::Code(change), Standing::New(_)) => Some(change),
+            _ => None,
+        }
+    }
+}
+
 impl Subject<'_> {
     /// When it was merged, edited or activated.
     pub fn made_at(&self) -> Time {
@@ -194,19 +203,14 @@ impl<'a> Timeline<'a, '_> {
 
 /// Sets aside each new change that a later new change undoes, together with that later one.
 fn cancel_reverts<'a>(placed: &mut [Placed<'a>]) {
-    let new_change = |it: &Placed<'a>| match (it.subject, it.standing) {
-        (Subject::Code(change), Standing::New(_)) => Some(change),
-        _ => None,
-    };
     for later in 0..placed.len() {
-        let Some(revert) = new_change(&placed[later]).filter(|it| it.undoes.is_some()) else {
+        let Some(revert) = placed[later].new_code().filter(|it| it.undoes.is_some()) else {
             continue;
         };
         let undone = (0..later).find_map(|earlier| {
             Some((
                 earlier,
-                new_change(&placed[earlier])
-                    .filter(|it| Some(&it.sha) == revert.undoes.as_ref())?,
+                placed[earlier].new_code().filter(|it| Some(&it.sha) == revert.undoes.as_ref())?,
             ))
         });
         if let Some((earlier, original)) = undone {

@@ -2,19 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use changegraph_domain::snapshot::{CodeChange, Mention, RepairKind, Snapshot};
+use changegraph_domain::snapshot::{CodeChange, RepairKind, Snapshot};
 
+use crate::clues::Clues;
 use crate::overlap::Stack;
 use crate::paths::{is_docs_or_tests, reach};
-use crate::{Arrival, Certainty, Overlap, Points, Reach, Subject, tuning};
+use crate::{Arrival, Certainty, Clue, ClueKind, Overlap, Points, Reach, Subject, tuning};
 
 #[derive(Debug)]
 pub struct Candidate<'a> {
     pub subject: Subject<'a>,
     pub arrival: Arrival,
     pub overlap: Overlap<'a>,
-    /// The rare words that it shares with the message, each with how many changes have it.
-    pub words: Vec<(&'a Mention, usize)>,
+    pub clues: Vec<Clue<'a>>,
+    /// Its source files, if they are so many that its overlap counts less.
+    pub sweeping: Option<usize>,
+    /// Later changes that edited the failing path too, for which its overlap counts less.
+    pub overtaken_by: Vec<&'a CodeChange>,
     pub reach: Reach,
     /// The file whose past earned the historical points.
     pub troubled_file: Option<&'a str>,
@@ -49,6 +53,10 @@ impl Penalty {
 }
 
 impl Candidate<'_> {
+    pub(crate) fn has_clue_in_diff(&self) -> bool {
+        self.clues.iter().any(|clue| clue.kind != ClueKind::TitleWord)
+    }
+
     pub fn score(&self) -> Points {
         let Components { temporal, deployment, overlap, service, historical } = self.components;
         let penalties = self.penalties.iter().map(|penalty| penalty.points()).sum();
@@ -60,7 +68,7 @@ impl Candidate<'_> {
 /// `None` when the change belongs wholly to other services.
 pub(crate) fn score<'a>(
     snapshot: &Snapshot,
-    stack: &Stack<'a>,
+    (stack, clues): (&Stack<'a>, &Clues),
     subject: Subject<'a>,
     arrival: Arrival,
 ) -> Option<Candidate<'a>> {
@@ -69,7 +77,9 @@ pub(crate) fn score<'a>(
         subject,
         arrival,
         overlap: Overlap::Unknown,
-        words: Vec::new(),
+        clues: Vec::new(),
+        sweeping: None,
+        overtaken_by: Vec::new(),
         reach: Reach::Own,
         troubled_file: None,
         components: Components {
@@ -82,7 +92,7 @@ pub(crate) fn score<'a>(
         penalties: Vec::new(),
     };
     if let Subject::Code(change) = subject {
-        score_files(&mut candidate, snapshot, stack, change);
+        score_files(&mut candidate, snapshot, (stack, clues), change);
     }
     (candidate.reach != Reach::OtherService).then_some(candidate)
 }
@@ -104,33 +114,29 @@ fn deployment(subject: Subject<'_>, certainty: Certainty) -> Points {
 fn score_files<'a>(
     candidate: &mut Candidate<'a>,
     snapshot: &Snapshot,
-    stack: &Stack<'a>,
+    (stack, clues): (&Stack<'a>, &Clues),
     change: &'a CodeChange,
 ) {
     let service = snapshot.service.as_ref();
     let root = service.and_then(|service| service.root.as_deref());
-    let files = change.files.as_deref().unwrap_or_default();
-    let running: Vec<_> = files.iter().filter(|path| !is_docs_or_tests(path, root)).collect();
+    let files = Vec::from_iter(change.files.iter().flatten().map(String::as_str));
+    let running: Vec<_> =
+        files.iter().copied().filter(|path| !is_docs_or_tests(path, root)).collect();
 
     // A file that the stack has or uses runs in this service, whatever its path suggests.
     let on_stack = !(change.stack_files.is_empty() && change.used_files.is_empty());
-    let deciding = if running.is_empty() { files.iter().collect() } else { running.clone() };
-    let nearest = deciding.into_iter().map(|path| reach(path, service)).max();
+    let deciding = if running.is_empty() { &files } else { &running };
+    let nearest = deciding.iter().map(|path| reach(path, service)).max();
     candidate.reach = nearest.filter(|_| !on_stack).unwrap_or(Reach::Own);
     if candidate.reach == Reach::Shared {
         candidate.components.service = tuning::SERVICE_SHARED;
     }
 
     candidate.overlap = stack.overlap(change);
-    candidate.words = stack.rare_words(change);
-    let by_lines = candidate.overlap.points();
-    let by_words = candidate
-        .words
-        .iter()
-        .map(|&(_, changes)| tuning::OVERLAP_WORD.percent(100 / changes as i32));
-    candidate.components.overlap =
-        (by_lines + by_words.sum()).min(tuning::OVERLAP_WITH_WORDS).max(by_lines);
-    if matches!(candidate.overlap, Overlap::None) && candidate.words.is_empty() {
+    candidate.clues = clues.of(change, &running);
+    candidate.sweeping = Some(running.len()).filter(|&files| files > tuning::SWEEPING_FILES);
+    candidate.components.overlap = overlap_points(candidate);
+    if matches!(candidate.overlap, Overlap::None) && !candidate.has_clue_in_diff() {
         candidate.penalties.push(Penalty::NoOverlap);
     }
     if !on_stack && !files.is_empty() && running.is_empty() {
@@ -149,12 +155,22 @@ fn score_files<'a>(
     }
 }
 
+/// Before any later change overtakes it.
+pub(crate) fn overlap_points(candidate: &Candidate<'_>) -> Points {
+    let by_place = candidate.overlap.points();
+    let most =
+        if candidate.overlap.is_near() { tuning::OVERLAP_MAX } else { tuning::OVERLAP_BY_CLUES };
+    let points =
+        (by_place + candidate.clues.iter().map(|clue| clue.points).sum()).min(most).max(by_place);
+    points.percent(candidate.sweeping.map_or(100, |_| tuning::SWEEPING_PERCENT))
+}
+
 /// One file's record. Summing over files would favour large changes.
 fn historical(change: &CodeChange, path: &str) -> Points {
     let total = |kind, each| -> Points {
         change.repairs.iter().filter(|r| r.path == path && r.kind == kind).map(|_| each).sum()
     };
-    let fixes = total(RepairKind::Fix, tuning::HISTORICAL_FIX).min(tuning::HISTORICAL_FIXES_MAX);
+    let fixes = total(RepairKind::Fix, tuning::HISTORICAL_FIXES).min(tuning::HISTORICAL_FIXES);
     let reverts = total(RepairKind::Revert, tuning::HISTORICAL_REVERT);
     let points = (fixes + reverts).min(tuning::HISTORICAL_MAX);
     match change.stack_files.iter().any(|file| file.path == path) {

@@ -4,7 +4,8 @@ use changegraph_domain::event::ActivationKind;
 use changegraph_domain::snapshot::Snapshot;
 use changegraph_domain::{Failure, Verdict};
 
-use crate::{Baseline, Candidate, Latent, Overlap, Penalty, Points, Subject, tuning};
+use crate::score::overlap_points;
+use crate::{Baseline, Candidate, Grade, Hit, Latent, Overlap, Penalty, Subject, tuning};
 
 /// Phrases, in lower case, with which runtimes and clients report that a peer did not answer.
 const UPSTREAM_SIGNS: &[&str] = &[
@@ -92,7 +93,9 @@ pub(crate) fn judge(
         return Grounds::Latent;
     }
     let touches = |it: &Candidate<'_>| {
-        it.components.overlap > Points::ZERO && !it.penalties.contains(&Penalty::CosmeticOnly)
+        let is_on_stack =
+            it.overlap.hits().iter().any(|hit| !matches!(hit.grade, Grade::Import { .. }));
+        (is_on_stack || it.has_clue_in_diff()) && !it.penalties.contains(&Penalty::CosmeticOnly)
     };
     if any(&|it| it.overlap.is_near() || (!upstream && touches(it))) {
         return Grounds::Touches;
@@ -156,9 +159,14 @@ fn surely_went_live(snapshot: &Snapshot, baseline: &Baseline<'_>, first: &Candid
 
 fn stands_out(first: &Candidate<'_>, others: &[Candidate<'_>]) -> bool {
     let overlap = first.components.overlap;
+    // Of two changes that each only came close, landing last is no ground to be sure.
+    let wrote_line = first.overlap.hits().iter().any(Hit::wrote_line);
+    let overlap_of = |other: &Candidate<'_>| {
+        if wrote_line { other.components.overlap } else { overlap_points(other) }
+    };
     overlap >= tuning::LIKELY_OVERLAP
         && others.iter().all(|other| {
-            overlap - other.components.overlap >= tuning::LIKELY_LEAD
+            overlap - overlap_of(other) >= tuning::LIKELY_LEAD
                 && first.score() - other.score() >= tuning::LIKELY_LEAD
         })
 }

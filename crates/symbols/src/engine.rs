@@ -89,7 +89,8 @@ impl Engine {
         tree: &dyn Tree,
         lines: &[(&str, u32)],
     ) -> Vec<Option<Surroundings>> {
-        let resolver = self.resolver(tree);
+        let mut resolver = self.resolver(tree);
+        resolver.widest_search = surroundings::WIDEST_SEARCH;
         resolver.project.prefetch(lines.iter().filter_map(|(path, _)| resolver.project.find(path)));
         let found =
             lines.iter().map(|&(path, line)| surroundings::of(&resolver, path, line)).collect();

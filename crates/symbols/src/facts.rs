@@ -37,7 +37,17 @@ pub(crate) struct Facts {
     pub references: Vec<Reference>,
     /// What calls pass, in the languages where that chooses among overloads.
     pub argument_lists: Vec<Box<[ExprId]>>,
+    /// In source order, so one precedes those inside it.
+    pub closures: Vec<Closure>,
     pub damage: Option<Damage>,
+}
+
+/// A function of several lines that is no symbol: a local one, or a callback.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Closure {
+    /// Empty where nothing names it.
+    pub name: Text,
+    pub lines: (u32, u32),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,10 +1,15 @@
 //! The code around one line, for comparing a stack frame with a change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::facts::{Kind, Usage};
-use crate::project::SymbolId;
-use crate::resolve::Resolver;
+use crate::facts::{Closure, Expr, FILE_SYMBOL, Facts, Kind, Usage};
+use crate::project::{FileId, SymbolId};
+use crate::resolve::{Resolver, Value};
+
+/// A name that is all over a project would have most of it parsed, and says little about one line.
+pub(crate) const WIDEST_SEARCH: usize = 8;
+/// A longer function that has others inside it is mostly a wrapper around those.
+const LONGEST_WHOLE_FUNCTION: u32 = 60;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Surroundings {
@@ -12,6 +17,8 @@ pub struct Surroundings {
     pub function: Option<Place>,
     /// What the function or the value calls and reads, each with the line of its use that is nearest.
     pub uses: Vec<(Place, u32)>,
+    /// The project's files that the line's file imports.
+    pub imports: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,38 +26,109 @@ pub struct Place {
     pub path: String,
     /// First and last, from 1.
     pub lines: (u32, u32),
+    /// Empty for a function that has none.
     pub name: String,
 }
 
 pub(crate) fn of(resolver: &Resolver<'_>, path: &str, line: u32) -> Option<Surroundings> {
     let project = &resolver.project;
     let file = project.find(path)?;
-    let facts = project.facts(file);
+    let facts = project.parsed(file).ok()?;
     // A parent precedes its children, so the last that holds the line is the innermost.
-    let index = facts.indices().rfind(|&index| {
+    let holder = facts.indices().rfind(|&index| {
         let symbol = facts.symbol(index);
-        has_own_body(symbol.kind) && (symbol.lines.0..=symbol.lines.1).contains(&line)
-    })?;
-    let function = file.symbol(index);
+        has_own_body(symbol.kind) && holds(symbol.lines, line)
+    });
+    let user = file.symbol(holder.unwrap_or(FILE_SYMBOL));
     let place = |id: SymbolId| Place {
         path: project.path(id.file).to_owned(),
         lines: project.symbol(id).lines,
         name: project.facts(id.file).display_name(id.index),
     };
+    let local = |closure: &Closure| Place {
+        path: path.to_owned(),
+        lines: closure.lines,
+        name: facts[closure.name].to_owned(),
+    };
+
+    let outer = holder.map(|_| project.symbol(user));
+    let closure = match outer {
+        Some(symbol) if symbol.kind.is_callable() && is_whole(symbol.lines) => None,
+        _ => closure_around(facts, line),
+    };
+    let function =
+        closure.map(local).or(outer.filter(|it| !it.kind.is_data()).map(|_| place(user)));
+    let span = closure.map(|it| it.lines).or(outer.map(|it| it.lines)).unwrap_or((line, line));
 
     let mut uses: BTreeMap<Place, u32> = BTreeMap::new();
-    for reference in facts.references_from(index).iter().filter(|it| it.usage != Usage::Import) {
-        let used = resolver.evaluate(function, reference.expr);
-        let used = used.iter().filter_map(|value| value.symbol());
-        for id in used.filter(|&id| id != function && has_own_body(project.symbol(id).kind)) {
-            let nearest = uses.entry(place(id)).or_insert(reference.line);
-            if reference.line.abs_diff(line) < nearest.abs_diff(line) {
-                *nearest = reference.line;
-            }
+    let mut add = |used: Place, at: u32| {
+        let nearest = uses.entry(used).or_insert(at);
+        if at.abs_diff(line) < nearest.abs_diff(line) {
+            *nearest = at;
+        }
+    };
+    for reference in facts.references_from(user.index) {
+        if reference.usage != Usage::Import && holds(span, reference.line) {
+            let values = resolver.evaluate(user, reference.expr);
+            (values.iter().filter_map(Value::symbol))
+                .filter(|&id| id != user && has_own_body(project.symbol(id).kind))
+                .for_each(|id| add(place(id), reference.line));
         }
     }
-    let function = (!facts.symbol(index).kind.is_data()).then(|| place(function));
-    Some(Surroundings { function, uses: uses.into_iter().collect() })
+    if closure.is_some() {
+        let source = project.read(file).unwrap_or_default();
+        for (called, at) in closures_called(facts, &String::from_utf8_lossy(&source), span) {
+            add(local(called), at);
+        }
+    }
+    Some(Surroundings { function, uses: Vec::from_iter(uses), imports: imports(resolver, file) })
+}
+
+/// The outermost one that reads as a whole, else the innermost.
+fn closure_around(facts: &Facts, line: u32) -> Option<&Closure> {
+    // A closure's first line also has the call that it is passed to.
+    let around = || facts.closures.iter().filter(|it| it.lines.0 < line && line <= it.lines.1);
+    around().find(|it| is_whole(it.lines)).or_else(|| around().next_back())
+}
+
+/// The local functions that the lines in `span` call. Of several with one name, the nearest is meant.
+fn closures_called<'f>(
+    facts: &'f Facts,
+    source: &str,
+    span: (u32, u32),
+) -> Vec<(&'f Closure, u32)> {
+    let is_word = |c: char| c.is_alphanumeric() || "_$.".contains(c);
+    let mut called = Vec::new();
+    for (at, text) in (1..).zip(source.lines()).filter(|&(at, _)| holds(span, at)) {
+        let names =
+            text.rsplit('(').skip(1).filter_map(|before| before.rsplit(|c| !is_word(c)).next());
+        for name in names.filter(|name| !name.is_empty()) {
+            let named = facts.closures.iter().filter(|it| &facts[it.name] == name);
+            let nearest = named.min_by_key(|it| it.lines.0.abs_diff(at));
+            called.extend(nearest.filter(|it| !holds(span, it.lines.0)).map(|it| (it, at)));
+        }
+    }
+    called
+}
+
+fn imports(resolver: &Resolver<'_>, file: FileId) -> Vec<String> {
+    let modules = resolver.project.facts(file).exprs.iter().filter_map(|expr| match expr {
+        Expr::Module(specifier) => Some(resolver.locate(file, *specifier)),
+        _ => None,
+    });
+    let paths = modules.filter_map(|module| match module {
+        Value::File(imported) => Some(resolver.project.path(imported).to_owned()),
+        _ => None,
+    });
+    Vec::from_iter(paths.collect::<BTreeSet<_>>())
+}
+
+fn holds((first, last): (u32, u32), line: u32) -> bool {
+    (first..=last).contains(&line)
+}
+
+fn is_whole((first, last): (u32, u32)) -> bool {
+    last - first < LONGEST_WHOLE_FUNCTION
 }
 
 /// A class's lines are mostly those of its members, and say little about any one of them.

@@ -5,6 +5,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::languages::prelude::Syntax;
+
 /// A word's hash. A collision costs one needless parse and nothing else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Word(#[serde(with = "postcard::fixint::le")] u32);
@@ -31,11 +33,12 @@ fn is_word_byte(byte: u8) -> bool {
 pub(crate) struct Words(Box<[Word]>);
 
 impl Words {
-    /// `declarers` are the language's `Syntax::declarers`.
-    pub(crate) fn of(text: &str, declarers: &[&str]) -> Self {
+    pub(crate) fn of(text: &str, syntax: &Syntax) -> Self {
         let mut distinct: FxHashSet<Word> = Word::all_in(text).collect();
-        if !declarers.is_empty() {
-            distinct.extend(declared_words(text, declarers).into_iter().map(Word::declared));
+        if syntax.has_c_functions {
+            distinct.extend(outside_functions(text).flat_map(Word::all_in).map(Word::declared));
+        } else if !syntax.declarers.is_empty() {
+            distinct.extend(declared_words(text, syntax.declarers).into_iter().map(Word::declared));
         }
         let mut words: Box<[Word]> = distinct.into_iter().collect();
         words.sort_unstable();
@@ -69,4 +72,34 @@ fn declared_words(text: &str, declarers: &[&str]) -> Vec<Word> {
         }
     }
     declared
+}
+
+/// All lines but the indented ones of a function whose braces are not indented. In doubt, a line is kept.
+fn outside_functions(text: &str) -> impl Iterator<Item = &str> {
+    let (mut in_function, mut after_parameters) = (false, false);
+    text.lines().map(str::trim_end).filter(move |line| {
+        let is_indented = line.starts_with([' ', '\t']);
+        if in_function && is_indented {
+            return line.trim_start().starts_with('#');
+        }
+        if line.starts_with(|c: char| c.is_alphabetic() || "_{}".contains(c)) {
+            let opens = line.ends_with(") {") || (*line == "{" && after_parameters);
+            in_function =
+                opens && !line.contains("__attribute__") && !line.starts_with("namespace");
+        }
+        after_parameters = line.ends_with(')') && !line.ends_with("))") && !line.starts_with('#');
+        true
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_bodies_of_c_functions_are_passed_over() {
+        let source = "int a(void)\n{\n  call();\n  #define M\n}\nint b() {\n  call();\n}\nenum\n{\n  KEPT\n};";
+        let indented: Vec<_> = outside_functions(source).filter(|it| it.starts_with(' ')).collect();
+        assert_eq!(indented, ["  #define M", "  KEPT"]);
+    }
 }

@@ -26,6 +26,27 @@ pub struct Code {
     pub changes: Vec<CodeChange>,
     /// Set to the limit when there were more commits than that, and the oldest were left out.
     pub cut_at: Option<u32>,
+    /// How many versions of files were needed that a partial clone lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_blobs: Option<u32>,
+    /// Looked for only when no new change edited the crashing function.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crash_line_origin: Option<LineOrigin>,
+}
+
+/// The commit that last changed a line.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineOrigin {
+    pub path: String,
+    pub line: u32,
+    pub sha: CommitSha,
+    pub number: Option<u32>,
+    pub title: String,
+    pub author: Option<String>,
+    pub url: Option<String>,
+    pub committed_at: Time,
+    /// It is the oldest commit that was looked at, so the line may be older still.
+    pub is_oldest: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,10 +69,17 @@ pub struct LocatedFrame {
     pub enclosing: Option<SymbolLines>,
     /// What that function calls and reads, in the files that some change touched.
     pub uses: Vec<UsedSymbol>,
+    /// The files that its file imports, of those that some change touched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<String>,
+    /// The line only hands its function's parameters on to another function.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forwards: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SymbolLines {
+    /// Empty for a function that has none.
     pub name: String,
     /// At the tip, counted from 1, both included.
     pub first: u32,
@@ -107,6 +135,9 @@ pub struct CodeChange {
     pub used_files: Vec<StackFileChange>,
     /// The words of the failure's message that its diff has too.
     pub mentions: Vec<Mention>,
+    /// The names on the frames' lines that it added a use of, or removed one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub line_names: Vec<Mention>,
     /// It changed only comments and formatting. Checked only where it touches the stack.
     pub cosmetic: bool,
     /// The packages on the stack whose locked version it changed.
@@ -115,6 +146,9 @@ pub struct CodeChange {
     pub undoes: Option<CommitSha>,
     /// Earlier reverts and fixes in its files, newest first.
     pub repairs: Vec<Repair>,
+    /// By the tip's CODEOWNERS: those of its files on the stack, else of all its files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub owners: Vec<String>,
     /// Taken only for the changes that a package lists, and only from a mirror.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub impact: Option<Impact>,

@@ -8,8 +8,8 @@ mod code;
 mod impact;
 
 pub use code::{
-    ChangeCommit, Code, CodeChange, CodeSource, EditKind, LineEdit, LocatedFrame, Location,
-    Mention, PackageBump, Repair, RepairKind, StackFileChange, SymbolLines, UsedSymbol,
+    ChangeCommit, Code, CodeChange, CodeSource, EditKind, LineEdit, LineOrigin, LocatedFrame,
+    Location, Mention, PackageBump, Repair, RepairKind, StackFileChange, SymbolLines, UsedSymbol,
 };
 pub use impact::{AffectedFlow, ChangedSymbol, Impact};
 use serde::{Deserialize, Serialize};

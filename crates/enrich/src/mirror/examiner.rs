@@ -1,10 +1,9 @@
 //! Fills in what each change did to its files.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
+use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::CodeChange;
-use changegraph_git::lines::Lines;
 use changegraph_git::{FileChange, Result};
 use changegraph_lockfiles::Installed;
 
@@ -14,6 +13,7 @@ use crate::changes::{Outline, set_files};
 use crate::contents::{Contents, NetChange, net_changes};
 use crate::edits::OwnDiff;
 use crate::mentions::MessageWords;
+use crate::owners::Owners;
 use crate::repairs::Repairs;
 use crate::reverts::mark_reverts;
 use crate::stack::Stack;
@@ -27,8 +27,9 @@ pub(super) struct Examiner<'a> {
     pub(super) packages: Vec<Installed>,
     pub(super) words: Option<MessageWords>,
     pub(super) repairs: Repairs,
+    pub(super) owners: Owners,
     /// The tip's `.git-blame-ignore-revs`.
-    pub(super) ignored: Rc<Lines>,
+    pub(super) ignored: &'a BTreeSet<CommitSha>,
 }
 
 impl Examiner<'_> {
@@ -37,8 +38,7 @@ impl Examiner<'_> {
         for Outline { change, commits } in outlines {
             let net = net_changes(commits.iter().flat_map(|&commit| &self.diffs[commit]));
             self.compare_with_stack(change, commits, &net, contents)?;
-            let good = self.request.baseline.good;
-            if change.in_tip && good.is_none_or(|good| !change.is_shipped_in(good.index)) {
+            if self.request.is_new(change) {
                 self.examine_as_candidate(change, commits, contents)?;
                 new_changes.push((change, net));
             }
@@ -70,6 +70,7 @@ impl Examiner<'_> {
             }
         }
         set_files(change, files, &self.stack.paths);
+        change.owners = self.owners.of(change);
         Ok(())
     }
 
@@ -94,10 +95,9 @@ impl Examiner<'_> {
     }
 
     fn not_ignored(&self, commits: &[usize]) -> impl Iterator<Item = usize> {
-        commits.iter().copied().filter(|&commit| {
-            let sha = self.stretch.history.commits[commit].sha.as_str();
-            !self.ignored.text().iter().any(|line| line.starts_with(sha))
-        })
+        let is_ignored =
+            |commit: usize| self.ignored.contains(&self.stretch.history.commits[commit].sha);
+        commits.iter().copied().filter(move |&commit| !is_ignored(commit))
     }
 }
 

@@ -16,9 +16,12 @@ use crate::Request;
 use crate::changes::{outline, unplaced};
 use crate::contents::Contents;
 use crate::edits::OwnDiff;
+use crate::frame_lines::{read_lines, settle_by_function};
 use crate::frames::{Listing, locate};
 use crate::history::History;
 use crate::mentions::MessageWords;
+use crate::origin::crash_line_origin;
+use crate::owners::Owners;
 use crate::repairs::{Repairs, repair_kind};
 use crate::stack::{Stack, carry_frames};
 use crate::surroundings::add_surroundings;
@@ -41,11 +44,20 @@ pub fn from_mirror(
 
     let (mut frames, packages) =
         locate(request, &Listing::complete(tree.keys().map(String::as_str)));
+    settle_by_function(&mut frames, &tree, &mut contents)?;
     if let Some(later) = git.present(request.baseline.failing.observed_in)?.first() {
         carry_frames(&mut frames, &git.files(later)?, &tree, &mut contents)?;
     }
     let changed = diffs.iter().flatten().map(|file| file.path.as_str()).collect();
     add_surroundings(&mut frames, &tree, git.blobs()?, &changed);
+
+    let names = read_lines(&mut frames, &tree, &mut contents)?;
+    let ignored = contents.lines("", tree.get(".git-blame-ignore-revs"))?.unwrap_or_default();
+    let ignored = ignored
+        .text()
+        .all()
+        .filter_map(|it| it.split([' ', '\t', '#']).next()?.parse().ok())
+        .collect();
 
     let mut outlines = outline(request, history, tip);
     // The first commit is where history begins, and a merge with no edits of its own is no change.
@@ -58,22 +70,36 @@ pub fn from_mirror(
         request,
         stretch: &stretch,
         diffs: &diffs,
-        stack: Stack::new(&frames, &tree, &diffs),
+        stack: Stack::new(&frames, &tree, &diffs, names),
         packages,
         words: MessageWords::of(&request.incident.failure, frames.is_empty()),
         repairs: tip.map(|tip| repairs(git, tip, history)).transpose()?.unwrap_or_default(),
-        ignored: contents.lines("", tree.get(".git-blame-ignore-revs"))?.unwrap_or_default(),
+        owners: Owners::read(&tree, &mut contents)?,
+        ignored: &ignored,
     };
     examiner.examine(&mut outlines, &mut contents)?;
 
     let Stretch { tip, traced, landed, merge_bases, cut_at, .. } = stretch;
-    let changes = outlines
+    let changes: Vec<_> = outlines
         .into_iter()
         .map(|outline| outline.change)
         .chain(absent_merges(request, &landed))
         .collect();
+    let crash_line_origin = (tip.as_ref())
+        .and_then(|tip| crash_line_origin(request, (git, tip), &frames, &changes, &ignored));
     let (repo, source) = (request.repo.clone(), CodeSource::Mirror { fetch_error });
-    Ok(Code { repo, source, tip, traced, merge_bases, frames, changes, cut_at })
+    Ok(Code {
+        repo,
+        source,
+        tip,
+        traced,
+        merge_bases,
+        frames,
+        changes,
+        cut_at,
+        missing_blobs: Some(contents.count_missing()).filter(|&count| count > 0),
+        crash_line_origin,
+    })
 }
 
 /// The files of each commit in the history. A merge has only those that it edited itself.

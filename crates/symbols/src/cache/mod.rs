@@ -52,8 +52,7 @@ impl Cache {
     }
 
     pub(crate) fn words(&self, tree: &dyn Tree, file: &File, dialect: Dialect) -> Loaded<Words> {
-        let make =
-            || Ok(Words::of(&decode(tree.read(file)?)?, dialect.language.syntax().declarers));
+        let make = || Ok(Words::of(&decode(tree.read(file)?)?, dialect.language.syntax()));
         self.load(&self.words, key("words", file, dialect), make)
     }
 

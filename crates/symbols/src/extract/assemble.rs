@@ -10,9 +10,10 @@ use super::lower::Lowering;
 use super::node::Node;
 use super::outline::{Definition, Outline};
 use super::shape::Shape;
+use super::vocabulary::Role;
 use crate::facts::{
-    Binding, Damage, Entry, Expr, ExprId, FILE_SYMBOL, Facts, Kind, Reach, Reference, Symbol,
-    SymbolIndex, Usage, Visibility, Wildcard,
+    Binding, Closure, Damage, Entry, Expr, ExprId, FILE_SYMBOL, Facts, Kind, Reach, Reference,
+    Symbol, SymbolIndex, Usage, Visibility, Wildcard,
 };
 use crate::languages::prelude::{Language, ProcessType};
 
@@ -42,6 +43,7 @@ pub(super) fn assemble<'t>(
     assembly.symbols();
     assembly.imports();
     assembly.references();
+    assembly.closures();
     assembly.damage();
     let mut facts = assembly.lowering.facts;
     index(&mut facts);
@@ -137,7 +139,7 @@ impl<'t> Assembly<'t, '_> {
             let definition = nested.definition;
             let first = self.ast.node(definition.extent.start);
             let last = self.ast.node(definition.extent.end - 1);
-            let last_line = last.slot().line + last.text().trim_end().matches('\n').count() as u32;
+
             let entry = definition.entry.as_ref().map(|entry| self.entry(entry));
             let lowering = &mut self.lowering;
             let symbol = Symbol {
@@ -145,7 +147,7 @@ impl<'t> Assembly<'t, '_> {
                 kind: definition.kind,
                 parent: nested.parent,
                 visibility: definition.visibility,
-                lines: (first.slot().line, last_line),
+                lines: (first.slot().line, last.last_line()),
                 signature: lowering.text(definition.signature.clone()),
                 arity: definition.arity,
                 value: definition.value.as_ref().map(|value| lowering.term(value)),
@@ -289,6 +291,21 @@ impl<'t> Assembly<'t, '_> {
             others.map(|&from| Reference { from, ..*reference })
         });
         references.extend(copies.collect::<Vec<_>>());
+    }
+
+    fn closures(&mut self) {
+        for node in self.ast.nodes().filter(|node| node.role() == Role::Function) {
+            let owner = self.layout.symbols[self.layout.owner(node) as usize].definition;
+            if node.field("body").is_none() || (owner.kind.is_callable() && !node.in_function()) {
+                continue;
+            }
+            let (first, last) = (node.slot().line, node.last_line());
+            if last > first {
+                let name = node.field("name").or_else(|| node.parent()?.field("name"));
+                let name = self.lowering.text(name.map_or("", Node::text).to_owned());
+                self.lowering.facts.closures.push(Closure { name, lines: (first, last) });
+            }
+        }
     }
 
     fn damage(&mut self) {

@@ -39,6 +39,10 @@ impl<'t> Node<'t> {
         self.ast.source.get(slot.start as usize..slot.end as usize).unwrap_or_default()
     }
 
+    pub(super) fn last_line(self) -> u32 {
+        self.slot().line + self.text().trim_end().matches('\n').count() as u32
+    }
+
     /// A string literal's text, without its quotes.
     pub(crate) fn unquoted(self) -> &'t str {
         let text = self.text();

@@ -150,6 +150,8 @@ pub(crate) struct Syntax {
     /// stands for an assignment. A search of a shared namespace then parses only the files that
     /// may declare a name, and not all that use it. Leave it empty if there is no such rule.
     pub declarers: &'static [&'static str],
+    /// Serves as `declarers` does, where no keyword declares and functions are laid out as in C.
+    pub has_c_functions: bool,
     /// Whether a local variable hides an outer name in its whole scope, and not only from its
     /// declaration on.
     pub hoists_locals: bool,
@@ -167,6 +169,7 @@ impl Syntax {
         quotes: &[],
         visibility: &[],
         declarers: &[],
+        has_c_functions: false,
         hoists_locals: false,
     };
 }

@@ -74,7 +74,8 @@ impl Project<'_> {
 
     /// Whether the file holds `name` where its language declares top-level names.
     pub(crate) fn may_declare(&self, id: FileId, name: &str) -> bool {
-        self.language(id).is_some_and(|language| language.syntax().declarers.is_empty())
+        let syntax = self.language(id).map(|language| language.syntax());
+        syntax.is_some_and(|it| it.declarers.is_empty() && !it.has_c_functions)
             || self.holds(id, Word::all_in(name).map(Word::declared))
     }
 

@@ -55,6 +55,8 @@ type NamespacedName = (&'static str, Rc<str>, Rc<str>);
 
 pub(crate) struct Resolver<'a> {
     pub project: Project<'a>,
+    /// A name that more files than this may declare is not looked for.
+    pub widest_search: usize,
     depth: Cell<usize>,
     evaluated: Memo<(SymbolId, ExprId), Values>,
     located: Memo<(FileId, Text), Value>,
@@ -110,6 +112,7 @@ impl<'a> Resolver<'a> {
     pub(crate) fn new(project: Project<'a>) -> Self {
         Self {
             project,
+            widest_search: usize::MAX,
             depth: Cell::new(0),
             evaluated: Memo::default(),
             located: Memo::default(),

@@ -12,7 +12,7 @@ use crate::languages::prelude::Target;
 use crate::project::{FileId, SymbolId};
 
 impl Resolver<'_> {
-    pub(super) fn locate(&self, from: FileId, specifier: Text) -> Value {
+    pub(crate) fn locate(&self, from: FileId, specifier: Text) -> Value {
         self.located.get((from, specifier), Value::Unknown, || {
             let specifier = &self.project.facts(from)[specifier];
             let Some(language) = self.project.language(from) else { return Value::Unknown };

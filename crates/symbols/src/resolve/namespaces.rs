@@ -124,6 +124,7 @@ impl Resolver<'_> {
         files: &[FileId],
         name: &str,
     ) -> impl Iterator<Item = SymbolId> {
+        let files = if files.len() > self.widest_search { &[] } else { files };
         self.project.prefetch(files.iter().copied());
         files.iter().flat_map(move |&file| {
             self.project.facts(file).named(name).iter().map(move |&index| file.symbol(index))

@@ -197,10 +197,14 @@ fn the_ladder_widens_while_the_set_is_thin_and_stops_at_the_last_known_good() {
 }
 
 #[test]
-fn a_change_to_the_crashing_line_inside_the_last_known_good_is_a_latent_suspect() {
+fn r21_a_change_to_the_crashing_line_inside_the_last_known_good_is_a_latent_suspect() {
     let mut story = Story::new();
     story.edit(CART, CRASHING_LINE).squash(1, 3 * DAY);
     story.deploy(2 * DAY);
+    for (number, ago) in [(3, DAY), (4, 6 * HOUR)] {
+        story.edit("src/footer.js", number).squash(number as u64, ago + HOUR);
+        story.deploy(ago);
+    }
     story.edit("src/search.js", 5).squash(2, HOUR);
     story.deploy(10);
 

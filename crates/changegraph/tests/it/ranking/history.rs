@@ -169,7 +169,7 @@ fn earlier_repairs_in_a_file_earn_historical_points_and_later_ones_do_not() {
 
     let package = story.rank(story.crash_in(&failing));
 
-    assert_eq!(package.candidate(3)["components"]["historical"], 1.5);
+    assert_eq!(package.candidate(3)["components"]["historical"], 0.5);
     assert_eq!(package.candidate(4)["components"]["historical"], 0.0);
     package.assert_says("CORRELATION", "src/search.js has needed repair before");
 }

@@ -48,7 +48,8 @@ fn nearer_lines_and_nearer_frames_count_more() {
 
     let package = story.rank(crash);
 
-    assert_eq!(package.ranked(), [1, 2, 3, 4, 5]);
+    assert_eq!(package.ranked(), [1, 3, 2, 4, 5]);
+    package.assert_says("CORRELATION", "#3 landed later and edited the failing path too");
     package.assert_says("FACT", "deleted code 3 lines above the crashing line");
     assert_eq!((package.penalties(4), package.penalties(5)), (vec![], vec!["no_overlap"]));
     assert_eq!(package.why_not(2), "lower_score");

@@ -43,6 +43,7 @@ const SYNTAX: Syntax = Syntax {
     // A macro's body has been given one spelling by then.
     verbatim: &["string_literal", "raw_string_literal", "char_literal", "preproc_arg"],
     visibility: &["storage_class_specifier"],
+    has_c_functions: true,
     ..Syntax::DEFAULT
 };
 

@@ -1,5 +1,7 @@
 //! `why` and `eval`: a checkout and a trace, with no database.
 
+mod grades;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -73,62 +75,22 @@ impl Checkout {
     }
 
     fn why(&self) -> Package {
-        Package::new(serde_json::from_str(&self.run(&["--json"], self.trace().as_bytes())).unwrap())
+        self.why_of(&self.trace())
     }
-}
 
-#[test]
-fn r13_a_deleted_guard_a_helper_and_a_constant_outrank_the_rest_of_the_file() {
-    let mut checkout = Checkout::new();
-    checkout.land(1, "src/pricing.js", "  if (!cart) return 0;\n", "");
-    checkout.land(2, "src/tax.js", "? 20", "? 21");
-    checkout.land(3, "src/tax.js", "RATE = 1", "RATE = 2");
-    checkout.land(4, "src/pricing.js", "cart.name", "cart.title");
-    checkout.land(5, "src/tax.js", "return 1", "return 2");
+    fn why_of(&self, trace: &str) -> Package {
+        Package::new(serde_json::from_str(&self.run(&["--json"], trace.as_bytes())).unwrap())
+    }
 
-    let package = checkout.why();
-
-    assert_eq!(package.ranked(), [1, 2, 3, 4, 5]);
-    package
-        .assert_says("FACT", "changed tax at src/tax.js:4, which total uses on the crashing line");
-    package.assert_says("FACT", "but outside that function");
-    assert_eq!(package.penalties(5), ["no_overlap"]);
-    assert!(!checkout.offline.path("data").exists());
-}
-
-#[test]
-fn r12_the_line_is_carried_through_a_formatter_and_an_ignored_commit() {
-    let mut checkout = Checkout::new();
-    checkout.land(1, "src/pricing.js", CRASHING, "  return net + tax(cart.region.code, 'net');");
-    checkout.land(
-        2,
-        "src/pricing.js",
-        "tax(cart.region.code, 'net');",
-        "tax(\n    cart.region.code, // ISO\n    \"net\",\n  )",
-    );
-
-    let package = checkout.why();
-    assert_eq!((package.ranked(), &package["verdict"]), (vec![1, 2], &"likely".into()));
-    assert_eq!(
-        (&package.candidate(1)["components"]["overlap"], package.penalties(2)),
-        (&25.0.into(), vec!["cosmetic_only"])
-    );
-
-    let ignored = checkout.land(3, "src/pricing.js", "cart.region.code", "(cart.region.code)");
-    checkout
-        .story
-        .write(".git-blame-ignore-revs", &format!("# Parentheses\n{ignored}\n"))
-        .squash(4, HOUR);
-    let package = checkout.why();
-    assert_eq!((package.ranked()[0], package.penalties(3)), (1, vec!["cosmetic_only"]));
-}
-
-#[test]
-fn r18_a_change_in_the_next_function_is_not_likely() {
-    let mut checkout = Checkout::new();
-    checkout.land(1, "src/pricing.js", "cart.name", "cart.title");
-
-    assert_eq!(checkout.why()["verdict"], "plausible");
+    /// Adds files that the good revision has already.
+    fn with(files: &[(&str, &str)]) -> Self {
+        let mut checkout = Self::new();
+        for (path, text) in files {
+            checkout.story.write(path, text);
+        }
+        checkout.good = checkout.story.squash(99, 18 * DAY);
+        checkout
+    }
 }
 
 #[test]
@@ -176,36 +138,6 @@ fn a_pasted_trace_a_sentry_event_and_the_service_give_the_same_ranks() {
             String::from_utf8_lossy(input)
         );
     }
-}
-
-#[test]
-fn outside_any_function_distance_decides() {
-    let mut checkout = Checkout::new();
-    let script: String = (1..=40).map(|line| format!("const v{line} = load({line});\n")).collect();
-    checkout.good = checkout.story.write("src/boot.js", &script).squash(99, 18 * DAY);
-    checkout.land(1, "src/boot.js", "load(18)", "load()");
-    checkout.land(2, "src/boot.js", "load(35)", "load()");
-
-    let json = checkout.run(&["--json"], b"Error: no\n    at /app/src/boot.js:20:1\n");
-
-    assert_eq!(Package::new(serde_json::from_str(&json).unwrap()).ranked(), [1, 2]);
-}
-
-#[test]
-fn r15_text_with_no_frames_is_ranked_on_its_message() {
-    let mut checkout = Checkout::new();
-    checkout.land(1, "src/tax.js", "? 20", "? rates.vatPercent");
-    checkout.land(2, "src/pricing.js", "cart.name", "cart.title");
-
-    let json = checkout.run(&["--json"], b"TypeError: vatPercent is not a number");
-
-    let package = Package::new(serde_json::from_str(&json).unwrap());
-    assert_eq!(
-        (package.ranked(), package.penalties(2), &package["verdict"]),
-        (vec![1, 2], vec![], &"plausible".into())
-    );
-    package.assert_says("FACT", "The message has \"vatPercent\"");
-    package.assert_says("UNKNOWN", "no stack frames");
 }
 
 #[test]
@@ -280,4 +212,44 @@ fn eval_counts_hits_and_lists_misses() {
         (&"miss".into(), &2.into())
     );
     assert_eq!((&wide["cases"], &innocent["cases"]), (&0.into(), &2.into()));
+}
+
+#[test]
+fn a_clone_that_lacks_a_large_file_is_ranked_without_it() {
+    let mut checkout = Checkout::new();
+    checkout.land(1, "src/pricing.js", "net + tax", "net - tax");
+    checkout.story.write("data/all.js", &"const cart = 1;\n".repeat(1000)).squash(2, HOUR);
+    let partial = checkout.offline.path("partial").display().to_string();
+    checkout.story.git(&["config", "uploadpack.allowFilter", "true"]);
+    checkout.story.git(&[
+        "clone",
+        "--bare",
+        "--filter=blob:limit=10k",
+        &checkout.story.url(),
+        &partial,
+    ]);
+    let trace = checkout.trace().replace("cart is undefined", "'cart' is undefined");
+
+    let output = checkout
+        .offline
+        .run(&["why", "--repo", &partial, "--good", &checkout.good, "--json"], trace.as_bytes());
+
+    assert!(output.status.success(), "{}", stderr(&output));
+    let package = Package::new(serde_json::from_slice(&output.stdout).unwrap());
+    assert_eq!(package.ranked(), [1, 2]);
+    package.assert_says("UNKNOWN", "This clone lacks 1 version of changed files");
+}
+
+#[test]
+fn a_candidate_has_the_owners_of_its_files_on_the_stack() {
+    let rules = "* @acme/all\n/src/pricing.js @acme/billing # money\nsrc/tax.js not-an-owner\n";
+    let mut checkout = Checkout::with(&[(".github/CODEOWNERS", rules)]);
+    checkout.story.edit("src/search.js", 1);
+    checkout.land(1, "src/pricing.js", "net + tax", "net - tax");
+    checkout.land(2, "src/tax.js", "? 20", "? 21");
+
+    let package = checkout.why();
+
+    assert_eq!(package.candidate(1)["owners"], json!(["@acme/billing"]));
+    assert_eq!(package.candidate(2)["owners"], json!(["@acme/all"]));
 }
