@@ -181,16 +181,18 @@ impl Tx {
                 ) AS went_live_at,
                 deployment IS NOT DISTINCT FROM (
                     SELECT deployment FROM (
-                        SELECT d.project UNION
-                        SELECT unnest(ARRAY[echoing, echoed]) FROM unnest($7::text[], $8::text[]) pair (echoing, echoed)
-                        WHERE d.project IN (echoing, echoed)
-                    ) source, LATERAL (
-                        SELECT * FROM (
+                        SELECT recent.* FROM (
+                            SELECT d.project UNION
+                            SELECT unnest(ARRAY[echoing, echoed]) FROM unnest($7::text[], $8::text[]) pair (echoing, echoed)
+                            WHERE d.project IN (echoing, echoed)
+                        ) source, LATERAL (
+                            -- Enough to see past the echoes of builds that are only staged.
                             SELECT * FROM activation_log
                             WHERE project = source.project AND environment = d.environment AND served
-                            ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC OFFSET 0
-                        ) log WHERE NOT is_echo(id, $7, $8, $9) LIMIT 1
-                    ) latest ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 1
+                            ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 20
+                        ) recent ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC OFFSET 0
+                    ) latest WHERE NOT is_echo(id, $7, $8, $9)
+                    ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 1
                 ) AS "live!"
             FROM deployments d WHERE created_at >= $1 AND (created_at, id) < ($2, $3)
                 AND ($5::text IS NULL OR project = ANY($6))
@@ -248,7 +250,14 @@ impl Tx {
                 UNION ALL
                 SELECT id, CASE kind WHEN 'rollback' THEN kind ELSE 'deploy' END, at,
                     deployment || ' went live in ' || environment, NULL, project, NULL, sha, url, NULL
-                FROM activation_log WHERE served AND (kind = 'build' OR NOT is_echo(id, $9, $10, $11))
+                FROM (
+                    -- The offset keeps is_echo from being called for more rows than the page needs.
+                    SELECT * FROM (
+                        SELECT * FROM activation_log
+                        WHERE at >= $1 AND (at, id) < ($2, $3) AND ($5::text IS NULL OR project = ANY($8))
+                        ORDER BY at DESC, id DESC OFFSET 0
+                    ) log WHERE served AND NOT is_echo(id, $9, $10, $11) ORDER BY at DESC, id DESC LIMIT $4
+                ) went_live
                 UNION ALL
                 SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL
                 FROM published_releases WHERE repo_id IS NOT NULL
