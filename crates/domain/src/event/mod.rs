@@ -3,9 +3,15 @@
 //! Every event carries the payload's own time, and applying events commutes: any order and any
 //! repetition gives the same graph.
 
+mod issue;
+
+pub use issue::{
+    Confirmation, EventCounts, Issue, IssueKey, IssueKind, Occurrence, Resolution, Signal,
+    SignalKind,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, CommitSha, Environment, Failure, RepoId, RepoName, Time};
+use crate::{CommitSha, Environment, RepoId, RepoName, Time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GraphEvent {
@@ -224,107 +230,4 @@ pub enum OtherChangeKind {
     Env,
     Migration,
     Other,
-}
-
-/// Identifies an issue within one connection. An error issue and a metric alert may share an ID.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct IssueKey {
-    pub kind: IssueKind,
-    pub id: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[derive(strum::EnumString, strum::AsRefStr, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum IssueKind {
-    Issue,
-    MetricAlert,
-    /// Opened and resolved by events, each of which has its own time.
-    Reported,
-}
-
-/// News of an issue's status.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Issue {
-    pub key: IssueKey,
-    /// The monitor's project: its ID, or its name where the payload has nothing else.
-    pub project: Option<String>,
-    pub title: String,
-    pub url: Option<String>,
-    /// Set when the whole issue belongs to one environment, as a metric alert may.
-    pub environment: Option<Environment>,
-    /// The little that the issue itself says of the failure, for when no occurrence arrives.
-    pub hint: Failure,
-    pub first_seen: Time,
-    pub signal: Signal,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Signal {
-    /// Sentry's status changes have no time of their own: this is the issue's `lastSeen`.
-    pub at: Time,
-    pub kind: SignalKind,
-}
-
-/// In the order in which signals with the same time take effect, so resolved wins a tie.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[derive(strum::EnumString, strum::AsRefStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum SignalKind {
-    Regressed,
-    Escalated,
-    /// It exists: it was created or assigned, or an alert is firing.
-    Seen,
-    /// Someone set it back to unresolved, with no new failure.
-    Reopened,
-    Ignored,
-    Resolved,
-}
-
-impl SignalKind {
-    /// Whether it begins a later episode of an issue.
-    pub fn is_recurrence(self) -> bool {
-        matches!(self, Self::Regressed | Self::Escalated)
-    }
-}
-
-/// How often an issue's failure happened.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct EventCounts {
-    pub issue: IssueKey,
-    /// The start of each interval, and its count.
-    pub counts: Vec<(Time, u32)>,
-}
-
-/// One time that an issue's failure happened.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Occurrence {
-    pub issue: IssueKey,
-    pub id: String,
-    /// As in [`Issue::project`].
-    pub project: Option<String>,
-    pub title: String,
-    pub url: Option<String>,
-    pub environment: Option<Environment>,
-    pub release: Option<String>,
-    pub failure: Failure,
-    pub at: Time,
-}
-
-/// An issue is over. Unlike an [`Issue`], this says nothing else of it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Resolution {
-    pub issue: IssueKey,
-    pub at: Time,
-}
-
-/// An engineer named an incident's cause. The latest word stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Confirmation {
-    /// Where the connection has no such issue, the ID is tried as another monitor's, and as ours.
-    pub issue: IssueKey,
-    pub cause: Cause,
-    pub at: Time,
 }
