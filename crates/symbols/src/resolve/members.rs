@@ -62,7 +62,10 @@ impl Resolver<'_> {
         if self.value_of(id) == [Value::Symbol(id)] {
             return vec![Value::Unknown];
         }
-        self.deeper(|| each(self.value_of(id), |value| self.member(from, &value, name)))
+        // Aliases that stand for each other would otherwise be followed by every path among them.
+        self.members_of_values.get((from, id, name.into()), vec![Value::Unknown], || {
+            self.deeper(|| each(self.value_of(id), |value| self.member(from, &value, name)))
+        })
     }
 
     fn type_member(&self, from: FileId, owner: SymbolId, name: &str) -> Values {

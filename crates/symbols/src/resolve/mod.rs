@@ -59,6 +59,8 @@ pub(crate) struct Resolver<'a> {
     pub widest_search: usize,
     depth: Cell<usize>,
     evaluated: Memo<(SymbolId, ExprId), Values>,
+    members_of_values: Memo<(FileId, SymbolId, Rc<str>), Values>,
+    results_of_values: Memo<SymbolId, Values>,
     located: Memo<(FileId, Text), Value>,
     packages: Memo<FileId, Option<Rc<str>>>,
     namespace_members: Memo<NamespacedName, Vec<SymbolId>>,
@@ -115,6 +117,8 @@ impl<'a> Resolver<'a> {
             widest_search: usize::MAX,
             depth: Cell::new(0),
             evaluated: Memo::default(),
+            members_of_values: Memo::default(),
+            results_of_values: Memo::default(),
             located: Memo::default(),
             packages: Memo::default(),
             namespace_members: Memo::default(),
@@ -202,7 +206,9 @@ impl<'a> Resolver<'a> {
                 Kind::Type if self.project.symbol(id).value.is_none() => vec![callee],
                 Kind::Constructor => self.this(id),
                 kind if kind.is_callable() => self.value_of(id),
-                _ => self.deeper(|| each(self.value_of(id), |value| self.result_of(value))),
+                _ => self.results_of_values.get(id, vec![Value::Unknown], || {
+                    self.deeper(|| each(self.value_of(id), |value| self.result_of(value)))
+                }),
             },
             Value::File(file) => {
                 self.deeper(|| each(self.whole_export(file), |value| self.result_of(value)))

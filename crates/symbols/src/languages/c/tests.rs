@@ -391,3 +391,13 @@ fn space_in_a_macro_counts_only_inside_a_string() {
     let edits = [Replace("a.c", "a b", "a  b"), Replace("a.c", ",b) a+b", ", b) \\\n  a + b ")];
     assert_eq!(changes(&report(files, &edits)), ["Modified GAP"]);
 }
+
+#[test]
+fn aliases_that_stand_for_each_other_are_followed_once() {
+    let source =
+        "typedef b a;\ntypedef c a;\ntypedef a b;\ntypedef c b;\ntypedef a c;\ntypedef b c;
+struct real { int size; };
+int size(void) { return 1; }
+int get(a *x) { return x->size + size(); }";
+    assert_eq!(users(&[("a.c", source)], "a.c", "size"), ["get"]);
+}
