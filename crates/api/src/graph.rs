@@ -122,6 +122,8 @@ struct Service {
     root: Option<String>,
     sentry_project: Option<String>,
     vercel_project: Option<String>,
+    /// The services that it is declared to call.
+    calls: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -264,6 +266,7 @@ async fn list_services(
             root: service.root,
             sentry_project: service.sentry_project,
             vercel_project: service.vercel_project,
+            calls: service.calls,
         })
         .collect();
     let next_cursor = selected.next().and(items.last()).map(|last| hex::encode(&last.name));

@@ -172,6 +172,15 @@ impl App {
         for project in [&mapping.sentry_project, &mapping.vercel_project].into_iter().flatten() {
             check_name("project", project)?;
         }
+        mapping.calls.iter().try_for_each(|called| check_name("service", called))?;
+        if mapping.calls.contains(&mapping.name) {
+            return Err(Error::Invalid(format!(
+                "{:?} need not be declared to call itself",
+                mapping.name
+            )));
+        }
+        mapping.calls.sort();
+        mapping.calls.dedup();
         let root = mapping.root.as_deref().map(service_root).transpose();
         mapping.root = root.map_err(|error| Error::Invalid(error.to_string()))?.flatten();
         let mut tx = self.begin_remapping(tenant).await?;

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use changegraph_domain::event::{GraphEvent, PullRequestState};
 use changegraph_domain::{ConnectionId, Environment, Provider, TenantId, Time};
 use changegraph_scrub::{Scrubbed, scrub};
-use changegraph_store::{ECHO_WINDOW, Error as StoreError, IssueId, Job, PendingDelivery, Tx, Via};
+use changegraph_store::{
+    ECHO_WINDOW, Error as StoreError, IncidentCause, IssueId, Job, PendingDelivery, Tx, Via,
+};
 use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
 use crate::sync::{self, Step};
-use crate::{App, Catalog, Result, github_app, incidents};
+use crate::{App, Catalog, Result, causes, github_app, incidents};
 
 const BATCH_DELIVERIES: i64 = 200;
 const BATCH_BYTES: i64 = 8 << 20;
@@ -31,6 +33,7 @@ pub(crate) struct Sender<'a> {
 /// The events of one transaction, which has the graph's lock.
 pub(crate) struct Batch {
     catalog: Catalog,
+    causes: Vec<IncidentCause>,
     touched: Touched,
     /// Each connection that has API credentials, and what its deliveries left to look up.
     lookups: BTreeMap<ConnectionId, Vec<Step>>,
@@ -77,7 +80,8 @@ impl Batch {
     pub(crate) async fn begin(tx: &mut Tx) -> Result<Self> {
         let lookups =
             tx.api_accesses().await?.iter().map(|it| (it.connection, Vec::new())).collect();
-        Ok(Self { catalog: Catalog::load(tx).await?, touched: Touched::default(), lookups })
+        let (catalog, causes) = (Catalog::load(tx).await?, tx.causes().await?);
+        Ok(Self { catalog, causes, touched: Touched::default(), lookups })
     }
 
     /// Saves all of the events, or none.
@@ -123,6 +127,7 @@ impl Batch {
             outdated.extend(tx.incidents_since(Some(since - ECHO_WINDOW - HORIZON)).await?);
         }
         tx.enqueue(outdated.into_iter().map(Job::RankIncident), rank_delay).await?;
+        causes::rank_later_incidents(tx, &self.causes).await?;
         for (connection, steps) in self.lookups.iter().filter(|(_, steps)| !steps.is_empty()) {
             sync::look_up(tx, *connection, steps).await?;
         }

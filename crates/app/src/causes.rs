@@ -1,8 +1,11 @@
 //! The causes that engineers confirm, and how often our first suspect was the one.
 
+use std::collections::BTreeSet;
+
 use changegraph_domain::{Cause, IncidentId, TenantId, Verdict};
 use changegraph_scrub::scrub;
-use changegraph_store::{AnalysisDigest, IncidentCause, Tx};
+use changegraph_store::{AnalysisDigest, IncidentCause, Job, Tx};
+use chrono::TimeDelta;
 
 use crate::admin::found;
 use crate::{App, Error, Result};
@@ -56,8 +59,9 @@ impl App {
             *id = scrub(id).into_owned();
         }
         let mut tx = self.begin_remapping(tenant).await?;
-        let id = find_incident(&mut tx, incident).await?;
+        let (id, before) = (find_incident(&mut tx, incident).await?, tx.causes().await?);
         tx.set_cause(id, &cause).await?;
+        rank_later_incidents(&mut tx, &before).await?;
         tx.commit().await?;
         Ok(id)
     }
@@ -68,11 +72,28 @@ impl App {
 
     pub async fn remove_cause(&self, tenant: TenantId, incident: &str) -> Result<IncidentId> {
         let mut tx = self.begin_remapping(tenant).await?;
-        let id = find_incident(&mut tx, incident).await?;
+        let (id, before) = (find_incident(&mut tx, incident).await?, tx.causes().await?);
         found(tx.remove_cause(id).await?, || format!("confirmed cause of incident {id}"))?;
+        rank_later_incidents(&mut tx, &before).await?;
         tx.commit().await?;
         Ok(id)
     }
+}
+
+/// Asks for the rankings that differ now that the causes are no longer those of `before`.
+pub(crate) async fn rank_later_incidents(tx: &mut Tx, before: &[IncidentCause]) -> Result<()> {
+    let gist = |causes: &[IncidentCause]| -> BTreeSet<_> {
+        causes
+            .iter()
+            .map(|it| (it.onset, it.incident, it.title.clone(), it.confirmed.cause.to_string()))
+            .collect()
+    };
+    let (before, after) = (gist(before), gist(&tx.causes().await?));
+    if let Some(&(earliest, ..)) = before.symmetric_difference(&after).next() {
+        let later = tx.incidents_since(Some(earliest)).await?;
+        tx.enqueue(later.into_iter().map(Job::RankIncident), TimeDelta::zero()).await?;
+    }
+    Ok(())
 }
 
 async fn find_incident(tx: &mut Tx, given: &str) -> Result<IncidentId> {

@@ -62,6 +62,8 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
         code,
         other_changes: Vec::new(),
         sources: Vec::new(),
+        earlier_causes: Vec::new(),
+        called: Vec::new(),
     })
 }
 

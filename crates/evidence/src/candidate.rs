@@ -8,6 +8,7 @@ use changegraph_scorer::{
 use crate::overlap::{self, telling_hits, touch};
 use crate::package::Label::{Correlation, Fact, Hypothesis, Unknown};
 use crate::package::{self, PenaltyReason, Statement};
+use crate::related;
 use crate::words::{self, change_ref, count, deployment, span, time};
 
 pub(crate) fn describe(
@@ -16,7 +17,7 @@ pub(crate) fn describe(
     index: usize,
 ) -> package::Candidate {
     let candidate = &ranking.candidates[index];
-    let Candidate { subject, arrival, components, .. } = *candidate;
+    let Candidate { subject, arrival, components, call, .. } = *candidate;
     let hits = telling_hits(candidate);
     let change = match subject {
         Subject::Code(change) => Some(change),
@@ -28,12 +29,19 @@ pub(crate) fn describe(
     let mut evidence = Vec::new();
     if let Some(change) = change {
         evidence.extend(overlap::statements(candidate, change, &hits));
-        evidence.extend(membership(&ranking.baseline, change, arrival));
     }
-    evidence.extend(timing(snapshot, subject, arrival));
-    evidence.extend(change.and_then(|change| service(snapshot, candidate.reach, change)));
-    evidence
-        .extend(change.zip(candidate.troubled_file).map(|(change, path)| troubles(change, path)));
+    // What a called service shipped owes nothing to the failing one's deploys.
+    if call.is_none_or(|call| call.deploy.is_none()) {
+        evidence
+            .extend(change.into_iter().flat_map(|it| membership(&ranking.baseline, it, arrival)));
+        evidence.extend(timing(snapshot, subject, arrival));
+    }
+    match call {
+        Some(call) => evidence.extend(related::call(snapshot, subject, call)),
+        None => evidence.extend(change.and_then(|it| service(snapshot, candidate.reach, it))),
+    }
+    evidence.extend(related::earlier_causes(candidate));
+    evidence.extend(change.zip(candidate.troubled_file).and_then(|(it, path)| troubles(it, path)));
     evidence.extend(impact.into_iter().flat_map(symbols_and_flows));
     evidence.extend(mechanism(subject, hits.first()));
 
@@ -123,6 +131,7 @@ fn timing(snapshot: &Snapshot, subject: Subject<'_>, arrival: Arrival) -> Vec<St
         Subject::Deploy(_) => {
             format!("It was deployed at {made_at}. Which changes it brought is not known.")
         }
+        Subject::CalledDeploy(..) => format!("It went live at {made_at}."),
     })];
     if snapshot.deploys.given {
         return statements;
@@ -160,12 +169,13 @@ fn service(snapshot: &Snapshot, reach: Reach, change: &CodeChange) -> Option<Sta
     }))
 }
 
-fn troubles(change: &CodeChange, path: &str) -> Statement {
+fn troubles(change: &CodeChange, path: &str) -> Option<Statement> {
     let repairs = change.repairs.iter().filter(|repair| repair.path == path).map(|repair| {
         let kind = if repair.kind == RepairKind::Revert { "revert" } else { "fix" };
         format!("{kind} {}", repair.sha.short())
     });
-    Correlation.says(format!("{path} has needed repair before: {}.", words::list(repairs)))
+    let repairs = Some(words::list(repairs)).filter(|repairs| !repairs.is_empty())?;
+    Some(Correlation.says(format!("{path} has needed repair before: {repairs}.")))
 }
 
 fn symbols_and_flows(impact: &Impact) -> Vec<Statement> {

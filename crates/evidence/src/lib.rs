@@ -8,6 +8,7 @@ mod candidate;
 mod origin;
 mod overlap;
 pub mod package;
+mod related;
 mod render;
 mod sealed;
 mod summary;

@@ -16,6 +16,16 @@ pub(crate) fn describe(code: &Code) -> Option<package::LineOrigin> {
         time(committed_at)
     ));
     let (kind, repo, owners) = (code_kind(number), Some(code.repo.clone()), Vec::new());
-    let change = ChangeRef { kind, repo, number, sha: Some(sha), title, author, owners, url };
+    let change = ChangeRef {
+        kind,
+        repo,
+        number,
+        sha: Some(sha),
+        change_id: None,
+        title,
+        author,
+        owners,
+        url,
+    };
     Some(package::LineOrigin { change, statement })
 }

@@ -110,6 +110,8 @@ pub struct ChangeRef {
     pub number: Option<u32>,
     /// The commit that landed: the merge or the squash commit.
     pub sha: Option<CommitSha>,
+    /// What its source calls a `change`, by which it can be confirmed as the cause.
+    pub change_id: Option<String>,
     pub title: String,
     pub author: Option<String>,
     /// By CODEOWNERS.

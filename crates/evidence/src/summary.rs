@@ -1,6 +1,7 @@
 //! The statements about the incident as a whole.
 
 use changegraph_domain::episode::OnsetKind;
+use changegraph_domain::project::service_name;
 use changegraph_domain::snapshot::{Location, ServiceBasis, Snapshot};
 use changegraph_scorer::{Exclusion, Grounds, Ranking, SetAside, Subject, upstream_sign};
 
@@ -48,7 +49,7 @@ pub(crate) fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Statement {
         }
         Grounds::NothingWentLive => {
             let window = span(ranking.window.to - ranking.window.from);
-            let is_moot = |it: &&SetAside<'_>| matches!(it.reason, Exclusion::RevertedBy(_) | Exclusion::Reverts(_) | Exclusion::OtherService);
+            let is_moot = |it: &&SetAside<'_>| matches!(it.reason, Exclusion::RevertedBy(_) | Exclusion::Reverts(_) | Exclusion::OtherService | Exclusion::NotNewIn(_));
             let moot = match ranking.set_aside.iter().filter(is_moot).count() {
                 0 => String::new(),
                 moot => format!(", apart from {} set aside as reverted or as another service's", count(moot, "change")),
@@ -90,6 +91,10 @@ pub(crate) fn incident(snapshot: &Snapshot) -> Vec<Statement> {
     statements.extend(snapshot.service.as_ref().and_then(|service| {
         let because = match service.basis {
             ServiceBasis::Mapping => return None,
+            // An event or an alert named it outright.
+            ServiceBasis::Name if incident.project.as_deref().and_then(service_name).is_some() => {
+                return None;
+            }
             ServiceBasis::Release => "the failure's release is one of its commits",
             ServiceBasis::Name => "the monitor's project has the same name",
             ServiceBasis::OnlyService => "no other service is known",

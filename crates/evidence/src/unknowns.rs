@@ -1,5 +1,6 @@
 //! Says what is missing, and how to supply it.
 
+use changegraph_domain::project::service_name;
 use changegraph_domain::snapshot::{Code, CodeSource, FailureSource, Location, Snapshot, Source};
 use changegraph_domain::{Environment, Time};
 use changegraph_scorer::{Baseline, Ranking};
@@ -25,7 +26,12 @@ pub(crate) fn find(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Vec<Statement>
     }
     gaps.extend(snapshot.sources.iter().flat_map(|it| source(it, snapshot.incident.onset)));
     if snapshot.incident.environment.is_none() && !snapshot.deploys.given {
-        gaps.push("The failure names no environment, so production is assumed. Set `environment` in the Sentry SDK.".to_owned());
+        let remedy = if is_from_sentry(snapshot) {
+            "Set `environment` in the Sentry SDK"
+        } else {
+            "Give the alert an `environment` label"
+        };
+        gaps.push(format!("The failure names no environment, so production is assumed. {remedy}."));
     }
     gaps.into_iter().map(|text| Unknown.says(text)).collect()
 }
@@ -49,14 +55,20 @@ fn source(Source { provider, silent_since, fault }: &Source, onset: Time) -> Vec
     silence.into_iter().chain(fault).collect()
 }
 
+/// Events and alerts name their service, where Sentry names a project.
+fn is_from_sentry(snapshot: &Snapshot) -> bool {
+    snapshot.incident.project.as_deref().and_then(service_name).is_none()
+}
+
 fn service(snapshot: &Snapshot) -> Option<String> {
     match (&snapshot.service, &snapshot.code) {
         (None, _) => {
-            let project =
-                snapshot.incident.project.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
-            Some(format!(
-                "No service matches the Sentry project{project}. Connect GitHub and Vercel, and map it with {ADD_SERVICE}."
-            ))
+            Some(match &snapshot.incident.project {
+                Some(project) => format!(
+                    "No service matches the Sentry project {project}. Connect GitHub and Vercel, and map it with {ADD_SERVICE}."
+                ),
+                None => "The failure names no service, and it could be any. Give the alert a `service` label.".to_owned(),
+            })
         }
         (Some(service), None) => Some(format!(
             "The repository of {} is not known, as its deploys name none. Map it with {ADD_SERVICE}.",
@@ -71,6 +83,11 @@ fn stack(snapshot: &Snapshot) -> Option<String> {
         "Add a Sentry alert rule that notifies this integration, or subscribe it to errors.";
     let incident = &snapshot.incident;
     match incident.failure_source {
+        FailureSource::Alert | FailureSource::Occurrence if !is_from_sentry(snapshot) => {
+            incident.failure.frames().next().is_none().then(|| {
+                "The failure has no stack trace, so overlap is unknown. An `incident.opened` event can bring one as its `trace`.".to_owned()
+            })
+        }
         FailureSource::Alert => {
             Some("A metric alert has no stack trace, so overlap is unknown. An issue alert on the same errors brings one.".to_owned())
         }
@@ -89,13 +106,16 @@ fn stack(snapshot: &Snapshot) -> Option<String> {
 }
 
 fn release(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<String> {
-    const REMEDY: &str = "Set the Sentry SDK's `release` to the commit's SHA.";
+    let remedy = match is_from_sentry(snapshot) {
+        true => "Set the Sentry SDK's `release` to the commit's SHA.",
+        false => "An `incident.opened` event can give the commit's SHA as its `release`.",
+    };
     let instead =
         if baseline.live.is_some() { ", so whatever was live at onset stands in" } else { "" };
     match &snapshot.release {
-        None => Some(format!("The failure names no release{instead}. {REMEDY}")),
+        None => Some(format!("The failure names no release{instead}. {remedy}")),
         Some(release) if release.matches.is_empty() => Some(format!(
-            "Release {} matches no known commit, tag or deploy{instead}. {REMEDY}",
+            "Release {} matches no known commit, tag or deploy{instead}. {remedy}",
             release.name
         )),
         Some(_) => None,
@@ -109,8 +129,8 @@ fn deploys(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Vec<String> {
     match (baseline.failing.activation, baseline.failing.sha) {
         _ if baseline.live.or(baseline.failing.activation).is_none() => gaps.push(format!(
             "No deploy to {environment} is recorded before onset, so the last known good is unknown \
-             and landing on the default branch stands in for going live. Connect Vercel, and map \
-             its project with {ADD_SERVICE}."
+             and landing on the default branch stands in for going live. Connect Vercel, or report \
+             deploys with `changegraph send deploy.live`."
         )),
         (None, Some(sha)) => gaps.push(format!(
             "No deploy of {} to {environment} is recorded, so landing stands in for going live. A \

@@ -99,6 +99,14 @@ fn excluded(
             Correlation,
             "touched only the folders of other services".to_owned(),
         ),
+        Exclusion::NotNewIn(called) => (
+            Reason::OtherService,
+            Correlation,
+            format!(
+                "is a change to {}, and no recent deploy of that service brought it",
+                called.name
+            ),
+        ),
     };
     (reason, label.says(format!("{subject}{tempting} {predicate}.")))
 }
@@ -107,7 +115,14 @@ fn outscored(loser: &Candidate<'_>, first: &Candidate<'_>) -> Statement {
     let (ours, theirs) = (loser.components, first.components);
     let gaps = [
         (theirs.historical - ours.historical, "its files have needed less repair"),
-        (theirs.service - ours.service, "it touched only shared files"),
+        (
+            theirs.service - ours.service,
+            if loser.call.is_some() {
+                "it is a called service's"
+            } else {
+                "it touched only shared files"
+            },
+        ),
         (
             theirs.deployment - ours.deployment,
             "it is less surely what is new in the failing release",

@@ -69,15 +69,19 @@ pub(crate) fn name(subject: Subject<'_>) -> String {
         Subject::Redeploy(it) => format!("Redeploy {}", deployment(it)),
         Subject::Rollback(it) => format!("Rollback to {}", deployment(it)),
         Subject::Deploy(it) => format!("Deploy {}", deployment(it)),
+        Subject::CalledDeploy(service, it) => {
+            format!("Deploy of {}, {}", service.name, deployment(it))
+        }
     }
 }
 
 pub(crate) fn change_ref(snapshot: &Snapshot, subject: Subject<'_>) -> ChangeRef {
-    let without_commit = |url: Option<&String>| ChangeRef {
+    let without_commit = |id: &String, url: Option<&String>| ChangeRef {
         kind: ChangeKind::Change,
         repo: None,
         number: None,
         sha: None,
+        change_id: Some(id.clone()),
         title: name(subject),
         author: None,
         owners: Vec::new(),
@@ -89,15 +93,17 @@ pub(crate) fn change_ref(snapshot: &Snapshot, subject: Subject<'_>) -> ChangeRef
             repo: snapshot.code.as_ref().map(|code| code.repo.clone()),
             number: change.number,
             sha: Some(change.sha.clone()),
+            change_id: None,
             title: change.title.clone(),
             author: change.author.clone(),
             owners: change.owners.clone(),
             url: change.url.clone(),
         },
-        Subject::Other(_) => without_commit(None),
-        Subject::Redeploy(it) | Subject::Rollback(it) | Subject::Deploy(it) => {
-            without_commit(it.url.as_ref())
-        }
+        Subject::Other(change) => without_commit(&change.id, None),
+        Subject::Redeploy(it)
+        | Subject::Rollback(it)
+        | Subject::Deploy(it)
+        | Subject::CalledDeploy(_, it) => without_commit(&it.deployment, it.url.as_ref()),
     }
 }
 

@@ -4,6 +4,7 @@
 //! key. It returns reasons as data, and leaves the wording to the evidence crate.
 
 mod baseline;
+mod called;
 mod clues;
 mod ladder;
 mod overlap;
@@ -19,7 +20,8 @@ mod verdict;
 use std::cmp::Reverse;
 
 pub use baseline::{Baseline, Failing, Good, PassedOver};
-use changegraph_domain::snapshot::{CodeChange, Snapshot};
+pub use called::Call;
+use changegraph_domain::snapshot::{CalledService, CodeChange, Snapshot};
 use changegraph_domain::{Time, Verdict};
 pub use clues::{Clue, ClueKind};
 pub use ladder::Window;
@@ -74,6 +76,8 @@ pub enum Exclusion<'a> {
     RevertedBy(&'a CodeChange),
     Reverts(&'a CodeChange),
     OtherService,
+    /// It is this called service's, and none of that one's recent deploys brought it.
+    NotNewIn(&'a CalledService),
 }
 
 impl Ranking<'_> {
@@ -90,10 +94,10 @@ pub fn rank(snapshot: &Snapshot) -> Ranking<'_> {
 
     let placed = placement::place(snapshot, &baseline);
     let clues = clues::Clues::new(snapshot, placed.iter().filter_map(Placed::new_code));
-    for Placed { subject, standing } in placed {
+    for (Placed { subject, standing }, call) in called::place(snapshot, placed) {
         let reason = match standing {
             Standing::New(arrival) => {
-                match score::score(snapshot, (&stack, &clues), subject, arrival) {
+                match score::score(snapshot, (&stack, &clues), subject, arrival, call) {
                     Some(candidate) => {
                         scored.push(candidate);
                         continue;

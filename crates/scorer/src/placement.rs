@@ -3,7 +3,7 @@
 use changegraph_domain::Time;
 use changegraph_domain::event::{ActivationKind, OtherChangeKind};
 use changegraph_domain::snapshot::{
-    Activation, Code, CodeChange, CodeSource, OtherChange, Snapshot,
+    Activation, CalledService, Code, CodeChange, CodeSource, OtherChange, Snapshot,
 };
 
 use crate::{Baseline, Exclusion};
@@ -18,6 +18,8 @@ pub enum Subject<'a> {
     Rollback(&'a Activation),
     /// A deploy whose contents are not known.
     Deploy(&'a Activation),
+    /// A deploy of a service that the failing one calls.
+    CalledDeploy(&'a CalledService, &'a Activation),
 }
 
 /// When a change went live, and how we know.
@@ -69,7 +71,10 @@ impl Subject<'_> {
         match self {
             Self::Code(change) => change.landed_at,
             Self::Other(change) => change.at,
-            Self::Redeploy(it) | Self::Rollback(it) | Self::Deploy(it) => it.at,
+            Self::Redeploy(it)
+            | Self::Rollback(it)
+            | Self::Deploy(it)
+            | Self::CalledDeploy(_, it) => it.at,
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use changegraph_domain::snapshot::{CodeChange, RepairKind, Snapshot};
+use changegraph_domain::snapshot::{CodeChange, Culprit, EarlierCause, RepairKind, Snapshot};
 
 use crate::clues::Clues;
 use crate::overlap::Stack;
 use crate::paths::{is_docs_or_tests, reach};
-use crate::{Arrival, Certainty, Clue, ClueKind, Overlap, Points, Reach, Subject, tuning};
+use crate::{Arrival, Call, Certainty, Clue, ClueKind, Overlap, Points, Reach, Subject, tuning};
 
 #[derive(Debug)]
 pub struct Candidate<'a> {
@@ -20,8 +20,12 @@ pub struct Candidate<'a> {
     /// Later changes that edited the failing path too, for which its overlap counts less.
     pub overtaken_by: Vec<&'a CodeChange>,
     pub reach: Reach,
+    /// Set when it is a change of a service that the failing one calls.
+    pub call: Option<Call<'a>>,
     /// The file whose past earned the historical points.
     pub troubled_file: Option<&'a str>,
+    /// The confirmed causes in that file or, for a change with no commit, with its ID.
+    pub earlier_causes: Vec<&'a EarlierCause>,
     pub components: Components,
     pub penalties: Vec<Penalty>,
 }
@@ -67,10 +71,11 @@ impl Candidate<'_> {
 
 /// `None` when the change belongs wholly to other services.
 pub(crate) fn score<'a>(
-    snapshot: &Snapshot,
+    snapshot: &'a Snapshot,
     (stack, clues): (&Stack<'a>, &Clues),
     subject: Subject<'a>,
     arrival: Arrival,
+    call: Option<Call<'a>>,
 ) -> Option<Candidate<'a>> {
     let age = (snapshot.incident.onset - arrival.at).num_minutes();
     let mut candidate = Candidate {
@@ -81,18 +86,34 @@ pub(crate) fn score<'a>(
         sweeping: None,
         overtaken_by: Vec::new(),
         reach: Reach::Own,
+        call,
         troubled_file: None,
+        earlier_causes: Vec::new(),
         components: Components {
             temporal: Points::on_curve(tuning::TEMPORAL, age),
             deployment: deployment(subject, arrival.certainty),
             overlap: Points::ZERO,
-            service: tuning::SERVICE_OWN,
+            service: if call.is_some() { tuning::SERVICE_CALLED } else { tuning::SERVICE_OWN },
             historical: Points::ZERO,
         },
         penalties: Vec::new(),
     };
-    if let Subject::Code(change) = subject {
-        score_files(&mut candidate, snapshot, (stack, clues), change);
+    match subject {
+        // A called service's code runs in another process, so missing the stack says nothing of it.
+        Subject::Code(change) if call.is_some() => score_history(&mut candidate, snapshot, change),
+        Subject::Code(change) => {
+            score_files(&mut candidate, snapshot, (stack, clues), change);
+            score_history(&mut candidate, snapshot, change);
+        }
+        Subject::Other(change) => {
+            let is_same =
+                |it: &&EarlierCause| matches!(&it.culprit, Culprit::Change(id) if *id == change.id);
+            candidate.earlier_causes.extend(snapshot.earlier_causes.iter().filter(is_same));
+            let points: Points =
+                candidate.earlier_causes.iter().map(|_| tuning::HISTORICAL_CAUSE).sum();
+            candidate.components.historical = points.min(tuning::HISTORICAL_MAX);
+        }
+        _ => {}
     }
     (candidate.reach != Reach::OtherService).then_some(candidate)
 }
@@ -144,14 +165,29 @@ fn score_files<'a>(
     }
 
     candidate.penalties.extend(change.cosmetic.then_some(Penalty::CosmeticOnly));
+}
 
-    let repaired: BTreeSet<_> = change.repairs.iter().map(|repair| repair.path.as_str()).collect();
-    let most_troubled = (repaired.into_iter())
+fn score_history<'a>(
+    candidate: &mut Candidate<'a>,
+    snapshot: &'a Snapshot,
+    change: &'a CodeChange,
+) {
+    let root = snapshot.service.as_ref().and_then(|service| service.root.as_deref());
+    let causes_in = |path: &'a str| {
+        snapshot.earlier_causes.iter().filter(move |cause| {
+            matches!(&cause.culprit, Culprit::Commit { files, .. } if files.iter().any(|it| it == path))
+        })
+    };
+    let blamed = change.files.iter().flatten().filter(|path| causes_in(path).next().is_some());
+    let troubled: BTreeSet<_> =
+        change.repairs.iter().map(|repair| &repair.path).chain(blamed).collect();
+    let most_troubled = (troubled.into_iter())
         .filter(|path| !is_docs_or_tests(path, root))
-        .map(|path| (historical(change, path), path))
+        .map(|path| (historical(change, path, causes_in(path)), path.as_str()))
         .max();
     if let Some((points, path)) = most_troubled {
         (candidate.components.historical, candidate.troubled_file) = (points, Some(path));
+        candidate.earlier_causes.extend(causes_in(path));
     }
 }
 
@@ -166,13 +202,18 @@ pub(crate) fn overlap_points(candidate: &Candidate<'_>) -> Points {
 }
 
 /// One file's record. Summing over files would favour large changes.
-fn historical(change: &CodeChange, path: &str) -> Points {
+fn historical<'a>(
+    change: &CodeChange,
+    path: &str,
+    causes: impl Iterator<Item = &'a EarlierCause>,
+) -> Points {
     let total = |kind, each| -> Points {
         change.repairs.iter().filter(|r| r.path == path && r.kind == kind).map(|_| each).sum()
     };
     let fixes = total(RepairKind::Fix, tuning::HISTORICAL_FIXES).min(tuning::HISTORICAL_FIXES);
     let reverts = total(RepairKind::Revert, tuning::HISTORICAL_REVERT);
-    let points = (fixes + reverts).min(tuning::HISTORICAL_MAX);
+    let causes: Points = causes.map(|_| tuning::HISTORICAL_CAUSE).sum();
+    let points = (fixes + reverts + causes).min(tuning::HISTORICAL_MAX);
     match change.stack_files.iter().any(|file| file.path == path) {
         true => points,
         false => points.percent(tuning::HISTORICAL_OFF_STACK_PERCENT),

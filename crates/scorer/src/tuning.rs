@@ -81,8 +81,11 @@ pub(crate) const OVERTAKING_PERCENT: i32 = 50;
 
 pub(crate) const SERVICE_OWN: Points = points(15);
 pub(crate) const SERVICE_SHARED: Points = points(12);
+pub(crate) const SERVICE_CALLED: Points = points(8);
 
 pub(crate) const HISTORICAL_MAX: Points = points(10);
+/// A judgement: there are no confirmed causes to tune it on.
+pub(crate) const HISTORICAL_CAUSE: Points = points(3);
 pub(crate) const HISTORICAL_REVERT: Points = Points::quarters(2);
 /// For any number of them, since every busy file collects fixes.
 pub(crate) const HISTORICAL_FIXES: Points = Points::quarters(1);

@@ -100,7 +100,11 @@ pub(crate) fn judge(
     if any(&|it| it.overlap.is_near() || (!upstream && touches(it))) {
         return Grounds::Touches;
     }
-    if any(&|it| is_recent(it) && !matches!(it.subject, Subject::Code(_) | Subject::Deploy(_))) {
+    // No stack can clear these. A called service's failure even reads like an outage elsewhere.
+    let is_off_every_stack = |it: &Candidate<'_>| {
+        it.call.is_some() || !matches!(it.subject, Subject::Code(_) | Subject::Deploy(_))
+    };
+    if any(&|it| is_recent(it) && is_off_every_stack(it)) {
         return Grounds::Timing;
     }
 
@@ -115,6 +119,7 @@ pub(crate) fn judge(
         return Grounds::NoBaseline;
     }
     let cannot_be_cleared = |it: &Candidate<'_>| match it.subject {
+        _ if it.call.is_some() => false,
         Subject::Code(_) => {
             matches!(it.overlap, Overlap::Unknown)
                 && !upstream

@@ -59,6 +59,8 @@ pub struct ServiceMapping {
     pub root: Option<String>,
     pub sentry_project: Option<String>,
     pub vercel_project: Option<String>,
+    /// The names of the services that it calls.
+    pub calls: Vec<String>,
 }
 
 impl Store {
@@ -234,13 +236,14 @@ impl Tx {
 
     pub async fn add_service_mapping(&mut self, mapping: &ServiceMapping) -> Result<()> {
         let query = query!(
-            "INSERT INTO service_mappings (name, repo_name, root, sentry_project, vercel_project)
-            VALUES ($1, $2, $3, $4, $5)",
+            "INSERT INTO service_mappings (name, repo_name, root, sentry_project, vercel_project, calls)
+            VALUES ($1, $2, $3, $4, $5, $6)",
             mapping.name,
             mapping.repo.as_str(),
             mapping.root,
             mapping.sentry_project,
             mapping.vercel_project,
+            &mapping.calls,
         );
         query.execute(self.sql()).await?;
         Ok(())
@@ -248,7 +251,7 @@ impl Tx {
 
     pub async fn service_mappings(&mut self) -> Result<Vec<ServiceMapping>> {
         let query = query!(
-            "SELECT name, repo_name, root, sentry_project, vercel_project FROM service_mappings ORDER BY name"
+            "SELECT name, repo_name, root, sentry_project, vercel_project, calls FROM service_mappings ORDER BY name"
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {
@@ -258,6 +261,7 @@ impl Tx {
                     root: row.root,
                     sentry_project: row.sentry_project,
                     vercel_project: row.vercel_project,
+                    calls: row.calls,
                 })
             })
             .collect()

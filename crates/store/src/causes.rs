@@ -1,10 +1,11 @@
 //! The causes that engineers confirmed.
 
 use changegraph_domain::event::Confirmation;
-use changegraph_domain::{Cause, ConnectionId, IncidentId, Time};
+use changegraph_domain::{Cause, CommitSha, ConnectionId, IncidentId, RepoId, ShaPrefix, Time};
 use sqlx::query;
 use sqlx::types::Json;
 
+use crate::error::parse;
 use crate::{AnalysisDigest, Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,6 +63,26 @@ impl Tx {
             incident.uuid()
         );
         Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+
+    /// Those of these commits that had landed by `time`, each with the files that its push listed.
+    pub async fn landed_commits(
+        &mut self,
+        repo: &RepoId,
+        shas: &[&ShaPrefix],
+        time: Time,
+    ) -> Result<Vec<(CommitSha, Vec<String>)>> {
+        let prefixes: Vec<_> = shas.iter().map(|sha| sha.as_str()).collect();
+        let query = query!(
+            r#"SELECT sha, files AS "files!" FROM unnest($2::text[]) prefix
+            JOIN commits ON sha BETWEEN prefix AND prefix || 'g'
+            WHERE repo_id = $1 AND landed_at <= $3 AND files IS NOT NULL ORDER BY sha"#,
+            repo.as_str(),
+            &prefixes as _,
+            time,
+        );
+        let rows = query.fetch_all(self.sql()).await?.into_iter();
+        rows.map(|row| Ok((parse(&row.sha)?, row.files))).collect()
     }
 
     /// Newest onset first.

@@ -32,6 +32,16 @@ impl Catalog {
         Some((service, described))
     }
 
+    /// The services that `service` calls. One that is not known may still have changes recorded.
+    pub(crate) fn called_by(&self, service: &Service) -> Vec<Service> {
+        let find = |name: &String| self.services.iter().find(|it| it.name == *name).cloned();
+        service
+            .calls
+            .iter()
+            .map(|name| find(name).unwrap_or_else(|| services::inferred(name, None)))
+            .collect()
+    }
+
     /// An event or an alert is taken at its word. A name that is new to us borrows the code and the
     /// deploys of a service only if that has no name of its own, or deployed the failing release.
     fn named(&self, name: &str, release: &ReleaseSightings) -> (Service, ServiceBasis) {

@@ -43,6 +43,8 @@ pub struct Service {
     pub root: Option<String>,
     pub sentry_project: Option<String>,
     pub vercel_project: Option<String>,
+    /// The names of the services that it is declared to call.
+    pub calls: Vec<String>,
     /// The projects under which its GitHub deployments are recorded.
     #[serde(skip)]
     pub(crate) github_projects: Vec<String>,

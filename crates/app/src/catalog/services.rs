@@ -57,7 +57,7 @@ fn join_vercel(services: &mut Vec<Service>, projects: &[KnownProject], repos: &[
 }
 
 fn mapped(mapping: ServiceMapping, projects: &[KnownProject], repos: &[Repo]) -> Service {
-    let ServiceMapping { name, repo, root, sentry_project, vercel_project } = mapping;
+    let ServiceMapping { name, repo, root, sentry_project, vercel_project, calls } = mapping;
     // People know a project's name sooner than its ID.
     let id_of = |given: String| {
         let named = of(Provider::Vercel, projects).find(|it| it.name.as_ref() == Some(&given));
@@ -69,6 +69,7 @@ fn mapped(mapping: ServiceMapping, projects: &[KnownProject], repos: &[Repo]) ->
         root_is_unknown: false,
         sentry_project,
         vercel_project: vercel_project.map(id_of),
+        calls,
         ..inferred(&name, Some(named_repo(repos, &repo)))
     }
 }
@@ -130,6 +131,7 @@ pub(super) fn inferred(name: &str, repo: Option<Repo>) -> Service {
         root: None,
         sentry_project: None,
         vercel_project: None,
+        calls: Vec::new(),
         github_projects: Vec::new(),
         root_is_unknown: true,
         is_unnamed: false,

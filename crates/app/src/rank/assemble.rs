@@ -18,15 +18,23 @@ pub(super) fn snapshot(inputs: &mut Inputs, remote: Option<&Remote>) -> Snapshot
     let Ok(snapshot) = build(inputs, Vec::new(), |request| {
         Ok::<_, std::convert::Infallible>(from_payloads(request, mirror_error))
     });
-    snapshot
+    // Only git can fail.
+    Snapshot {
+        earlier_causes: inputs.earlier.bearing_on(&snapshot, None).unwrap_or_default(),
+        ..snapshot
+    }
 }
 
 fn with_mirror(inputs: &mut Inputs, remote: &Remote) -> Result<Snapshot, GitError> {
     let needs = Needs::of(inputs);
     let mut read = |git: &Repository, fetch_error| {
         inputs.learn_from(git)?;
-        build(inputs, inputs.readings.find_in(git)?, |request| {
+        let snapshot = build(inputs, inputs.readings.find_in(git)?, |request| {
             from_mirror(request, git, fetch_error)
+        })?;
+        Ok(Snapshot {
+            earlier_causes: inputs.earlier.bearing_on(&snapshot, Some(git))?,
+            ..snapshot
         })
     };
     let (git, fetch_error) = match remote.mirror.repository() {
@@ -40,7 +48,7 @@ fn with_mirror(inputs: &mut Inputs, remote: &Remote) -> Result<Snapshot, GitErro
             (Err(error), _) => return Err(error),
         },
     };
-    read(&git, fetch_error).or_else(|error| {
+    read(&git, fetch_error).or_else(|error: GitError| {
         tracing::warn!(%error, "a mirror could not be read, and is cloned again");
         remote.mirror.remove()?;
         read(&remote.fetch(&needs.essential)?, None)
@@ -73,6 +81,8 @@ fn build<E>(
         deploys,
         other_changes: inputs.other_changes.clone(),
         sources: inputs.sources.clone(),
+        earlier_causes: Vec::new(),
+        called: inputs.called.clone(),
     })
 }
 
@@ -95,6 +105,8 @@ impl Needs {
             inputs.readings.sha.as_ref().and_then(|sha| sha.parse().ok());
         let good = baseline.good.and_then(|good| good.activation.sha.clone());
         let deployed = deploys.activations.iter().filter_map(|activation| activation.sha.as_ref());
+        let called = inputs.called.iter().filter(|it| it.root.is_some()).flat_map(|it| &it.deploys);
+        let deployed = deployed.chain(called.filter_map(|it| it.activation.sha.as_ref()));
         let landed =
             inputs.delivered.heads_since(considered_since(inputs.incident.onset, &deploys));
         let failing = baseline.failing.sha.cloned();

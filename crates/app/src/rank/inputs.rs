@@ -10,8 +10,9 @@ use changegraph_scorer::{Baseline, CLOCK_SKEW, LONGEST_WINDOW};
 use changegraph_store::{IncidentFacts, LoggedActivation, Tx};
 use chrono::TimeDelta;
 
+use super::earlier::Earlier;
 use super::layout::FolderSearch;
-use super::{HORIZON, rollbacks};
+use super::{HORIZON, called, rollbacks};
 use crate::catalog::ReleaseSightings;
 use crate::{Catalog, Repo, Result, Service};
 
@@ -30,6 +31,8 @@ pub(super) struct Inputs {
     pub(super) delivered: Delivered,
     pub(super) other_changes: Vec<snapshot::OtherChange>,
     pub(super) sources: Vec<snapshot::Source>,
+    pub(super) earlier: Earlier,
+    pub(super) called: Vec<snapshot::CalledService>,
     /// With the matches that the graph has. The mirror may add more.
     release: Option<Release>,
     log: Vec<LoggedActivation>,
@@ -76,6 +79,11 @@ impl Inputs {
                 FolderSearch::of(it, &catalog, incident.project.as_deref(), &readings)
             }),
             sources: super::sources::doubtful(tx, incident.onset).await?,
+            earlier: Earlier::load(tx, service.and_then(Service::repo_id), incident.onset).await?,
+            called: match service {
+                Some(it) => called::load(tx, &catalog, it, &environment, incident.onset).await?,
+                None => Vec::new(),
+            },
             incident,
             service: described,
             repo: service.and_then(|service| service.repo.clone()),
@@ -94,7 +102,8 @@ impl Inputs {
         Ok(Some(inputs))
     }
 
-    /// Adds what only git can tell: which deploys went back, and where the service's folder is.
+    /// Adds what only git can tell: which deploys went back, where the service's folder is, and what
+    /// the services that it calls have shipped.
     pub(super) fn learn_from(&mut self, git: &Repository) -> changegraph_git::Result<()> {
         rollbacks::find_by_ancestry(&mut self.log, self.vercel_project.as_deref(), git)?;
         let release = self.release(self.readings.find_in(git)?);
@@ -103,7 +112,7 @@ impl Inputs {
         if let (Some(search), Some(service)) = (&self.folder_search, &mut self.service) {
             search.locate(service, failing, git)?;
         }
-        Ok(())
+        self.called.iter_mut().try_for_each(|it| called::trace(it, git))
     }
 
     /// The release, given what the mirror makes of its name.

@@ -1,6 +1,8 @@
 //! Ranks one incident: reads the graph, consults git, scores, and stores the result.
 
 mod assemble;
+mod called;
+mod earlier;
 mod inputs;
 mod layout;
 mod rollbacks;
@@ -163,13 +165,7 @@ fn digest(package: &Package, snapshot: &Snapshot) -> AnalysisDigest {
                 .flat_map(|change| change.commits.iter().map(|commit| commit.sha.clone()))
                 .filter(|sha| Some(sha) != it.sha.as_ref())
                 .collect(),
-            change: (snapshot.other_changes.iter())
-                .rfind(|change| {
-                    it.sha.is_none()
-                        && change.title == it.title
-                        && change.at <= snapshot.incident.onset
-                })
-                .map(|change| change.id.clone()),
+            change: it.change_id.clone(),
         }),
     }
 }

@@ -130,6 +130,7 @@ async fn set_up(
         root: fixture.root.clone(),
         sentry_project: Some(fixture.sentry_project.clone()),
         vercel_project: Some(fixture.vercel_project.clone()),
+        calls: Vec::new(),
     };
     app.add_service(tenant, mapping).await?;
     Ok(deliveries)

@@ -27,6 +27,9 @@ pub(crate) enum Command {
         /// The Vercel project's ID or name
         #[arg(long, value_name = "ID")]
         vercel_project: Option<String>,
+        /// A service that it calls, whose changes are then suspects too. May be repeated
+        #[arg(long, value_name = "SERVICE", value_delimiter = ',')]
+        calls: Vec<String>,
     },
     /// List the services, mapped and inferred
     List(TenantArg),
@@ -42,13 +45,14 @@ pub(crate) enum Command {
 impl Command {
     pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
         match self {
-            Self::Add { tenant, name, repo, root, sentry_project, vercel_project } => {
+            Self::Add { tenant, name, repo, root, sentry_project, vercel_project, calls } => {
                 let mapping = ServiceMapping {
                     name: name.clone(),
                     repo,
                     root,
                     sentry_project,
                     vercel_project,
+                    calls,
                 };
                 app.add_service(tenant.id(app).await?, mapping).await?;
                 out.show(json!({ "name": name }), &format!("Added service {name}."))
@@ -57,7 +61,7 @@ impl Command {
                 let catalog = app.catalog(tenant.id(app).await?).await?;
                 out.list(
                     catalog.services(),
-                    ["name", "source", "repo", "root", "sentry", "vercel"],
+                    ["name", "source", "repo", "root", "sentry", "vercel", "calls"],
                     |it| {
                         [
                             it.name.clone(),
@@ -66,6 +70,7 @@ impl Command {
                             or_dash(it.root.as_ref()),
                             or_dash(it.sentry_project.as_ref()),
                             or_dash(it.vercel_project.as_ref()),
+                            or_dash(Some(it.calls.join(", ")).filter(|calls| !calls.is_empty())),
                         ]
                     },
                 )

@@ -76,3 +76,62 @@ fn a_cause_needs_an_incident_and_one_answer() {
     assert!(add(&["--sha", "main"]).contains("hex digits"));
     assert!(add(&["--none", "--change", "x"]).contains("cannot be used with"));
 }
+
+#[test]
+fn a_cause_counts_against_its_files_in_later_incidents_only() {
+    let mut story = Story::by_events(&[CART, "src/search.js"]);
+    story.edit(CART, 5).squash(1, 12 * DAY);
+    story.go_live("web", &story.head(), 11 * DAY + 10);
+    story.open_incident("earlier", "web", 11 * DAY);
+    let culprit = story.edit(CART, CRASHING_LINE).squash(2, 10 * DAY);
+    story.go_live("web", &culprit, 9 * DAY + 10);
+    story.open_incident("own", "web", 9 * DAY);
+    story.edit(CART, 100).squash(3, 2 * HOUR);
+    story.edit("src/search.js", 5).squash(4, HOUR);
+    story.go_live("web", &story.head(), 10);
+    story.open_incident("later", "web", 0);
+
+    for has_mirror in [true, false] {
+        story.has_mirror = has_mirror;
+        story.tell(|tenant| {
+            let hashes = || {
+                ["earlier", "own", "later"].map(|id| tenant.package_of(id)["input_hash"].clone())
+            };
+            let before = hashes();
+
+            tenant.deliver([&confirmed("own", 8 * DAY, json!({ "sha": &culprit[..10] }))]);
+
+            let later = tenant.package_of("later");
+            assert_eq!(
+                [3, 4].map(|it| later.candidate(it)["components"]["historical"].clone()),
+                [3.0, 0.0]
+            );
+            later.assert_says(
+                "FACT",
+                "which touched src/cart.js, was confirmed as the cause of an earlier incident",
+            );
+            assert_eq!(hashes()[..2], before[..2]);
+
+            tenant.run(&["cause", "remove", "--incident", "own"]);
+            tenant.settle();
+            assert_eq!(hashes(), before);
+        });
+    }
+}
+
+#[test]
+fn a_flag_that_was_a_cause_before_outranks_one_that_was_not() {
+    let mut story = Story::by_events(&[CART]);
+    story.deliveries.push(flag("web", "new-cart", 10 * DAY + 1));
+    story.open_incident("first", "web", 10 * DAY);
+    story.deliveries.extend([flag("web", "new-cart", 5), flag("web", "banner", 2)]);
+    story.open_incident("second", "web", 0);
+
+    story.tell(|tenant| {
+        let first_suspect = || tenant.package_of("second")["candidates"][0]["change_id"].clone();
+        assert_eq!(first_suspect(), "banner");
+        tenant.run(&["cause", "add", "--incident", "first", "--change", "new-cart"]);
+        tenant.settle();
+        assert_eq!(first_suspect(), "new-cart");
+    });
+}

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use changegraph_domain::Provider;
 use changegraph_fixtures::Delivery;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -9,8 +10,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use crate::harness::{
-    CART, CRASHING_LINE, Crash, DAY, HOUR, Install, Story, Tenant, issue, metric_alert, time,
-    vercel,
+    CART, CRASHING_LINE, Crash, DAY, HOUR, Install, Story, Tenant, confirmed, issue, metric_alert,
+    time, vercel,
 };
 
 /// Has every kind of event, and pairs of them that contradict each other or share a time.
@@ -20,7 +21,7 @@ fn eventful_story() -> Story {
     let unmerged = |title, state| json!({ "action": "edited", "pull_request": { "number": 1, "title": title, "state": state, "updated_at": time(3 * DAY) } });
     story.github("pull_request", 3 * DAY, unmerged("A draft", "open"));
     story.github("pull_request", 3 * DAY, unmerged("Given up", "closed"));
-    story.edit(CART, CRASHING_LINE - 3).squash(1, 3 * DAY);
+    let culprit = story.edit(CART, CRASHING_LINE - 3).squash(1, 3 * DAY);
     story.merged(1, "Retitled in the same second", 1, 3 * DAY);
     let first = story.deploy(2 * DAY + HOUR);
     story.deliveries.extend([
@@ -29,6 +30,8 @@ fn eventful_story() -> Story {
         issue("resolved", 2 * DAY, 47 * HOUR),
     ]);
     story.deliveries.push(Crash { ago: 2 * DAY, ..story.crash() }.delivery());
+
+    story.deliveries.push(confirmed("1", 40 * HOUR, json!({ "sha": culprit })));
 
     story.repo_name = "acme/store";
     story.github(
@@ -53,6 +56,7 @@ fn eventful_story() -> Story {
         story.github("release", HOUR, json!({ "action": action, "release": release }));
     }
     story.deploy(10);
+    story.deploy_on_github("Production", "vercel[bot]", &story.head(), 9);
     story.deliveries.push(vercel(
         "project.renamed",
         5,
@@ -128,15 +132,18 @@ fn check_any_order(has_mirror: bool) {
     let server = install.serve();
     let tenants = Cell::new(0);
     let new_tenant = || {
-        let tenant =
+        let mut tenant =
             Tenant::add(&install, &server, &format!("t{}", tenants.replace(tenants.get() + 1)));
+        tenant.connect(Provider::Events, &[]);
         story.set_up(&tenant);
         tenant
     };
     let in_order = new_tenant();
     in_order.deliver(&story.deliveries);
     assert_eq!(in_order.column("incidents", "status"), json!(["resolved", "open", "resolved"]));
-    assert_eq!(in_order.column("incidents", "suspect_number"), json!([null, 3, 1]));
+    // For the alert, the confirmed cause lifts #3 over the variable, if git proves that it shipped.
+    let suspects = json!([has_mirror.then_some(3), 3, 1]);
+    assert_eq!(in_order.column("incidents", "suspect_number"), suspects);
     let expected = everything(&in_order);
 
     let reversed = new_tenant();

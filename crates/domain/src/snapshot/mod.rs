@@ -6,12 +6,14 @@
 
 mod code;
 mod impact;
+mod related;
 
 pub use code::{
     ChangeCommit, Code, CodeChange, CodeSource, EditKind, LineEdit, LineOrigin, LocatedFrame,
     Location, Mention, PackageBump, Repair, RepairKind, StackFileChange, SymbolLines, UsedSymbol,
 };
 pub use impact::{AffectedFlow, ChangedSymbol, Impact};
+pub use related::{CalledDeploy, CalledService, Culprit, EarlierCause};
 use serde::{Deserialize, Serialize};
 
 use crate::episode::OnsetKind;
@@ -34,6 +36,11 @@ pub struct Snapshot {
     /// Only those whose records may be incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
+    /// Newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_causes: Vec<EarlierCause>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub called: Vec<CalledService>,
 }
 
 /// A source of changes or failures that may not have told us everything.
