@@ -33,13 +33,25 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
 
 /// Where a row belongs.
 #[derive(Serialize, ToSchema)]
-struct Belonging {
+pub(crate) struct Belonging {
     repo: Option<RepoName>,
     /// Null when it belongs to no service or to several.
-    service: Option<String>,
+    pub(crate) service: Option<String>,
 }
 
 impl Belonging {
+    pub(crate) fn of_entry(entry: &changegraph_app::TimelineEntry, catalog: &Catalog) -> Self {
+        match &entry.service {
+            Some(service) => Self { repo: None, service: Some(service.clone()) },
+            None => Self::find(
+                catalog,
+                entry.project.as_deref(),
+                entry.repo_id.as_deref(),
+                entry.files.as_deref(),
+            ),
+        }
+    }
+
     fn find(
         catalog: &Catalog,
         project: Option<&str>,
@@ -74,6 +86,8 @@ struct Change {
     url: Option<String>,
     /// The first 100 files of the commit that landed, as its push listed them.
     files: Vec<String>,
+    /// How many files its push listed. Null if none did.
+    file_count: Option<usize>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -165,6 +179,7 @@ async fn list_changes(
         sha: row.sha,
         author: row.author,
         url: row.url,
+        file_count: row.files.as_ref().map(Vec::len),
         files: row.files.into_iter().flatten().take(MAX_FILES_LISTED).collect(),
     }))
 }
@@ -284,15 +299,7 @@ async fn list_timeline(
     Query(params): Query<ListParams>,
 ) -> Answer<Json<List<TimelineEntry>>> {
     Ok(List::of(app.timeline(tenant, &params.listing()?).await?, |row, catalog| TimelineEntry {
-        belonging: match row.service {
-            Some(service) => Belonging { repo: None, service: Some(service) },
-            None => Belonging::find(
-                catalog,
-                row.project.as_deref(),
-                row.repo_id.as_deref(),
-                row.files.as_deref(),
-            ),
-        },
+        belonging: Belonging::of_entry(&row, catalog),
         id: row.id,
         kind: row.kind,
         at: row.at,

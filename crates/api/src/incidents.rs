@@ -48,6 +48,10 @@ struct Incident {
     outcome: Outcome,
     /// Null until an engineer has named the cause.
     confirmed_cause: Option<ConfirmedCause>,
+    /// The confirmed cause as one column: its SHA, the ID of its change, or `none`.
+    cause: Option<String>,
+    /// As in `confirmed_cause`.
+    first_suspect_right: Option<bool>,
 }
 
 /// Exactly one of `sha`, `change` and `none` is set.
@@ -119,6 +123,14 @@ struct WhichAnalysis {
 impl From<changegraph_app::Incident> for Incident {
     fn from(incident: changegraph_app::Incident) -> Self {
         let facts = incident.facts.incident;
+        let confirmed_cause = incident.confirmed.map(|it| ConfirmedCause {
+            sha: it.cause.sha().map(|sha| sha.as_str().to_owned()),
+            change: it.cause.change().map(str::to_owned),
+            none: it.cause == Cause::None,
+            confirmed_at: it.at,
+            first_suspect_right: (incident.analysis.as_ref())
+                .map(|analysis| was_foreseen(&it.cause, analysis)),
+        });
         Self {
             id: incident.id,
             title: facts.title,
@@ -132,14 +144,10 @@ impl From<changegraph_app::Incident> for Incident {
             onset_kind: facts.onset_kind,
             status: incident.facts.status,
             backfilled: incident.backfilled,
-            confirmed_cause: incident.confirmed.map(|it| ConfirmedCause {
-                sha: it.cause.sha().map(|sha| sha.as_str().to_owned()),
-                change: it.cause.change().map(str::to_owned),
-                none: it.cause == Cause::None,
-                confirmed_at: it.at,
-                first_suspect_right: (incident.analysis.as_ref())
-                    .map(|analysis| was_foreseen(&it.cause, analysis)),
-            }),
+            cause: (confirmed_cause.as_ref())
+                .map(|it| it.sha.as_deref().or(it.change.as_deref()).unwrap_or("none").to_owned()),
+            first_suspect_right: confirmed_cause.as_ref().and_then(|it| it.first_suspect_right),
+            confirmed_cause,
             outcome: incident.analysis.map(Outcome::from).unwrap_or_default(),
         }
     }

@@ -1,5 +1,6 @@
 //! The webhook routes and the read-only API. A handler extracts, calls one use case, and converts.
 
+mod annotations;
 mod auth;
 mod graph;
 mod health;
@@ -51,7 +52,10 @@ impl FromRef<Context> for App {
 
 /// Every route. Requests with no token see `public_tenant`, if there is one.
 pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
-    let mut api = incidents::routes().merge(graph::routes()).merge(status::routes());
+    let mut api = incidents::routes()
+        .merge(graph::routes())
+        .merge(annotations::routes())
+        .merge(status::routes());
     auth::document(api.get_openapi_mut());
     let (routes, document) = OpenApiRouter::with_openapi(Document::openapi())
         .merge(api)

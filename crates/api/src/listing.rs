@@ -10,13 +10,13 @@ use utoipa::{IntoParams, ToSchema};
 use crate::problem::{Answer, Problem};
 
 const DEFAULT_LIMIT: usize = 100;
-const MAX_LIMIT: usize = 1000;
+const MAX_LIMIT: usize = 10_000;
 
-/// An empty value counts as absent, since dashboards send unset variables that way.
+/// A blank value counts as absent, since dashboards send unset variables and "All" that way.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(crate) struct ListParams {
-    /// Items per page. More than 1000 gives 1000.
+    /// Items per page. More than 10000 gives 10000.
     #[param(value_type = Option<u32>, minimum = 1, default = 100)]
     limit: Option<String>,
     /// The `next_cursor` of the page before.
@@ -88,7 +88,7 @@ pub(crate) fn parse<T>(
     let invalid = || Problem::bad_request(&format!("`{name}` must be {expected}"));
     value
         .as_deref()
-        .filter(|text| !text.is_empty())
+        .filter(|text| !text.trim().is_empty())
         .map(|text| read(text).ok_or_else(invalid))
         .transpose()
 }

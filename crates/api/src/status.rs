@@ -3,7 +3,9 @@
 use axum::Json;
 use axum::extract::State;
 use changegraph_app::{App, SyncProgress};
-use changegraph_domain::{ConnectionId, Provider};
+use changegraph_domain::{
+    ConnectionId, DestinationId, DestinationKind, DestinationState, Provider,
+};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -22,12 +24,13 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
 
 #[derive(Serialize, ToSchema)]
 struct Status {
-    /// Deliveries and jobs not yet done, less periodic ones and those waiting to retry. At 0 the ranks are current.
+    /// Deliveries and jobs not yet done, less periodic ones, notifications and those waiting to retry. At 0 the ranks are current.
     pending: i64,
     dead_letters: i64,
     /// How many have been claimed so far.
     deliveries: i64,
     connections: Vec<Connection>,
+    destinations: Vec<Destination>,
     /// Up to 20 jobs whose last run failed.
     failing_jobs: Vec<FailingJob>,
     accuracy: Accuracy,
@@ -122,11 +125,44 @@ impl From<SyncProgress> for VendorApi {
     }
 }
 
+/// Where notifications go. Its URL is never served.
+#[derive(Serialize, ToSchema)]
+struct Destination {
+    id: DestinationId,
+    kind: DestinationKind,
+    name: Option<String>,
+    state: DestinationState,
+    /// Why the last attempt failed.
+    error: Option<String>,
+    last_sent_at: Option<DateTime<Utc>>,
+    rate_limited_until: Option<DateTime<Utc>>,
+    /// Messages that are still to be delivered.
+    waiting: i64,
+    /// Messages of the last 7 days that were given up.
+    undelivered: i64,
+}
+
+impl From<changegraph_app::Destination> for Destination {
+    fn from(it: changegraph_app::Destination) -> Self {
+        Self {
+            id: it.id,
+            kind: it.kind,
+            name: it.name,
+            state: it.state,
+            error: it.error,
+            last_sent_at: it.last_sent_at,
+            rate_limited_until: it.rate_limited_until,
+            waiting: it.waiting,
+            undelivered: it.undelivered,
+        }
+    }
+}
+
 #[derive(Serialize, ToSchema)]
 struct FailingJob {
-    /// `rank_incident`, `fetch_mirror` or `sync_connection`.
+    /// `rank_incident`, `fetch_mirror`, `sync_connection` or `notify`.
     kind: String,
-    /// The ID of the incident, the mirror or the connection.
+    /// The ID of the incident, the mirror, the connection or the destination.
     subject: Uuid,
     error: String,
     /// Null once it is out of attempts. New data starts it again.
@@ -167,6 +203,7 @@ async fn get_status(Tenant(tenant): Tenant, State(app): State<App>) -> Answer<Js
                     .map(Into::into),
             })
             .collect(),
+        destinations: status.destinations.into_iter().map(Into::into).collect(),
         failing_jobs: (status.failing_jobs.into_iter())
             .map(|it| FailingJob {
                 kind: it.kind,

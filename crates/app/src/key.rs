@@ -1,4 +1,4 @@
-//! The key that seals webhook secrets, API credentials and repository URLs in the database.
+//! The key that seals webhook secrets, API credentials and URLs in the database.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};

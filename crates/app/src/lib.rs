@@ -12,6 +12,7 @@ mod impact;
 mod incidents;
 mod key;
 mod mirrors;
+mod notify;
 mod rank;
 mod read;
 mod receive;
@@ -27,10 +28,11 @@ pub use causes::{Accuracy, was_foreseen};
 pub use changegraph_adapters::Headers;
 use changegraph_store::Store;
 pub use changegraph_store::{
-    Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Document, Incident,
-    IncidentCause, IncidentFilter, Position, Release, ServiceMapping, Suspect, SyncProgress,
-    Tenant, TimelineEntry, Token,
+    Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Destination, Document,
+    Incident, IncidentCause, IncidentFilter, Position, Release, ServiceMapping, Suspect,
+    SyncProgress, Tenant, TimelineEntry, Token,
 };
+use changegraph_vendors::http::BaseUrl;
 use chrono::TimeDelta;
 pub use doctor::{Finding, Health, check_git};
 pub use error::Error;
@@ -38,6 +40,7 @@ pub use github_app::{GitHubApp, GitHubAppInfo, InstallationInfo, ManifestFlow};
 use impact::Reports;
 use key::Key;
 pub use key::KeySource;
+pub use notify::AddedDestination;
 pub use read::{Listing, Page, Status};
 pub use receive::{Intake, webhook_path};
 use secrecy::{ExposeSecret, SecretString};
@@ -54,6 +57,10 @@ pub struct Settings {
     pub soak_minutes: u32,
     /// How often each vendor's API is asked for what its webhooks missed.
     pub reconcile_every: TimeDelta,
+    /// Where engineers reach the pages, for the links in notifications.
+    pub public_url: Option<BaseUrl>,
+    /// How long a first suspect must hold before it is sent.
+    pub notify_delay: TimeDelta,
 }
 
 /// Cheap to clone.
@@ -64,6 +71,8 @@ pub struct App {
     mirrors_dir: Arc<PathBuf>,
     soak_minutes: u32,
     reconcile_every: TimeDelta,
+    public_url: Option<BaseUrl>,
+    notify_delay: TimeDelta,
     reports: Arc<Reports>,
     app_clients: Arc<github_app::Clients>,
     /// Spares this process's workers their wait for the next poll.
@@ -80,6 +89,8 @@ impl App {
             mirrors_dir: Arc::new(settings.mirrors_dir),
             soak_minutes: settings.soak_minutes,
             reconcile_every: settings.reconcile_every,
+            public_url: settings.public_url,
+            notify_delay: settings.notify_delay,
             reports: Arc::default(),
             app_clients: Arc::default(),
             inbox_filled: Arc::default(),

@@ -2,8 +2,9 @@
 
 use changegraph_domain::{IncidentId, TenantId, Time};
 use changegraph_store::{
-    Analysis, Change, Connection, DeadLetter, Deploy, Document, FailingJob, InboxCounts, Incident,
-    IncidentFilter, Position, Release, Selection, SyncProgress, TimelineEntry, Tx,
+    Analysis, Change, Connection, DeadLetter, Deploy, Destination, Document, FailingJob,
+    InboxCounts, Incident, IncidentFilter, Position, Release, Selection, SyncProgress,
+    TimelineEntry, Tx,
 };
 
 use crate::incidents::counted_period;
@@ -35,6 +36,7 @@ pub struct Status {
     pub connections: Vec<Connection>,
     /// One for each connection that has API credentials.
     pub syncs: Vec<SyncProgress>,
+    pub destinations: Vec<Destination>,
     pub failing_jobs: Vec<FailingJob>,
     pub accuracy: Accuracy,
 }
@@ -127,10 +129,19 @@ impl App {
         tenant: TenantId,
         listing: &Listing,
     ) -> Result<Page<TimelineEntry>> {
+        self.timeline_of(tenant, listing, None).await
+    }
+
+    /// The timeline's entries of these `kinds`, or of all.
+    pub async fn timeline_of(
+        &self,
+        tenant: TenantId,
+        listing: &Listing,
+        kinds: Option<&[&str]>,
+    ) -> Result<Page<TimelineEntry>> {
         let (mut tx, selection, catalog) = self.select(tenant, listing).await?;
-        Ok(page(tx.timeline(&selection, &catalog.echoes()).await?, listing, catalog, |it| {
-            Position { at: it.at, id: it.id }
-        }))
+        let rows = tx.timeline(&selection, &catalog.echoes(), kinds).await?;
+        Ok(page(rows, listing, catalog, |it| Position { at: it.at, id: it.id }))
     }
 
     pub async fn dead_letters(
@@ -153,6 +164,7 @@ impl App {
             counts: tx.inbox_counts().await?,
             connections: tx.connections().await?,
             syncs: tx.sync_progress().await?,
+            destinations: tx.destinations().await?,
             failing_jobs: tx.failing_jobs(FAILING_JOBS_SHOWN).await?,
             accuracy: Accuracy::of(&tx.causes().await?),
         })

@@ -5,6 +5,7 @@ use std::time::Duration;
 use changegraph_domain::TenantId;
 use changegraph_scrub::scrub;
 use changegraph_store::{Job, Lane, Lease};
+use changegraph_vendors::http::with_jitter;
 use chrono::TimeDelta;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -22,6 +23,8 @@ const RUNNING_JOBS_PER_TENANT: i32 = 3;
 /// These only wait on the network, so there can be many.
 const RUNNING_SYNCS: usize = 64;
 const RUNNING_SYNCS_PER_TENANT: i32 = 3;
+const RUNNING_NOTIFIERS: usize = 64;
+const RUNNING_NOTIFIERS_PER_TENANT: i32 = 8;
 const LEASE: TimeDelta = TimeDelta::seconds(15);
 const RENEW_EVERY: Duration = Duration::from_secs(4);
 /// The wait after each failure in a row. After the last, the job rests until it is asked for again.
@@ -29,6 +32,7 @@ const RETRY_SECONDS: [i64; 8] = [2, 10, 30, 120, 600, 1800, 3600, 14_400];
 
 const KEEP_BODIES: TimeDelta = TimeDelta::days(7);
 const KEEP_SYNC_MEMORY: TimeDelta = TimeDelta::days(30);
+const KEEP_NOTIFICATIONS: TimeDelta = TimeDelta::days(7);
 const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
 
 impl App {
@@ -38,7 +42,9 @@ impl App {
         let expiry = stop.run_until_cancelled(self.expire_bodies());
         let jobs = self.run_jobs(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT), &stop);
         let syncs = self.run_jobs(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT), &stop);
-        tokio::join!(inbox, expiry, jobs, syncs);
+        let notifiers =
+            self.run_jobs(Lane::Notify, (RUNNING_NOTIFIERS, RUNNING_NOTIFIERS_PER_TENANT), &stop);
+        tokio::join!(inbox, expiry, jobs, syncs, notifiers);
     }
 
     /// Runs one job here and now, if it is due and no worker has it.
@@ -85,6 +91,7 @@ impl App {
                 let mut tx = self.store.begin(tenant.id).await?;
                 tx.expire_bodies(KEEP_BODIES).await?;
                 tx.expire_sync_memory(KEEP_SYNC_MEMORY).await?;
+                tx.expire_notifications(KEEP_NOTIFICATIONS).await?;
                 tx.commit().await?;
             }
             Ok(())
@@ -146,6 +153,7 @@ impl App {
             Job::RankIncident(id) => self.rank(lease.tenant, id, &stop).await,
             Job::FetchMirror(id) => self.fetch_mirror(lease.tenant, id, &stop).await,
             Job::SyncConnection(id) => self.sync(lease.tenant, id, &stop).await,
+            Job::Notify(id) => self.notify(&lease, id, &stop).await,
         }
     }
 
@@ -179,6 +187,11 @@ impl App {
 /// The wait after a failure that follows `failures` others. `None` when that was the last attempt.
 pub(crate) fn retry_after(failures: u32) -> Option<TimeDelta> {
     RETRY_SECONDS.get(failures as usize).copied().map(TimeDelta::seconds)
+}
+
+/// In whole milliseconds: Postgres refuses an interval with nanoseconds.
+pub(crate) fn jittered(wait: TimeDelta) -> TimeDelta {
+    TimeDelta::milliseconds(with_jitter(wait.to_std().unwrap_or_default()).as_millis() as i64)
 }
 
 async fn pause_after(what: &str, error: crate::Error) {

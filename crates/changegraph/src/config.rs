@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use changegraph_app::KeySource;
+use changegraph_vendors::http::BaseUrl;
 use chrono::TimeDelta;
 use secrecy::SecretString;
 
 const DEFAULT_SOAK_MINUTES: u32 = 30;
+const DEFAULT_NOTIFY_DELAY: TimeDelta = TimeDelta::seconds(10);
 const DEFAULT_RECONCILE_EVERY: TimeDelta = TimeDelta::minutes(10);
 
 /// Each value is read when it is needed, so that a command fails only on what it uses.
@@ -84,6 +86,19 @@ impl Config {
         let seconds: NonZeroU32 = (text.parse())
             .with_context(|| format!("{NAME} must be a whole number above 0, not {text:?}"))?;
         Ok(TimeDelta::seconds(seconds.get().into()))
+    }
+
+    pub(crate) fn public_url(&self) -> Result<Option<BaseUrl>> {
+        let url = text("CHANGEGRAPH_PUBLIC_URL")?.map(|url| url.parse());
+        url.transpose().context("CHANGEGRAPH_PUBLIC_URL is not valid")
+    }
+
+    pub(crate) fn notify_delay(&self) -> Result<TimeDelta> {
+        const NAME: &str = "CHANGEGRAPH_NOTIFY_DELAY_SECONDS";
+        let Some(text) = text(NAME)? else { return Ok(DEFAULT_NOTIFY_DELAY) };
+        let seconds = text.parse().ok().filter(|seconds| (0..=3600).contains(seconds));
+        (seconds.map(TimeDelta::seconds))
+            .with_context(|| format!("{NAME} must be a whole number from 0 to 3600, not {text:?}"))
     }
 
     pub(crate) fn soak_minutes(&self) -> Result<u32> {

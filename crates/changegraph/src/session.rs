@@ -18,6 +18,7 @@ pub(crate) fn with_app(
     let data_dir = config.data_dir()?;
     let (key, soak_minutes) = (config.key(&data_dir)?, config.soak_minutes()?);
     let reconcile_every = config.reconcile_every()?;
+    let (public_url, notify_delay) = (config.public_url()?, config.notify_delay()?);
     // Dropped last: if nothing else uses the private Postgres, it has stopped when we return.
     let (cluster, database_url) = match config.database_url()? {
         Some(url) => (None, url),
@@ -33,6 +34,8 @@ pub(crate) fn with_app(
         mirrors_dir: data_dir.join("mirrors"),
         soak_minutes,
         reconcile_every,
+        public_url,
+        notify_delay,
     };
 
     tokio::runtime::Runtime::new()?.block_on(async {

@@ -58,6 +58,10 @@ macro_rules! uuid_id {
 uuid_id!(TenantId);
 uuid_id!(TokenId);
 uuid_id!(
+    /// A Slack channel or a webhook endpoint that is told of outages.
+    DestinationId
+);
+uuid_id!(
     /// One webhook endpoint of one tenant.
     ConnectionId
 );

@@ -4,6 +4,7 @@
 //! [`snapshot::Snapshot`].
 
 mod cause;
+mod destination;
 mod environment;
 pub mod episode;
 pub mod event;
@@ -16,9 +17,12 @@ pub mod snapshot;
 mod verdict;
 
 pub use cause::Cause;
+pub use destination::{DestinationKind, DestinationState};
 pub use environment::Environment;
 pub use failure::{Exception, Failure, Frame};
-pub use id::{ConnectionId, GitHubAppId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid};
+pub use id::{
+    ConnectionId, DestinationId, GitHubAppId, IncidentId, MirrorId, TenantId, TokenId, stable_uuid,
+};
 pub use repo::{RepoId, RepoName, path_inside, service_root};
 pub use sha::{CommitSha, ShaPrefix};
 pub use verdict::Verdict;

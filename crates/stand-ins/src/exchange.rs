@@ -66,6 +66,10 @@ impl Answer {
         answer.with("content-type", "application/json")
     }
 
+    pub fn text(status: u16, body: &str) -> Self {
+        Self { body: body.into(), ..Self::empty(status) }
+    }
+
     pub fn redirect(to: &str) -> Self {
         Self::empty(302).with("location", to)
     }

@@ -9,6 +9,7 @@
 
 mod exchange;
 pub mod github;
+pub mod receivers;
 pub mod sentry;
 mod server;
 pub mod vercel;

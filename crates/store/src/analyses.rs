@@ -15,9 +15,12 @@ pub struct AnalysisDigest {
     pub summary: String,
     /// `None` when the verdict accuses no change.
     pub suspect: Option<Suspect>,
+    /// The failing commit, or else the ID of the failing deployment.
+    #[serde(default)]
+    pub deploy: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Suspect {
     pub title: String,
     pub number: Option<u32>,

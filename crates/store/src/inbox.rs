@@ -185,7 +185,7 @@ impl Tx {
             InboxCounts,
             r#"SELECT
                 (SELECT count(*) FROM deliveries WHERE state = 'pending')
-                    + (SELECT count(*) FROM jobs WHERE kind <> 'sync_connection' AND (failures = 0 OR run_at <= now()))
+                    + (SELECT count(*) FROM jobs WHERE kind NOT IN ('sync_connection', 'notify') AND (failures = 0 OR run_at <= now()))
                     + (SELECT count(*) FROM sync_steps JOIN api_access USING (tenant_id, connection_id)
                         WHERE purpose <> 'reconcile' AND (failures = 0 OR run_at <= now())
                             AND refusal IS NULL AND coalesce(rate_limited_until <= now(), true)) AS "pending!",

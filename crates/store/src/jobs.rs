@@ -1,6 +1,6 @@
 //! The queue of slow work. A job holds only an ID, and asking for it twice makes it run once.
 
-use changegraph_domain::{ConnectionId, IncidentId, MirrorId, TenantId, Time};
+use changegraph_domain::{ConnectionId, DestinationId, IncidentId, MirrorId, TenantId, Time};
 use chrono::TimeDelta;
 use sqlx::{query, query_as};
 use uuid::Uuid;
@@ -10,19 +10,22 @@ use crate::{Error, Result, Store, Tx};
 const RANK: &str = "rank_incident";
 const FETCH: &str = "fetch_mirror";
 const SYNC: &str = "sync_connection";
+const NOTIFY: &str = "notify";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Job {
     RankIncident(IncidentId),
     FetchMirror(MirrorId),
     SyncConnection(ConnectionId),
+    Notify(DestinationId),
 }
 
-/// Jobs that wait on a vendor's API are leased and counted apart from the rest.
+/// Jobs that wait on a vendor's API, or on a destination, are leased and counted apart from the rest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
     Work,
     Sync,
+    Notify,
 }
 
 /// The right to run a job, for as long as it is renewed.
@@ -51,6 +54,18 @@ impl Job {
             Self::RankIncident(id) => (RANK, id.uuid()),
             Self::FetchMirror(id) => (FETCH, id.uuid()),
             Self::SyncConnection(id) => (SYNC, id.uuid()),
+            Self::Notify(id) => (NOTIFY, id.uuid()),
+        }
+    }
+}
+
+impl Lane {
+    /// As the SQL function `job_lane` has it.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Work => "work",
+            Self::Sync => "sync",
+            Self::Notify => "notify",
         }
     }
 }
@@ -67,10 +82,10 @@ impl Store {
         let query = query!(
             r#"SELECT tenant_id AS "tenant!", kind AS "kind!", subject AS "subject!",
                 failures AS "failures!", lease AS "lease!", requests AS "requests!"
-            FROM lease_job_in_lane($1, $2, $3)"#,
+            FROM lease_job_from($1, $2, $3)"#,
+            lane.name(),
             duration as _,
             per_tenant,
-            lane == Lane::Sync,
         );
         let Some(row) = query.fetch_optional(&mut *tx).await? else { return Ok(None) };
         tx.commit().await?;
@@ -78,6 +93,7 @@ impl Store {
             RANK => Job::RankIncident(row.subject.into()),
             FETCH => Job::FetchMirror(row.subject.into()),
             SYNC => Job::SyncConnection(row.subject.into()),
+            NOTIFY => Job::Notify(row.subject.into()),
             other => return Err(Error::Unreadable(format!("{other} is no job of this release"))),
         };
         let failures = row.failures.unsigned_abs();
@@ -151,6 +167,19 @@ impl Tx {
             duration as _
         );
         Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+
+    /// Has a running job run again after `delay`. A request that came meanwhile keeps its own time.
+    pub async fn run_again(&mut self, lease: &Lease, delay: TimeDelta) -> Result<()> {
+        let query = query!(
+            "UPDATE jobs SET requests = requests + 1, failures = 0, error = NULL, run_at = now() + $3
+            WHERE lease = $1 AND requests = $2",
+            lease.id,
+            lease.requests,
+            delay as _,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
     }
 
     /// Ends a job, unless it was asked for again while it ran.

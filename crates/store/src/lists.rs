@@ -90,6 +90,8 @@ pub struct TimelineEntry {
     pub sha: Option<String>,
     pub url: Option<String>,
     pub files: Option<Vec<String>>,
+    /// For an incident that has been ranked, the verdict in a sentence.
+    pub summary: Option<String>,
 }
 
 impl Position {
@@ -234,17 +236,23 @@ impl Tx {
         Ok(query.fetch_all(self.sql()).await?)
     }
 
+    /// Entries of these `kinds`, or of all.
     pub async fn timeline(
         &mut self,
         selection: &Selection,
         echoes: &Echoes,
+        kinds: Option<&[&str]>,
     ) -> Result<Vec<TimelineEntry>> {
         let (before, (service, repo, root, projects)) =
             (selection.before(), selection.scope_columns());
         let query = query_as!(
             TimelineEntry,
             r#"SELECT id AS "id!", CASE WHEN kind = 'deploy' AND is_return(id) THEN 'rollback' ELSE kind END AS "kind!",
-                at AS "at!", title AS "title!", repo_id, project, service, sha, url, files
+                at AS "at!", title AS "title!", repo_id, project, service, sha, url, files,
+                CASE kind WHEN 'incident' THEN (
+                    SELECT digest ->> 'summary' FROM incidents i
+                    JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id) WHERE i.id = entry.id
+                ) END AS summary
             FROM (
                 SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files FROM changes
                 UNION ALL
@@ -256,7 +264,10 @@ impl Tx {
                         SELECT * FROM activation_log
                         WHERE at >= $1 AND (at, id) < ($2, $3) AND ($5::text IS NULL OR project = ANY($8))
                         ORDER BY at DESC, id DESC OFFSET 0
-                    ) log WHERE served AND NOT is_echo(id, $9, $10, $11) ORDER BY at DESC, id DESC LIMIT $4
+                    ) log WHERE served AND NOT is_echo(id, $9, $10, $11) AND (
+                        $12::text[] IS NULL
+                        OR CASE WHEN kind = 'rollback' OR is_return(id) THEN 'rollback' ELSE 'deploy' END = ANY($12)
+                    ) ORDER BY at DESC, id DESC LIMIT $4
                 ) went_live
                 UNION ALL
                 SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL
@@ -267,6 +278,7 @@ impl Tx {
             ) entry
             WHERE at >= $1 AND (at, id) < ($2, $3)
                 AND ($5::text IS NULL OR service = $5 OR (repo_id = $6 AND touches(files, $7)) OR project = ANY($8))
+                AND ($12::text[] IS NULL OR kind = ANY($12) OR kind IN ('deploy', 'rollback'))
             ORDER BY at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
@@ -279,6 +291,7 @@ impl Tx {
             &echoes.echoing,
             &echoes.echoed,
             ECHO_WINDOW as _,
+            kinds as _,
         );
         Ok(query.fetch_all(self.sql()).await?)
     }

@@ -1,6 +1,7 @@
 //! Looks for what is wrong with an installation, and says how to fix each thing.
 
 mod connections;
+mod destinations;
 mod graph;
 
 use changegraph_domain::TenantId;
@@ -91,6 +92,7 @@ impl App {
                 patient.mirrors().await?,
                 patient.work().await?,
                 patient.releases().await?,
+                patient.destinations().await?,
             ];
             let tenant = || Some(tenant.slug.clone());
             findings

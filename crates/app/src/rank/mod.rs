@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use changegraph_domain::snapshot::{CodeSource, Snapshot};
 use changegraph_domain::{CommitSha, IncidentId, TenantId, Verdict};
-use changegraph_evidence::package::Package;
+use changegraph_evidence::package::{ChangeRef, Package};
 use changegraph_evidence::{SealedSnapshot, analyze};
 use changegraph_store::{AnalysisDigest, Suspect};
 use chrono::TimeDelta;
@@ -25,8 +25,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::App;
 use crate::impact::Reporter;
+use crate::{App, notify};
 
 /// How long after onset a change is still explained, as a hotfix is. Nothing later is an input.
 pub(crate) const HORIZON: TimeDelta = TimeDelta::hours(24);
@@ -109,6 +109,7 @@ impl App {
             (sealed.json(), &package.to_json()),
         )
         .await?;
+        notify::ask(&mut tx, id).await?;
         tx.commit().await?;
         tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
         Ok(())
@@ -144,19 +145,25 @@ fn add_impacts(
     }
 }
 
-fn digest(package: &Package, snapshot: &Snapshot) -> AnalysisDigest {
+/// `None` when the verdict accuses no change.
+pub(crate) fn first_suspect(package: &Package) -> Option<&ChangeRef> {
     let latent = package.latent_suspects.first().map(|latent| &latent.change);
-    let suspect = match package.verdict {
+    match package.verdict {
         Verdict::Likely | Verdict::Plausible => {
             latent.or(package.candidates.first().map(|first| &first.change))
         }
         Verdict::NoChangeExplains | Verdict::InsufficientData => None,
-    };
+    }
+}
+
+fn digest(package: &Package, snapshot: &Snapshot) -> AnalysisDigest {
     AnalysisDigest {
         input_hash: package.input_hash.clone(),
         verdict: package.verdict,
         summary: package.summary.text.clone(),
-        suspect: suspect.map(|it| Suspect {
+        deploy: (package.failing.as_ref())
+            .and_then(|it| it.sha.as_ref().map(ToString::to_string).or(it.deployment.clone())),
+        suspect: first_suspect(package).map(|it| Suspect {
             title: it.title.clone(),
             number: it.number,
             sha: it.sha.clone(),

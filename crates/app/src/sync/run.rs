@@ -5,7 +5,6 @@ use changegraph_domain::{ConnectionId, TenantId};
 use changegraph_scrub::{Scrubbed, scrub};
 use changegraph_store::{ApiAccess, DueStep, Job, NewDelivery, Purpose, Tx, Via};
 use changegraph_vendors::Error as VendorError;
-use changegraph_vendors::http::with_jitter;
 use chrono::{TimeDelta, Utc};
 use tokio_util::sync::CancellationToken;
 
@@ -13,7 +12,7 @@ use super::credentials::Client;
 use super::{Context, Findings, Step};
 use crate::admin::finish_remapping;
 use crate::apply::{Batch, RANK_DELAY, Sender};
-use crate::worker::retry_after;
+use crate::worker::{jittered, retry_after};
 use crate::{App, Error, Result};
 
 /// After this many steps the job goes to the back of the queue.
@@ -169,9 +168,4 @@ impl Context<'_> {
         tracing::warn!(tenant = %self.tenant, %connection, %error, "an API could not be read");
         Ok(tx.fail_step(due, &error, retry_after(due.failures).map(jittered)).await?)
     }
-}
-
-/// In whole milliseconds: Postgres refuses an interval with nanoseconds.
-fn jittered(wait: TimeDelta) -> TimeDelta {
-    TimeDelta::milliseconds(with_jitter(wait.to_std().unwrap_or_default()).as_millis() as i64)
 }

@@ -8,6 +8,7 @@ mod detect_changes;
 mod doctor;
 mod eval;
 mod github_app;
+mod notify;
 mod replay;
 mod repo;
 mod send;
@@ -68,6 +69,9 @@ pub(crate) enum Command {
     /// Add, list and remove the confirmed causes of incidents
     #[command(subcommand)]
     Cause(cause::Command),
+    /// Add, list, test and remove the Slack channels and endpoints that are told of outages
+    #[command(subcommand)]
+    Notify(notify::Command),
     /// List, retry and remove deliveries that could not be applied
     #[command(subcommand)]
     DeadLetter(dead_letter::Command),
@@ -93,6 +97,7 @@ impl Command {
             Self::Repo(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Service(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Cause(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::Notify(command) => return command.run(config, out),
             Self::DeadLetter(command) => with_app(config, async |app| command.run(app, out).await),
             Self::WatchPostgres { args } => Ok(changegraph_private_postgres::watch(&args)?),
         }?;

@@ -7,7 +7,8 @@ use crate::harness::{
     CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, get, issue, request, time,
 };
 
-const LISTS: [&str; 6] = ["incidents", "changes", "deploys", "releases", "services", "timeline"];
+const LISTS: [&str; 7] =
+    ["annotations", "incidents", "changes", "deploys", "releases", "services", "timeline"];
 
 /// Two services, with several rows of each kind that share a time.
 fn two_services() -> Story {

@@ -15,6 +15,7 @@ mod harness;
 mod impact;
 mod incidents;
 mod missing_pieces;
+mod notifications;
 mod operator;
 mod order;
 mod public_payloads;

@@ -2,11 +2,13 @@
 
 use changegraph_domain::Provider;
 use changegraph_stand_ins::github::Installation;
+use changegraph_stand_ins::receivers::Endpoint;
 use changegraph_stand_ins::{Answer, Fault, StandIn};
 use serde_json::{Value, json};
 
 use crate::harness::{
-    CART, CRASHING_LINE, Forge, HOUR, Install, Story, Tenant, Vendors, get, issue,
+    CART, CRASHING_LINE, Crash, Forge, HOUR, Install, Story, Tenant, Vendors, eventually, get,
+    issue, lately,
 };
 
 /// Leaves a row in every table.
@@ -35,6 +37,14 @@ fn fill(tenant: &Tenant<'_>) {
     tenant.run(&["cause", "add", "--incident", "1", "--none"]);
     let connection = tenant.run(&["connection", "list"])["items"][0]["id"].take();
     tenant.run(&["connection", "set-secret", "--secret-stdin", connection.as_str().unwrap()]);
+
+    let endpoint = StandIn::<Endpoint>::start();
+    endpoint.interfere("/", usize::MAX, Fault::Answer(Answer::empty(500)));
+    tenant.add_destination("webhook", endpoint.url(), &[]);
+    tenant.deliver([&Crash { issue: 2, ago: lately(0), ..story.crash() }.delivery()]);
+    eventually("a message waits", || (tenant.destination()["state"] == "failing").then_some(()));
+    // No retry may follow the stand-in's end.
+    tenant.install.sql("UPDATE destinations SET rate_limited_until = now() + '1 day'").unwrap();
 }
 
 fn relations(install: &Install, kinds: &str) -> Vec<String> {
@@ -155,5 +165,5 @@ fn removing_a_tenant_removes_all_of_its_data_and_no_other() {
     }
     assert_eq!(std::fs::read_dir(install.path("data/mirrors")).unwrap().count(), 1);
     assert_eq!((acme.get("status").status, acme.post(&issue("created", 0, 0)).status), (401, 404));
-    assert_eq!(other.package().ranked()[0], 1);
+    assert_eq!(other.package_of("1").ranked()[0], 1);
 }

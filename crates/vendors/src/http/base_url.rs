@@ -45,6 +45,11 @@ impl BaseUrl {
         self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback())
     }
 
+    /// Whether what is sent there is hidden from the network.
+    pub(crate) fn is_private(&self) -> bool {
+        self.0.scheme() == "https" || self.is_loopback()
+    }
+
     pub(super) fn url(&self) -> &Url {
         &self.0
     }

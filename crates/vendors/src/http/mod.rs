@@ -103,6 +103,11 @@ impl Client {
         Ok(Request::new(Method::GET, self.own(self.base.url(), url)?))
     }
 
+    /// A POST to a whole URL, with any query, if that is at the configured origin.
+    pub(crate) fn post_to(&self, url: &str) -> Result<Request> {
+        Ok(Request::new(Method::POST, self.own(self.base.url(), url)?))
+    }
+
     /// Any status but 2xx is an error. A write that may have taken effect is not sent again,
     /// unless it is [`Request::repeatable`].
     pub async fn send(&self, request: Request) -> Result<Reply> {
@@ -125,12 +130,30 @@ impl Client {
         self.try_once(&request).await
     }
 
+    /// One request and its reply, whatever the status. No redirect is followed.
+    pub(crate) async fn exchange(&self, request: &Request) -> Result<Reply> {
+        self.exchange_at(request, request.url.clone()).await
+    }
+
+    /// Until when a reply asks us to stay away, if it does.
+    pub(crate) fn limited_until(&self, reply: &Reply) -> Option<Time> {
+        let now = Utc::now();
+        (reply.retry_after(now).filter(|_| [403, 429, 503].contains(&reply.status)))
+            .or_else(|| (self.policy.rate_limit)(reply))
+            .or((reply.status == 429).then_some(now + USUAL_RATE_LIMIT))
+            .map(|until| until.min(now + LONGEST_RATE_LIMIT))
+    }
+
+    async fn exchange_at(&self, request: &Request, url: Url) -> Result<Reply> {
+        let sent = request.build(&self.inner, url)?.send().await;
+        let response = sent.map_err(|error| Error::Transient(describe(error)))?;
+        Reply::read(response, self.policy.max_body_bytes).await
+    }
+
     async fn try_once(&self, request: &Request) -> Result<Reply> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let sent = request.build(&self.inner, url.clone())?.send().await;
-            let response = sent.map_err(|error| Error::Transient(describe(error)))?;
-            let reply = Reply::read(response, self.policy.max_body_bytes).await?;
+            let reply = self.exchange_at(request, url.clone()).await?;
             match reply.header("location") {
                 Some(target) if matches!(reply.status, 301 | 302 | 307 | 308) => {
                     url = self.own(&url, target)?;
@@ -145,13 +168,8 @@ impl Client {
         if (200..300).contains(&reply.status) {
             return Ok(reply);
         }
-        let now = Utc::now();
-        let limited_until =
-            (reply.retry_after(now).filter(|_| [403, 429, 503].contains(&reply.status)))
-                .or_else(|| (self.policy.rate_limit)(&reply))
-                .or((reply.status == 429).then_some(now + USUAL_RATE_LIMIT));
-        if let Some(until) = limited_until {
-            return Err(Error::RateLimited { until: until.min(now + LONGEST_RATE_LIMIT) });
+        if let Some(until) = self.limited_until(&reply) {
+            return Err(Error::RateLimited { until });
         }
         let complaint = reply.complaint(request.secrets());
         Err(match (reply.status, request.permission()) {

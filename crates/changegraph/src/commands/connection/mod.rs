@@ -185,7 +185,7 @@ pub(super) fn read_secret() -> Result<SecretString> {
 }
 
 /// The next line of stdin, without what shells and editors put around it.
-fn read_line(prompt: &str) -> Result<String> {
+pub(super) fn read_line(prompt: &str) -> Result<String> {
     if io::stdin().is_terminal() {
         eprint!("{prompt}: ");
     }

@@ -28,7 +28,7 @@ const FOREIGN: &str = "That address is not from this run of `changegraph github-
 #[derive(Args)]
 pub(crate) struct Create {
     /// The address at which GitHub can reach this server
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", env = "CHANGEGRAPH_PUBLIC_URL")]
     public_url: BaseUrl,
     /// The organization that is to own the App [default: your own account]
     #[arg(long, visible_alias = "org", value_name = "LOGIN")]

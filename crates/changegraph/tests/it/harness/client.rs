@@ -105,6 +105,20 @@ impl<'a> Tenant<'a> {
         self.install.json(&[args, &["--tenant", &self.slug]].concat())
     }
 
+    #[track_caller]
+    pub(crate) fn add_destination(&self, kind: &str, url: &str, options: &[&str]) -> Value {
+        let add =
+            ["notify", "add", "--json", "--url-stdin", "--tenant", &self.slug, "--kind", kind];
+        let output = self.install.run(&[&add, options].concat(), url.as_bytes());
+        assert!(output.status.success(), "{}", super::stderr(&output));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// The status of the first destination.
+    pub(crate) fn destination(&self) -> Value {
+        self.get("status").json()["destinations"][0].take()
+    }
+
     pub(crate) fn connection(&self, provider: Provider) -> &str {
         self.webhook_paths[&provider].rsplit('/').next().unwrap()
     }

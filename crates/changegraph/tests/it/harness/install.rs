@@ -85,10 +85,12 @@ impl Install {
             "CHANGEGRAPH_KEY_FILE",
             "CHANGEGRAPH_SOAK_MINUTES",
             "CHANGEGRAPH_RECONCILE_SECONDS",
+            "CHANGEGRAPH_PUBLIC_URL",
         ] {
             command.env_remove(name);
         }
         command.args(args).env("CHANGEGRAPH_DATA_DIR", self.path("data"));
+        command.env("CHANGEGRAPH_NOTIFY_DELAY_SECONDS", "0");
         command
             .env("CHANGEGRAPH_CACHE_DIR", Path::new(SCRATCH).join("cache"))
             .env("RUST_LOG", "warn,changegraph=trace");

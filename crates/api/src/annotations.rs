@@ -1,0 +1,111 @@
+//! The timeline in the shape of Grafana's annotations.
+
+use axum::Json;
+use axum::extract::State;
+use changegraph_app::{App, Catalog, TimelineEntry};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use crate::Context;
+use crate::auth::Tenant;
+use crate::graph::Belonging;
+use crate::listing::{List, ListParams, parse};
+use crate::problem::{Answer, Query};
+
+/// Each kind, and what it is called. The first [`IN_PRODUCTION`] are listed by default.
+const KINDS: [(&str, &str); 7] = [
+    ("deploy", "Deploy"),
+    ("rollback", "Rollback"),
+    ("change", "Change"),
+    ("incident", "Incident"),
+    ("pull_request", "Pull request"),
+    ("commit", "Commit"),
+    ("release", "Release"),
+];
+const IN_PRODUCTION: usize = 4;
+
+pub(crate) fn routes() -> OpenApiRouter<Context> {
+    OpenApiRouter::new().routes(routes!(list_annotations))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Annotation {
+    /// As in the timeline.
+    id: Uuid,
+    kind: String,
+    time: DateTime<Utc>,
+    /// The same as `time`: each annotation is a moment.
+    #[serde(rename = "timeEnd")]
+    time_end: DateTime<Utc>,
+    /// Escaped as HTML, which is how Grafana shows it.
+    title: String,
+    /// Escaped as HTML. For an incident it has the verdict.
+    text: String,
+    /// The kind and the service, with a comma between them.
+    tags: String,
+    service: Option<String>,
+    sha: Option<String>,
+    url: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filters {
+    /// Kinds of the timeline, with commas between them.
+    #[param(default = "deploy,rollback,change,incident")]
+    kind: Option<String>,
+}
+
+/// List annotations for Grafana
+///
+/// Deploys going live, rollbacks, changes with no commit, and incidents. Newest first.
+#[utoipa::path(get, path = "/api/v1/annotations", tag = "Graph", params(ListParams, Filters),
+    responses((status = 200, description = "A page.", body = List<Annotation>)))]
+async fn list_annotations(
+    Tenant(tenant): Tenant,
+    State(app): State<App>,
+    Query(params): Query<ListParams>,
+    Query(filters): Query<Filters>,
+) -> Answer<Json<List<Annotation>>> {
+    let known = KINDS.map(|(kind, _)| kind);
+    let expected = format!("some of {}, with commas between them", known.join(", "));
+    let kinds: Option<Vec<_>> = parse(&filters.kind, "kind", &expected, |text| {
+        text.split(',').map(|kind| known.into_iter().find(|it| *it == kind.trim())).collect()
+    })?;
+    let kinds = kinds.as_deref().unwrap_or(&known[..IN_PRODUCTION]);
+    Ok(List::of(app.timeline_of(tenant, &params.listing()?, Some(kinds)).await?, annotation))
+}
+
+fn annotation(entry: TimelineEntry, catalog: &Catalog) -> Annotation {
+    let service = Belonging::of_entry(&entry, catalog).service;
+    let noun = KINDS.iter().find(|(kind, _)| *kind == entry.kind).map_or("", |(_, noun)| noun);
+    let (title, tags) = match &service {
+        Some(it) => (format!("{noun} in {it}"), format!("{},{}", entry.kind, it.replace(',', " "))),
+        None => (noun.to_owned(), entry.kind.clone()),
+    };
+    let text = match (&entry.summary, &entry.sha) {
+        (Some(summary), _) => format!("{} — {summary}", entry.title),
+        (None, Some(sha)) => format!("{} ({sha:.7})", entry.title),
+        (None, None) => entry.title,
+    };
+    Annotation {
+        id: entry.id,
+        kind: entry.kind,
+        time: entry.at,
+        time_end: entry.at,
+        title: as_html(&title),
+        text: as_html(&text),
+        tags,
+        service,
+        sha: entry.sha,
+        url: entry.url,
+    }
+}
+
+fn as_html(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

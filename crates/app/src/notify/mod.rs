@@ -1,0 +1,174 @@
+//! Tells destinations of outages.
+//!
+//! A ranking only asks for each destination's job. That job compares the incidents that are news
+//! with what the destination has been told, writes any message to an outbox in the same
+//! transaction, and then empties the outbox. So a message is decided on once, whatever the number
+//! of replicas, and sent at least once.
+
+mod news;
+mod operator;
+mod outage;
+mod slack;
+
+use anyhow::Context as _;
+use changegraph_adapters::standard_webhooks::SigningKey;
+use changegraph_domain::snapshot::FailureSource;
+use changegraph_domain::{DestinationId, DestinationKind, IncidentId, TenantId};
+use changegraph_store::{Document, Job, Lease, Newsworthy, SealedAddress, Tx, WaitingMessage};
+use changegraph_vendors::receiver::{Receiver, Undelivered};
+use chrono::{TimeDelta, Utc};
+use news::News;
+pub use operator::AddedDestination;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::worker::{jittered, retry_after};
+use crate::{App, Error, Result};
+
+/// An incident that began longer ago is history, whenever we hear of it.
+const NEWS_FOR: TimeDelta = TimeDelta::hours(24);
+/// How many times the usual delay we wait for a stack trace, or for a ranking that is under way.
+const PATIENCE: i32 = 6;
+/// The end of a ranking's job asks for nothing, so we look for it.
+const LOOK_AGAIN: TimeDelta = TimeDelta::seconds(1);
+/// After this many messages the job goes to the back of the queue.
+const MESSAGES_PER_TURN: usize = 20;
+
+/// Called with each ranking. It costs that one query unless somebody listens.
+pub(crate) async fn ask(tx: &mut Tx, incident: IncidentId) -> Result<()> {
+    let listeners = tx.listeners(incident, NEWS_FOR).await?;
+    if !listeners.is_empty() {
+        tx.enqueue(listeners.into_iter().map(Job::Notify), TimeDelta::zero()).await?;
+    }
+    Ok(())
+}
+
+impl App {
+    pub(crate) async fn notify(
+        &self,
+        lease: &Lease,
+        id: DestinationId,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<()> {
+        let tenant = lease.tenant;
+        let mut tx = self.store.begin(tenant).await?;
+        let Some(address) = tx.lock_destination(id).await? else { return Ok(()) };
+        let unripe_for = self.write_messages(&mut tx, id, address.kind).await?;
+        tx.commit().await?;
+
+        for _ in 0..MESSAGES_PER_TURN {
+            let next = self.store.begin(tenant).await?.next_message(id).await?;
+            let Some(message) = next.filter(|it| it.due_in.is_zero()) else { break };
+            let (receiver, body) = (self.receiver(id, &address)?, message.body.parse()?);
+            let webhook_id = webhook_id(message.id);
+            let outcome = stop.run_until_cancelled(receiver.post(&webhook_id, &body)).await;
+            self.record(tenant, id, &message, outcome.context("sending was stopped")?).await?;
+        }
+
+        let mut tx = self.store.begin(tenant).await?;
+        let due_in = tx.next_message(id).await?.map(|it| it.due_in);
+        if let Some(delay) = due_in.into_iter().chain(unripe_for).min() {
+            tx.run_again(lease, delay).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Returns how soon to look again at the incidents that are not ripe.
+    async fn write_messages(
+        &self,
+        tx: &mut Tx,
+        destination: DestinationId,
+        kind: DestinationKind,
+    ) -> anyhow::Result<Option<TimeDelta>> {
+        let (mut reports, mut waits) = (tx.reports(destination).await?, Vec::new());
+        for candidate in tx.newsworthy(destination, NEWS_FOR).await? {
+            if let Some(wait) = time_to_ripen(&candidate, self.notify_delay) {
+                waits.push(wait);
+                continue;
+            }
+            let Newsworthy { incident, analysis, outage, .. } = candidate;
+            let id = Uuid::new_v4();
+            let Some(report) = outage::report(&reports, incident, outage, id) else { continue };
+            if report.message == id {
+                let package = tx.document(incident, Some(analysis), Document::Package).await?;
+                let package = serde_json::from_str(&package.context("the incident is gone")?)?;
+                let earlier = reports.get(&incident);
+                let news =
+                    News::new(incident, &package, &report, earlier, self.public_url.as_ref());
+                let body = match kind {
+                    DestinationKind::Slack => slack::message(&news),
+                    DestinationKind::Webhook => news.event(Utc::now()),
+                };
+                tx.add_message(destination, id, report.corrects, &body.to_string()).await?;
+            }
+            tx.save_report(destination, incident, &report).await?;
+            reports.insert(incident, report);
+        }
+        Ok(waits.into_iter().min())
+    }
+
+    async fn record(
+        &self,
+        tenant: TenantId,
+        destination: DestinationId,
+        message: &WaitingMessage,
+        outcome: std::result::Result<(), Undelivered>,
+    ) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        record_attempt(&mut tx, destination, &outcome).await?;
+        match outcome {
+            Ok(()) => tx.finish_message(message.id).await?,
+            Err(error) => {
+                tracing::warn!(%tenant, %destination, %error, "a notification was not delivered");
+                let may_pass =
+                    matches!(error, Undelivered::Failed(_) | Undelivered::RateLimited { .. });
+                let retry_in = retry_after(message.failures).filter(|_| may_pass).map(jittered);
+                tx.fail_message(message.id, retry_in).await?;
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+
+    fn receiver(&self, id: DestinationId, address: &SealedAddress) -> Result<Receiver> {
+        let url = self.key.open(&address.url, id.uuid())?;
+        let receiver = match &address.secret {
+            None => Receiver::slack(&url),
+            Some(sealed) => {
+                let key = SigningKey::new(&self.key.open(sealed, id.uuid())?);
+                Receiver::signed(&url, key.map_err(|_| Error::Undecryptable)?)
+            }
+        };
+        receiver.map_err(|error| Error::Invalid(error.to_string()))
+    }
+}
+
+async fn record_attempt(
+    tx: &mut Tx,
+    destination: DestinationId,
+    outcome: &std::result::Result<(), Undelivered>,
+) -> Result<()> {
+    let Err(error) = outcome else { return Ok(tx.record_reached(destination).await?) };
+    let until = if let Undelivered::RateLimited { until } = error { Some(*until) } else { None };
+    tx.record_unreached(destination, &error.to_string(), until).await?;
+    if let Undelivered::Gone(_) = error {
+        tx.stop_destination(destination).await?;
+    }
+    Ok(())
+}
+
+/// A first suspect is told only once it has held for `delay`, and we expect nothing to unseat it.
+fn time_to_ripen(incident: &Newsworthy, delay: TimeDelta) -> Option<TimeDelta> {
+    let patience = delay * PATIENCE;
+    let lacks_trace =
+        matches!(incident.failure_source, FailureSource::Summary | FailureSource::EarlierEpisode);
+    let waits = [
+        Some(delay - incident.steady_for),
+        lacks_trace.then(|| patience - incident.known_for),
+        incident.is_outdated.then(|| (patience - incident.steady_for).min(LOOK_AGAIN)),
+    ];
+    waits.into_iter().flatten().max().filter(|&wait| wait > TimeDelta::zero())
+}
+
+fn webhook_id(message: Uuid) -> String {
+    format!("msg_{}", message.simple())
+}

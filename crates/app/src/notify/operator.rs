@@ -1,0 +1,89 @@
+//! What the operator does with destinations.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use changegraph_domain::{DestinationId, DestinationKind, TenantId};
+use changegraph_store::{Destination, Job, SealedAddress};
+use chrono::{TimeDelta, Utc};
+use secrecy::SecretString;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::{news, record_attempt, slack, webhook_id};
+use crate::admin::{check_name, found};
+use crate::key::random;
+use crate::{App, Error, Result};
+
+pub struct AddedDestination {
+    pub id: DestinationId,
+    /// What a webhook's events are signed with. It cannot be shown again.
+    pub secret: Option<SecretString>,
+}
+
+impl App {
+    /// It is told of the incidents that open from now on, in `services` or, with none, in all.
+    pub async fn add_destination(
+        &self,
+        tenant: TenantId,
+        kind: DestinationKind,
+        url: &SecretString,
+        name: Option<&str>,
+        services: &[String],
+    ) -> Result<AddedDestination> {
+        name.map(|name| check_name("destination", name)).transpose()?;
+        services.iter().try_for_each(|service| check_name("service", service))?;
+        let id = DestinationId::from(Uuid::new_v4());
+        let secret = match kind {
+            DestinationKind::Slack => None,
+            DestinationKind::Webhook => {
+                Some(format!("whsec_{}", STANDARD.encode(random::<32>()?)).into())
+            }
+        };
+        let seal = |secret| self.key.seal(secret, id.uuid());
+        let address =
+            SealedAddress { kind, url: seal(url)?, secret: secret.as_ref().map(seal).transpose()? };
+        // Refuses a URL that nothing could be sent to.
+        self.receiver(id, &address)?;
+        let mut tx = self.store.begin(tenant).await?;
+        tx.add_destination(id, name, services, &address).await?;
+        tx.commit().await?;
+        Ok(AddedDestination { id, secret })
+    }
+
+    pub async fn destinations(&self, tenant: TenantId) -> Result<Vec<Destination>> {
+        Ok(self.store.begin(tenant).await?.destinations().await?)
+    }
+
+    pub async fn remove_destination(&self, tenant: TenantId, id: DestinationId) -> Result<()> {
+        let mut tx = self.store.begin(tenant).await?;
+        found(tx.remove_destination(id).await?, || described(id))?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Sends one test message, and returns why it did not arrive. If it does, a destination that
+    /// was stopped listens again, and what waits for a retry is sent.
+    pub async fn test_destination(
+        &self,
+        tenant: TenantId,
+        id: DestinationId,
+    ) -> Result<Option<String>> {
+        let address = self.store.begin(tenant).await?.lock_destination(id).await?;
+        let address = address.ok_or_else(|| Error::NotFound(described(id)))?;
+        let body = match address.kind {
+            DestinationKind::Slack => slack::greeting(),
+            DestinationKind::Webhook => {
+                news::event("destination.tested", Utc::now(), json!({ "destination_id": id }))
+            }
+        };
+        let outcome = self.receiver(id, &address)?.post(&webhook_id(Uuid::new_v4()), &body).await;
+        let mut tx = self.store.begin(tenant).await?;
+        record_attempt(&mut tx, id, &outcome).await?;
+        tx.enqueue(outcome.is_ok().then_some(Job::Notify(id)), TimeDelta::zero()).await?;
+        tx.commit().await?;
+        Ok(outcome.err().map(|error| error.to_string()))
+    }
+}
+
+fn described(id: DestinationId) -> String {
+    format!("destination {id} in this tenant")
+}

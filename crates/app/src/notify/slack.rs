@@ -1,0 +1,154 @@
+//! News as a Slack message.
+//!
+//! Users' text goes only into `plain_text`, where no markup is read, and is escaped all the same.
+//! The one `mrkdwn` object holds nothing but links with labels of ours.
+
+use changegraph_domain::{CommitSha, Verdict};
+use serde_json::{Value, json};
+
+use super::news::News;
+
+/// Slack's own limit.
+const HEADER_LENGTH: usize = 150;
+/// Well within Slack's limits, and enough for a phone.
+const SENTENCE_LENGTH: usize = 600;
+const FIELD_LENGTH: usize = 300;
+/// Three of them share a section of 3,000.
+const LONGEST_LINK: usize = 900;
+
+pub(super) fn message(news: &News<'_>) -> Value {
+    let incident = &news.incident;
+    let place = incident.service.map(|service| format!("{service}: ")).unwrap_or_default();
+    let lead = if news.revision == 0 { "" } else { "Update on " };
+    let headline = format!("{lead}{place}{}", incident.title);
+    let suspect = news.suspect.map(|it| name(it.number, it.sha.as_ref(), &it.title));
+    let finding = match (news.verdict, &suspect) {
+        (Verdict::Likely, Some(suspect)) => format!("Likely: {suspect}"),
+        (_, Some(suspect)) => format!("Plausible: {suspect}"),
+        (Verdict::NoChangeExplains, None) => "No change explains it".to_owned(),
+        (_, None) => "Too little data to name a suspect".to_owned(),
+    };
+
+    let mut blocks = vec![
+        json!({ "type": "header", "text": plain(&headline, HEADER_LENGTH) }),
+        section(plain(&finding, FIELD_LENGTH)),
+        section(plain(news.summary, SENTENCE_LENGTH)),
+        json!({ "type": "section", "fields": fields(news) }),
+    ];
+    blocks.extend(links(news).map(section));
+    if news.is_last() {
+        let note = "The first suspect keeps changing, so this is the last update.";
+        blocks.push(json!({ "type": "context", "elements": [plain(note, FIELD_LENGTH)] }));
+    }
+    let preview = [escaped(&headline, HEADER_LENGTH), escaped(&finding, FIELD_LENGTH)].join(" — ");
+    envelope(&preview, &blocks)
+}
+
+pub(super) fn greeting() -> Value {
+    envelope("This is a test. ChangeGraph will tell this channel of outages.", &[])
+}
+
+/// `preview` is what a phone's notification shows.
+fn envelope(preview: &str, blocks: &[Value]) -> Value {
+    let mut message =
+        json!({ "text": preview, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false });
+    if !blocks.is_empty() {
+        message["blocks"] = blocks.into();
+    }
+    message
+}
+
+fn fields(news: &News<'_>) -> Vec<Value> {
+    let owners = news.suspect.map(|it| it.owners.join(", ")).filter(|it| !it.is_empty());
+    let previous = news.previous_suspect.as_ref().map(|it| name(it.number, it.sha, it.title));
+    let fields = [
+        ("Owner", owners),
+        ("Author", news.suspect.and_then(|it| it.author.clone())),
+        ("Previous suspect", previous),
+        ("Onset", Some(news.incident.onset.format("%Y-%m-%d %H:%M UTC").to_string())),
+        ("Environment", news.incident.environment.map(ToString::to_string)),
+        ("Failing", news.failing_sha.map(|sha| sha.short().to_owned())),
+        ("Last known good", news.last_known_good_sha.map(|sha| sha.short().to_owned())),
+    ];
+    (fields.into_iter())
+        .filter_map(|(label, value)| Some(plain(&format!("{label}: {}", value?), FIELD_LENGTH)))
+        .collect()
+}
+
+fn links(news: &News<'_>) -> Option<Value> {
+    let targets = [
+        (news.url.as_deref(), "Open the investigation"),
+        (news.suspect.and_then(|it| it.url.as_deref()), "The suspect"),
+        (news.incident.url, "The alert"),
+    ];
+    let links: Vec<_> = targets.into_iter().filter_map(|(url, label)| link(url?, label)).collect();
+    let text = links.join("  ·  ");
+    (!links.is_empty()).then(|| json!({ "type": "mrkdwn", "text": text, "verbatim": true }))
+}
+
+/// A URL from a payload is a link only if it is http(s), and cannot end the link early.
+fn link(url: &str, label: &str) -> Option<String> {
+    let url = url.replace('&', "&amp;");
+    let is_safe = (url.starts_with("https://") || url.starts_with("http://"))
+        && url.len() <= LONGEST_LINK
+        && !url.contains(|c: char| "<>|".contains(c) || c.is_whitespace() || c.is_control());
+    is_safe.then(|| format!("<{url}|{label}>"))
+}
+
+fn name(number: Option<u32>, sha: Option<&CommitSha>, title: &str) -> String {
+    match (number, sha) {
+        (Some(number), _) => format!("#{number} {title}"),
+        (None, Some(sha)) => format!("{} {title}", sha.short()),
+        (None, None) => title.to_owned(),
+    }
+}
+
+fn section(text: Value) -> Value {
+    json!({ "type": "section", "text": text })
+}
+
+fn plain(text: &str, most: usize) -> Value {
+    json!({ "type": "plain_text", "text": escaped(text, most), "emoji": false })
+}
+
+/// On one line, never empty, and at most `most` UTF-16 units long, with no entity cut in half.
+fn escaped(text: &str, most: usize) -> String {
+    let (mut kept, mut length) = (String::new(), 0);
+    for character in text.trim().chars() {
+        let mut buffer = [0; 4];
+        let piece = match character {
+            '&' => "&amp;",
+            '<' => "&lt;",
+            '>' => "&gt;",
+            _ if character.is_control() => " ",
+            _ => character.encode_utf8(&mut buffer),
+        };
+        length += piece.encode_utf16().count();
+        if length >= most {
+            return kept + "…";
+        }
+        kept.push_str(piece);
+    }
+    if kept.is_empty() { "-".to_owned() } else { kept }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_keeps_entities_whole_and_counts_as_slack_may() {
+        assert_eq!(escaped("a<b>\n&", 100), "a&lt;b&gt; &amp;");
+        assert_eq!(escaped("ab&&", 10), "ab&amp;…");
+        assert_eq!(escaped("🔥🔥🔥", 5), "🔥🔥…");
+        assert_eq!(escaped(" ", 5), "-");
+    }
+
+    #[test]
+    fn only_a_plain_web_address_is_a_link() {
+        assert_eq!(link("https://a.test/?b&c", "L").unwrap(), "<https://a.test/?b&amp;c|L>");
+        for url in ["!channel", "javascript:x", "https://a.test/|x><!here", "https://a.test/ b"] {
+            assert_eq!(link(url, "L"), None, "{url}");
+        }
+    }
+}
