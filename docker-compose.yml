@@ -1,4 +1,5 @@
 # The demo beside a Postgres container: `docker compose up --build`, then http://127.0.0.1:8080
+# Add `--profile grafana` for a dashboard at http://127.0.0.1:3000
 name: changegraph
 
 services:
@@ -34,6 +35,27 @@ services:
       timeout: 3s
       retries: 30
 
+  grafana:
+    profiles: [grafana]
+    image: grafana/grafana:12.2.0
+    environment:
+      GF_PLUGINS_PREINSTALL_SYNC: yesoreyeram-infinity-datasource@3.11.1
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/changegraph.json
+      CHANGEGRAPH_URL: http://changegraph:8080
+      # With no token it sends none, and sees the demo's tenant.
+      CHANGEGRAPH_AUTH_METHOD: ${CHANGEGRAPH_GRAFANA_TOKEN:+bearerToken}
+      CHANGEGRAPH_GRAFANA_TOKEN: ${CHANGEGRAPH_GRAFANA_TOKEN:-}
+    ports:
+      # It starts with Grafana's well-known first password.
+      - "127.0.0.1:3000:3000"
+    volumes:
+      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    depends_on:
+      - changegraph
+
 volumes:
   data:
   database:
+  grafana:

@@ -11,6 +11,7 @@ mod detect_changes;
 mod doctor;
 mod events;
 mod github_app;
+mod grafana;
 mod harness;
 mod impact;
 mod incidents;
