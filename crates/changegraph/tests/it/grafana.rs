@@ -129,6 +129,8 @@ fn annotations_are_what_happened_in_production_and_their_text_is_no_markup() {
             tenant.column("annotations?kind=rollback,pull_request", "title"),
             json!(["Pull request in web", "Rollback in web", "Pull request in web"])
         );
+        let first_page = tenant.get("annotations?kind=deploy&limit=1").json();
+        assert!(first_page["next_cursor"].is_string(), "the rollback ends the paging");
         assert_eq!(tenant.get("annotations?kind=odd").problem(), (400, "bad_request".into()));
 
         let incident = tenant.list("annotations").remove(0);
