@@ -9,6 +9,7 @@ mod listing;
 mod problem;
 mod status;
 mod webhooks;
+mod workflows;
 
 use axum::Router;
 use axum::extract::FromRef;
@@ -62,6 +63,7 @@ pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
         .merge(webhooks::routes())
         .merge(health::routes())
         .split_for_parts();
+    let routes = routes.merge(workflows::routes());
     let docs = SwaggerUi::new("/docs")
         .url("/openapi.json", document)
         .config(Config::default().validator_url("none"));

@@ -41,6 +41,7 @@ enum Code {
     MethodNotAllowed,
     TooLarge,
     Internal,
+    NotImplemented,
     Unavailable,
 }
 
@@ -54,6 +55,7 @@ impl Problem {
             Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Code::NotImplemented => StatusCode::NOT_IMPLEMENTED,
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         };
         let title = status.canonical_reason().unwrap_or_default();
@@ -79,7 +81,14 @@ impl Problem {
     }
 
     pub(crate) fn method_not_allowed() -> Self {
-        Self::new(Code::MethodNotAllowed, "the API takes only GET, and a webhook only POST")
+        Self::new(
+            Code::MethodNotAllowed,
+            "the API takes only GET, and a webhook or a start of a run only POST",
+        )
+    }
+
+    pub(crate) fn not_implemented(detail: &str) -> Self {
+        Self::new(Code::NotImplemented, detail)
     }
 
     pub(crate) fn too_large(limit: usize) -> Self {
@@ -116,6 +125,7 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let code = match &error {
             Error::NotFound(_) => Code::NotFound,
+            Error::Invalid(_) => Code::BadRequest,
             Error::NotRanked => Code::NotRanked,
             Error::NoReport(_) => Code::NoReport,
             Error::BadSignature(_) => Code::BadSignature,

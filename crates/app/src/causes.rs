@@ -96,7 +96,7 @@ pub(crate) async fn rank_later_incidents(tx: &mut Tx, before: &[IncidentCause]) 
     Ok(())
 }
 
-async fn find_incident(tx: &mut Tx, given: &str) -> Result<IncidentId> {
+pub(crate) async fn find_incident(tx: &mut Tx, given: &str) -> Result<IncidentId> {
     if let Ok(id) = given.parse()
         && tx.incident(id).await?.is_some()
     {

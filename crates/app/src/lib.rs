@@ -18,6 +18,7 @@ mod read;
 mod receive;
 mod sync;
 mod worker;
+mod workflows;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -26,11 +27,12 @@ pub use admin::{AddedToken, DEMO_TENANT, MirrorInfo};
 pub use catalog::{Catalog, Repo, Service};
 pub use causes::{Accuracy, was_foreseen};
 pub use changegraph_adapters::Headers;
+pub use changegraph_llm as llm;
 use changegraph_store::Store;
 pub use changegraph_store::{
     Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Destination, Document,
-    Incident, IncidentCause, IncidentFilter, Position, Release, ServiceMapping, Suspect,
-    SyncProgress, Tenant, TimelineEntry, Token,
+    Incident, IncidentCause, IncidentFilter, Position, Release, RunSelection, RunStatus,
+    ServiceMapping, Suspect, SyncProgress, Tenant, TimelineEntry, Token,
 };
 use changegraph_vendors::http::BaseUrl;
 use chrono::TimeDelta;
@@ -46,12 +48,14 @@ pub use receive::{Intake, webhook_path};
 use secrecy::{ExposeSecret, SecretString};
 pub use sync::{ApiCredentials, ApiToken, IMPORT_DAYS};
 use tokio::sync::Notify;
+pub use workflows::Run;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Settings {
     pub database_url: SecretString,
     pub key: KeySource,
+    pub model: std::result::Result<llm::Settings, llm::NotConfigured>,
     pub mirrors_dir: PathBuf,
     /// How long a release must serve without an issue to be its last known good.
     pub soak_minutes: u32,
@@ -68,6 +72,7 @@ pub struct Settings {
 pub struct App {
     store: Store,
     key: Arc<Key>,
+    model: Arc<std::result::Result<llm::Settings, llm::NotConfigured>>,
     mirrors_dir: Arc<PathBuf>,
     soak_minutes: u32,
     reconcile_every: TimeDelta,
@@ -83,8 +88,12 @@ impl App {
     /// Connects, migrates, and checks the key against the database.
     pub async fn open(settings: Settings) -> Result<Self> {
         let store = Store::open(settings.database_url.expose_secret()).await?;
+        if let Err(mistake @ llm::NotConfigured::Invalid(_)) = &settings.model {
+            tracing::warn!("{mistake}");
+        }
         Ok(Self {
             key: Arc::new(Key::load(&settings.key, &store).await?),
+            model: Arc::new(settings.model),
             store,
             mirrors_dir: Arc::new(settings.mirrors_dir),
             soak_minutes: settings.soak_minutes,

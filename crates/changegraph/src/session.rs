@@ -31,6 +31,7 @@ pub(crate) fn with_app(
     let settings = Settings {
         database_url,
         key,
+        model: config.model(),
         mirrors_dir: data_dir.join("mirrors"),
         soak_minutes,
         reconcile_every,

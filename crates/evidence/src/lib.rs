@@ -5,6 +5,7 @@
 
 mod baseline;
 mod candidate;
+mod digest;
 mod origin;
 mod overlap;
 pub mod package;
@@ -16,6 +17,7 @@ mod unknowns;
 mod why_not;
 mod words;
 
+pub use digest::{Digest, DigestLine};
 use package::{Incident, Package, Window};
 pub use sealed::{SealedSnapshot, SnapshotError};
 

@@ -9,6 +9,7 @@
 
 mod exchange;
 pub mod github;
+pub mod models;
 pub mod receivers;
 pub mod sentry;
 mod server;

@@ -25,6 +25,7 @@ mod news;
 mod reports;
 mod secrets;
 mod sync_steps;
+mod workflow_runs;
 
 pub use admin::{Connection, Endpoint, Mirror, ServiceMapping, Tenant, Token};
 pub use analyses::{Analysis, AnalysisDigest, Document, Suspect};
@@ -46,5 +47,6 @@ pub use lists::{Change, Deploy, Position, Release, Scope, Selection, TimelineEnt
 pub use messages::WaitingMessage;
 pub use reports::{Newsworthy, Outage, Report};
 pub use sync_steps::{DueStep, Purpose};
+pub use workflow_runs::{RunKey, RunSelection, RunStatus, StoredRun};
 
 pub type Result<T> = std::result::Result<T, Error>;

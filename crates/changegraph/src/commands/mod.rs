@@ -7,6 +7,7 @@ mod demo;
 mod detect_changes;
 mod doctor;
 mod eval;
+mod explain;
 mod github_app;
 mod notify;
 mod replay;
@@ -40,6 +41,8 @@ pub(crate) enum Command {
     DetectChanges(detect_changes::DetectChanges),
     /// Rank the commits between a good and a bad revision against a stack trace
     Why(why::Why),
+    /// Have a model explain an incident's ranking, which it cannot change
+    Explain(explain::Explain),
     /// Measure how often the culprit is ranked first, on a file of past regressions
     Eval(eval::Eval),
     /// Score a stored snapshot offline
@@ -86,6 +89,7 @@ impl Command {
             Self::Serve(serve) => serve.run(config, out),
             Self::DetectChanges(detect) => return detect.run(config, out),
             Self::Why(why) => why.run(out),
+            Self::Explain(explain) => with_app(config, async |app| explain.run(app, out).await),
             Self::Eval(eval) => eval.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Send(send) => send.run(config, out),

@@ -28,3 +28,4 @@ mod sync;
 mod tenants;
 mod webhooks;
 mod why;
+mod workflows;

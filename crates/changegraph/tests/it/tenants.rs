@@ -34,6 +34,7 @@ fn fill(tenant: &Tenant<'_>) {
     let path = Forge::register(&forge, tenant.install);
     tenant.run(&["github-app", "bind", "acme", "--app", path.rsplit('/').next().unwrap()]);
     tenant.settle();
+    crate::workflows::post(tenant, "explain_incident/create-run", "").json();
     tenant.run(&["cause", "add", "--incident", "1", "--none"]);
     let connection = tenant.run(&["connection", "list"])["items"][0]["id"].take();
     tenant.run(&["connection", "set-secret", "--secret-stdin", connection.as_str().unwrap()]);

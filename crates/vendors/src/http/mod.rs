@@ -41,6 +41,8 @@ pub struct Policy {
     pub is_bad_token: fn(&Reply) -> bool,
     /// The vendor's own ways, besides 404 and 410, to say that a thing does not exist.
     pub is_missing: fn(&Reply) -> bool,
+    /// The vendor's own word on whether to try again, which overrules the status.
+    pub should_retry: fn(&Reply) -> Option<bool>,
 }
 
 impl Default for Policy {
@@ -55,6 +57,7 @@ impl Default for Policy {
             rate_limit: |_| None,
             is_bad_token: |reply| reply.status == 401,
             is_missing: |_| false,
+            should_retry: |_| None,
         }
     }
 }
@@ -168,7 +171,8 @@ impl Client {
         if (200..300).contains(&reply.status) {
             return Ok(reply);
         }
-        if let Some(until) = self.limited_until(&reply) {
+        let advice = (self.policy.should_retry)(&reply);
+        if let Some(until) = self.limited_until(&reply).filter(|_| advice != Some(false)) {
             return Err(Error::RateLimited { until });
         }
         let complaint = reply.complaint(request.secrets());
@@ -180,7 +184,9 @@ impl Client {
             (403, None) => Error::Forbidden(complaint),
             (404 | 410, _) => Error::NotFound,
             _ if (self.policy.is_missing)(&reply) => Error::NotFound,
-            (408 | 500.., _) => Error::Transient(complaint),
+            (status, _) if advice.unwrap_or(matches!(status, 408 | 500..)) => {
+                Error::Transient(complaint)
+            }
             _ => Error::Unusable(complaint),
         })
     }

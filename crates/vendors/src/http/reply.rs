@@ -55,8 +55,11 @@ impl Reply {
             .find(|link| link.parameter("rel") == Some("next"))
     }
 
-    /// `Retry-After` is a number of seconds, or a date.
+    /// `Retry-After` is a number of seconds, or a date. Model providers add a finer header.
     pub(super) fn retry_after(&self, now: Time) -> Option<Time> {
+        if let Some(Ok(millis)) = self.header("retry-after-ms").map(str::parse::<u32>) {
+            return Some(now + TimeDelta::milliseconds(millis.into()));
+        }
         let value = self.header("retry-after")?;
         match value.parse::<u32>() {
             Ok(seconds) => Some(now + TimeDelta::seconds(seconds.into())),

@@ -83,6 +83,8 @@ impl Install {
             "DATABASE_URL",
             "CHANGEGRAPH_KEY",
             "CHANGEGRAPH_KEY_FILE",
+            "CHANGEGRAPH_LLM_PROVIDER",
+            "CHANGEGRAPH_HEADROOM_URL",
             "CHANGEGRAPH_SOAK_MINUTES",
             "CHANGEGRAPH_RECONCILE_SECONDS",
             "CHANGEGRAPH_PUBLIC_URL",

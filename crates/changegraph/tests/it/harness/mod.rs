@@ -10,7 +10,7 @@ mod vendors;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub(crate) use client::{SECRET, Tenant, get, request};
+pub(crate) use client::{Answer, SECRET, Tenant, get, request};
 pub(crate) use events::{confirmed, event, flag};
 pub(crate) use forge::{APP_SECRET, Forge};
 pub(crate) use install::{Install, Server, stderr};

@@ -1,5 +1,7 @@
 //! The only place that reads the environment. `docs/configuration.md` lists the variables.
 
+mod model;
+
 use std::env;
 use std::fs::DirBuilder;
 use std::num::NonZeroU32;

@@ -1,0 +1,64 @@
+//! OpenAI's wire format, which all but Anthropic speak.
+
+use changegraph_vendors::http::{Client, Method, Request};
+use serde_json::{Value, json};
+
+use super::{Completion, Question, refused, truncated, unfinished};
+use crate::{Failure, JsonMode, Provider, Settings};
+
+/// It has no sampling parameters, which reasoning models reject.
+pub(super) fn request(
+    client: &Client,
+    settings: &Settings,
+    question: &Question<'_>,
+) -> Result<Request, Failure> {
+    let format = match settings.json_mode {
+        JsonMode::Object => json!({ "type": "json_object" }),
+        mode => json!({
+            "type": "json_schema",
+            "json_schema": {
+                "name": question.schema_name,
+                "strict": mode == JsonMode::Strict,
+                "schema": question.schema,
+            },
+        }),
+    };
+    let mut body = json!({
+        "model": question.model,
+        "messages": [
+            { "role": "system", "content": question.instructions },
+            { "role": "user", "content": question.digest },
+        ],
+        "response_format": format,
+    });
+    let limit = match settings.provider {
+        // Some local servers know only the older name.
+        Provider::Fireworks | Provider::Compatible => "max_tokens",
+        _ => "max_completion_tokens",
+    };
+    body[limit] = settings.output_tokens.into();
+    if settings.provider == Provider::OpenAi {
+        // A project's setting could have the prompt logged otherwise. Groq rejects the field.
+        body["store"] = false.into();
+    }
+    let request = client.request(Method::POST, &["chat", "completions"])?.json(body);
+    Ok(settings.key.iter().fold(request, Request::bearer))
+}
+
+pub(super) fn read(body: &Value) -> Result<Completion, Failure> {
+    let choice = &body["choices"][0];
+    let message = &choice["message"];
+    if message["refusal"].as_str().is_some_and(|it| !it.is_empty()) {
+        return Err(refused());
+    }
+    match choice["finish_reason"].as_str() {
+        Some("stop") => Ok(Completion {
+            text: message["content"].as_str().unwrap_or_default().to_owned(),
+            input_tokens: body["usage"]["prompt_tokens"].as_u64(),
+            output_tokens: body["usage"]["completion_tokens"].as_u64(),
+        }),
+        Some("length") => Err(truncated()),
+        Some("content_filter") => Err(refused()),
+        _ => Err(unfinished(&choice["finish_reason"])),
+    }
+}
