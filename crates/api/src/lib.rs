@@ -6,6 +6,7 @@ mod graph;
 mod health;
 mod incidents;
 mod listing;
+mod mcp;
 mod problem;
 mod status;
 mod webhooks;
@@ -56,6 +57,7 @@ pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
     let mut api = incidents::routes()
         .merge(graph::routes())
         .merge(annotations::routes())
+        .merge(mcp::routes())
         .merge(status::routes());
     auth::document(api.get_openapi_mut());
     let (routes, document) = OpenApiRouter::with_openapi(Document::openapi())

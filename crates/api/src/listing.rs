@@ -39,7 +39,7 @@ pub(crate) struct List<T> {
 
 impl ListParams {
     pub(crate) fn listing(&self) -> Answer<Listing> {
-        let after = parse(&self.cursor, "cursor", EXPECTED_CURSOR, position)?;
+        let after = parse(&self.cursor, "cursor", EXPECTED_CURSOR, Position::from_cursor)?;
         Ok(Listing { after, ..self.first_page()? })
     }
 
@@ -69,8 +69,7 @@ impl<T> List<T> {
         let Page { items, next, catalog } = page;
         Json(Self {
             items: items.into_iter().map(|row| convert(row, &catalog)).collect(),
-            next_cursor: next
-                .map(|Position { at, id }| format!("{}.{}", at.timestamp_micros(), id.simple())),
+            next_cursor: next.map(Position::to_cursor),
         })
     }
 }
@@ -101,11 +100,4 @@ fn time(text: &str) -> Option<Time> {
     let time = DateTime::parse_from_rfc3339(text)
         .or_else(|_| DateTime::parse_from_rfc3339(&text.replace(' ', "+")));
     Some(time.ok()?.to_utc())
-}
-
-fn position(cursor: &str) -> Option<Position> {
-    let (microseconds, id) = cursor.split_once('.')?;
-    let at = Time::from_timestamp_micros(microseconds.parse().ok()?)
-        .filter(|&at| at >= Time::UNIX_EPOCH)?;
-    Some(Position { at, id: id.parse().ok()? })
 }

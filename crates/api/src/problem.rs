@@ -83,7 +83,7 @@ impl Problem {
     pub(crate) fn method_not_allowed() -> Self {
         Self::new(
             Code::MethodNotAllowed,
-            "the API takes only GET, and a webhook or a start of a run only POST",
+            "the API takes only GET, and a webhook, /mcp or a start of a run only POST",
         )
     }
 

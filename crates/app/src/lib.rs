@@ -7,6 +7,7 @@ mod causes;
 mod connections;
 mod doctor;
 mod error;
+mod extra_evidence;
 mod github_app;
 mod impact;
 mod incidents;
@@ -38,6 +39,7 @@ use changegraph_vendors::http::BaseUrl;
 use chrono::TimeDelta;
 pub use doctor::{Finding, Health, check_git};
 pub use error::Error;
+pub use extra_evidence::{McpClient, McpClientStatus};
 pub use github_app::{GitHubApp, GitHubAppInfo, InstallationInfo, ManifestFlow};
 use impact::Reports;
 use key::Key;
@@ -80,6 +82,7 @@ pub struct App {
     notify_delay: TimeDelta,
     reports: Arc<Reports>,
     app_clients: Arc<github_app::Clients>,
+    mcp_client: McpClient,
     /// Spares this process's workers their wait for the next poll.
     inbox_filled: Arc<Notify>,
 }
@@ -102,6 +105,7 @@ impl App {
             notify_delay: settings.notify_delay,
             reports: Arc::default(),
             app_clients: Arc::default(),
+            mcp_client: McpClient::Off,
             inbox_filled: Arc::default(),
         })
     }

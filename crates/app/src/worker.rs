@@ -40,11 +40,12 @@ impl App {
     pub async fn work(&self, stop: CancellationToken) {
         let inbox = stop.run_until_cancelled(self.drain_inbox());
         let expiry = stop.run_until_cancelled(self.expire_bodies());
+        let extra = stop.run_until_cancelled(self.gather_extra_evidence());
         let jobs = self.run_jobs(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT), &stop);
         let syncs = self.run_jobs(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT), &stop);
         let notifiers =
             self.run_jobs(Lane::Notify, (RUNNING_NOTIFIERS, RUNNING_NOTIFIERS_PER_TENANT), &stop);
-        tokio::join!(inbox, expiry, jobs, syncs, notifiers);
+        tokio::join!(inbox, expiry, extra, jobs, syncs, notifiers);
     }
 
     /// Runs one job here and now, if it is due and no worker has it.

@@ -5,21 +5,64 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use changegraph_app::{App, Settings};
 use changegraph_private_postgres::Cluster;
+use tokio::runtime::Handle;
+use tokio::sync::Mutex;
 
 use crate::config::Config;
 
 /// The hidden subcommand under which this program supervises the private Postgres.
 pub(crate) const WATCHER: &str = "watch-postgres";
 
+/// A database that is opened by the first call that needs it.
+pub(crate) struct OnDemand {
+    runtime: Handle,
+    opened: Mutex<Option<(App, Option<Cluster>)>>,
+}
+
+impl OnDemand {
+    pub(crate) fn new(runtime: Handle) -> Self {
+        Self { runtime, opened: Mutex::default() }
+    }
+
+    /// Blocks. After a failure the next call tries again.
+    pub(crate) fn app(&self, config: &Config) -> Result<App> {
+        let mut opened = self.opened.blocking_lock();
+        if let Some((app, _)) = &*opened {
+            return Ok(app.clone());
+        }
+        let (cluster, settings) = prepare(config)?;
+        let app = self.runtime.block_on(open(settings, cluster.as_ref()))?;
+        *opened = Some((app.clone(), cluster));
+        Ok(app)
+    }
+
+    pub(crate) fn close(&self) {
+        let opened = self.opened.blocking_lock().take();
+        if let Some((app, _cluster)) = opened {
+            self.runtime.block_on(app.close());
+        }
+    }
+}
+
 pub(crate) fn with_app(
     config: &Config,
     command: impl AsyncFnOnce(&App) -> Result<()>,
 ) -> Result<()> {
+    // Dropped last: if nothing else uses the private Postgres, it has stopped when we return.
+    let (cluster, settings) = prepare(config)?;
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let app = open(settings, cluster.as_ref()).await?;
+        let result = command(&app).await;
+        app.close().await;
+        result
+    })
+}
+
+fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
     let data_dir = config.data_dir()?;
     let (key, soak_minutes) = (config.key(&data_dir)?, config.soak_minutes()?);
     let reconcile_every = config.reconcile_every()?;
     let (public_url, notify_delay) = (config.public_url()?, config.notify_delay()?);
-    // Dropped last: if nothing else uses the private Postgres, it has stopped when we return.
     let (cluster, database_url) = match config.database_url()? {
         Some(url) => (None, url),
         None => {
@@ -38,19 +81,16 @@ pub(crate) fn with_app(
         public_url,
         notify_delay,
     };
+    Ok((cluster, settings))
+}
 
-    tokio::runtime::Runtime::new()?.block_on(async {
-        let app = match App::open(settings).await {
-            Err(error) if error.is_unavailable() && cluster.is_none() => {
-                return Err(error)
-                    .context("check DATABASE_URL, or unset it to use the private Postgres");
-            }
-            opened => opened?,
-        };
-        let result = command(&app).await;
-        app.close().await;
-        result
-    })
+async fn open(settings: Settings, cluster: Option<&Cluster>) -> Result<App> {
+    match App::open(settings).await {
+        Err(error) if error.is_unavailable() && cluster.is_none() => {
+            Err(error).context("check DATABASE_URL, or unset it to use the private Postgres")
+        }
+        opened => Ok(opened?),
+    }
 }
 
 fn start_private_postgres(config: &Config, data_dir: &Path) -> Result<Cluster> {

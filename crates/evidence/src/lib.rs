@@ -6,6 +6,7 @@
 mod baseline;
 mod candidate;
 mod digest;
+pub mod extra;
 mod origin;
 mod overlap;
 pub mod package;

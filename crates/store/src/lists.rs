@@ -100,6 +100,18 @@ impl Position {
         Self { at, id: Uuid::from_u128(serial.unsigned_abs().into()) }
     }
 
+    /// As it appears in a URL.
+    pub fn to_cursor(self) -> String {
+        format!("{}.{}", self.at.timestamp_micros(), self.id.simple())
+    }
+
+    pub fn from_cursor(cursor: &str) -> Option<Self> {
+        let (microseconds, id) = cursor.split_once('.')?;
+        let at = Time::from_timestamp_micros(microseconds.parse().ok()?)
+            .filter(|&at| at >= Time::UNIX_EPOCH)?;
+        Some(Self { at, id: id.parse().ok()? })
+    }
+
     pub(crate) fn serial(self) -> i64 {
         self.id.as_u128().try_into().unwrap_or(i64::MAX)
     }

@@ -1,4 +1,5 @@
-//! Clients for the APIs of GitHub, Sentry and Vercel, and for notifications. Nothing here knows SQL.
+//! Clients for the APIs of GitHub, Sentry and Vercel, for notifications and for MCP servers.
+//! Nothing here knows SQL.
 //!
 //! Every call goes through [`http`], the one policy for all outbound requests. Lists are read a
 //! [`Page`] at a time, and a [`Cursor`] can be stored and taken up later.
@@ -7,6 +8,7 @@ mod check;
 mod error;
 pub mod github;
 pub mod http;
+pub mod mcp;
 mod page;
 pub mod receiver;
 pub mod sentry;

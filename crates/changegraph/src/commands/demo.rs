@@ -43,7 +43,9 @@ impl Demo {
     pub(super) fn run(self, config: &Config, out: Output) -> Result<()> {
         let listener = Listener::bind(&self.listen)?;
         let repos_dir = config.data_dir()?.join("demo");
+        let mcp_client = config.mcp_client()?;
         with_app(config, async |app| {
+            let app = &app.with_mcp_client(mcp_client);
             let stop = stop_on_signal()?;
             let tenant = app.reset_demo_tenant().await?;
             // The public address answers nothing until the fixtures are ranked.

@@ -26,7 +26,7 @@ pub(crate) struct DetectChanges {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum ScopeName {
+pub(super) enum ScopeName {
     /// The working tree, with untracked files, against the index
     Unstaged,
     /// The index against HEAD
@@ -39,13 +39,7 @@ enum ScopeName {
 
 impl DetectChanges {
     pub(crate) fn run(self, config: &Config, out: Output) -> Result<ExitCode> {
-        let mut options = Options::new(self.repo).scope(scope(self.scope, self.base_ref)?);
-        if let Some(cache_dir) = config.cache_dir() {
-            options = options.cache_dir(cache_dir.join("symbols"));
-        }
-        if let Some(index_file) = config.git_index_file() {
-            options = options.index_file(index_file);
-        }
+        let options = options(config, self.repo, scope(self.scope, self.base_ref)?);
         let report = detect_changes(&options)?;
         let markdown = if out.json { String::new() } else { report.to_markdown() };
         out.show(&report, markdown.trim_end())?;
@@ -59,7 +53,18 @@ impl DetectChanges {
     }
 }
 
-fn scope(name: Option<ScopeName>, base_ref: Option<String>) -> Result<Scope> {
+pub(super) fn options(config: &Config, repo: PathBuf, scope: Scope) -> Options {
+    let mut options = Options::new(repo).scope(scope);
+    if let Some(cache_dir) = config.cache_dir() {
+        options = options.cache_dir(cache_dir.join("symbols"));
+    }
+    if let Some(index_file) = config.git_index_file() {
+        options = options.index_file(index_file);
+    }
+    options
+}
+
+pub(super) fn scope(name: Option<ScopeName>, base_ref: Option<String>) -> Result<Scope> {
     Ok(match (name, base_ref) {
         (None | Some(ScopeName::Compare), Some(base_ref)) => Scope::Compare { base_ref },
         (Some(ScopeName::Compare), None) => {

@@ -9,6 +9,7 @@ mod doctor;
 mod eval;
 mod explain;
 mod github_app;
+mod mcp;
 mod notify;
 mod replay;
 mod repo;
@@ -43,6 +44,8 @@ pub(crate) enum Command {
     Why(why::Why),
     /// Have a model explain an incident's ranking, which it cannot change
     Explain(explain::Explain),
+    /// Serve read-only tools to an agent, by MCP on stdio
+    Mcp(mcp::Mcp),
     /// Measure how often the culprit is ranked first, on a file of past regressions
     Eval(eval::Eval),
     /// Score a stored snapshot offline
@@ -90,6 +93,7 @@ impl Command {
             Self::DetectChanges(detect) => return detect.run(config, out),
             Self::Why(why) => why.run(out),
             Self::Explain(explain) => with_app(config, async |app| explain.run(app, out).await),
+            Self::Mcp(mcp) => mcp.run(config, out),
             Self::Eval(eval) => eval.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Send(send) => send.run(config, out),

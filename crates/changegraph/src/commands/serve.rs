@@ -42,7 +42,9 @@ impl Serve {
         let address =
             self.listen.as_deref().or((self.role != Role::Worker).then_some(DEFAULT_ADDRESS));
         let listener = address.map(Listener::bind).transpose()?;
+        let mcp_client = config.mcp_client()?;
         with_app(config, async |app| {
+            let app = app.with_mcp_client(mcp_client);
             let stop = stop_on_signal()?;
             let url = listener.as_ref().map(|listener| listener.url.as_str());
             out.show(

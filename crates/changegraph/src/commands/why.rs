@@ -35,18 +35,29 @@ pub(crate) struct Why {
 
 impl Why {
     pub(super) fn run(self, out: Output) -> Result<()> {
-        let git = open(&self.repo)?;
-        let (good, bad) = (commit(&git, &self.good)?, commit(&git, &self.bad)?);
-        let root = self.root.as_deref().map(service_root).transpose()?.flatten();
-        let failure = failure(&input::read(&self.trace)?)?;
-        let package =
-            rank(&git, Regression { repo: local_name(&self.repo)?, root, good, bad, failure })?;
+        let trace = || input::read(&self.trace);
+        let package = package(&self.repo, &self.good, &self.bad, self.root.as_deref(), trace)?;
         output::print(&match (out.json, self.markdown) {
             (true, _) => package.to_json(),
             (_, true) => package.to_markdown(),
             _ => package.to_text(),
         })
     }
+}
+
+/// The trace is asked for last, so that nobody pastes one in vain.
+pub(super) fn package(
+    repo: &Path,
+    good: &str,
+    bad: &str,
+    root: Option<&str>,
+    trace: impl FnOnce() -> Result<String>,
+) -> Result<Package> {
+    let git = open(repo)?;
+    let (good, bad) = (commit(&git, good)?, commit(&git, bad)?);
+    let root = root.map(service_root).transpose()?.flatten();
+    let failure = failure(&trace()?)?;
+    rank(&git, Regression { repo: local_name(repo)?, root, good, bad, failure })
 }
 
 pub(super) fn open(dir: &Path) -> Result<Repository> {

@@ -1,5 +1,6 @@
 //! The only place that reads the environment. `docs/configuration.md` lists the variables.
 
+mod mcp;
 mod model;
 
 use std::env;
@@ -14,11 +15,14 @@ use changegraph_vendors::http::BaseUrl;
 use chrono::TimeDelta;
 use secrecy::SecretString;
 
+pub(crate) use self::mcp::read_mcp_registry;
+
 const DEFAULT_SOAK_MINUTES: u32 = 30;
 const DEFAULT_NOTIFY_DELAY: TimeDelta = TimeDelta::seconds(10);
 const DEFAULT_RECONCILE_EVERY: TimeDelta = TimeDelta::minutes(10);
 
 /// Each value is read when it is needed, so that a command fails only on what it uses.
+#[derive(Clone)]
 pub(crate) struct Config {
     data_dir: Option<PathBuf>,
 }

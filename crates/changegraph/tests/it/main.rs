@@ -15,6 +15,7 @@ mod grafana;
 mod harness;
 mod impact;
 mod incidents;
+mod mcp;
 mod missing_pieces;
 mod notifications;
 mod operator;

@@ -22,6 +22,7 @@ fn fill(tenant: &Tenant<'_>) {
     story.set_up(tenant);
     tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
     tenant.deliver(&story.deliveries);
+    tenant.gather_extra_evidence();
 
     let vendors = Vendors::knowing(&story.deliveries);
     vendors.sentry.interfere("/projects/", usize::MAX, Fault::Answer(Answer::empty(400)));

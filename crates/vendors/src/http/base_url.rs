@@ -33,7 +33,8 @@ impl BaseUrl {
     }
 
     /// Adds `suffix` to the path, unless it ends so already.
-    pub(crate) fn ending_in(mut self, suffix: &str) -> Self {
+    #[must_use]
+    pub fn ending_in(mut self, suffix: &str) -> Self {
         if !self.path().ends_with(suffix) {
             self.0.set_path(&format!("{}{suffix}", self.path()));
         }
@@ -50,7 +51,7 @@ impl BaseUrl {
         self.0.scheme() == "https" || self.is_loopback()
     }
 
-    pub(super) fn url(&self) -> &Url {
+    pub(crate) fn url(&self) -> &Url {
         &self.0
     }
 

@@ -72,19 +72,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(base: BaseUrl, policy: Policy) -> Result<Self> {
-        let mut builder = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .redirect(redirect::Policy::none())
-            .connect_timeout(policy.connect_timeout)
-            .timeout(policy.timeout);
-        if base.is_loopback() {
-            builder = builder.no_proxy();
-            if base.url().scheme() == "http" {
-                // Spares reading the system's certificates, and needing any.
-                builder = builder.tls_certs_only([]);
-            }
-        }
-        let inner = builder.build().map_err(|error| Error::Unusable(describe(error)))?;
+        let inner = transport(&base, policy)?;
         Ok(Self { base, policy, inner })
     }
 
@@ -198,6 +186,23 @@ impl Client {
             )
         })
     }
+}
+
+/// Keeps to the policy's timeouts, and follows no redirect.
+pub(crate) fn transport(base: &BaseUrl, policy: Policy) -> Result<reqwest::Client> {
+    let mut builder = reqwest::Client::builder()
+        .user_agent(USER_AGENT)
+        .redirect(redirect::Policy::none())
+        .connect_timeout(policy.connect_timeout)
+        .timeout(policy.timeout);
+    if base.is_loopback() {
+        builder = builder.no_proxy();
+        if base.url().scheme() == "http" {
+            // Spares reading the system's certificates, and needing any.
+            builder = builder.tls_certs_only([]);
+        }
+    }
+    builder.build().map_err(|error| Error::Unusable(describe(error)))
 }
 
 /// From half of `wait` to all of it, so that callers who failed together do not return together.
