@@ -1,6 +1,7 @@
 //! The workflows, through Mastra's routes and the command line. The model is a stand-in.
 
 mod runs;
+mod with_programs;
 
 use std::process::Command;
 
