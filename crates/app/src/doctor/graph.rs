@@ -96,6 +96,49 @@ impl Patient<'_> {
         Ok(findings)
     }
 
+    /// Looks at the latest incident of each service for what keeps it from being ranked in full.
+    pub(super) async fn services(&self) -> Result<Vec<Finding>> {
+        let mut tx = self.app.store.begin(self.id).await?;
+        let incidents =
+            tx.incidents(&Selection::first(INCIDENTS_EXAMINED), IncidentFilter::default()).await?;
+        let (mut seen, mut findings) = (HashSet::new(), Vec::new());
+        for incident in incidents.iter().filter(|it| seen.insert(&it.service)) {
+            let json = tx.document(incident.id, None, Document::Snapshot).await?;
+            let Some(snapshot) = json.and_then(|json| serde_json::from_str::<Snapshot>(&json).ok())
+            else {
+                continue;
+            };
+            let name = incident.service.as_deref().unwrap_or("an unknown service");
+            let mut deploys = snapshot.deploys.activations.iter();
+            let live =
+                deploys.rfind(|it| it.at <= snapshot.incident.onset).and_then(|it| it.sha.as_ref());
+            match (&snapshot.code, live) {
+                (None, _) => findings.push(Finding::warning(
+                    "services",
+                    &format!(
+                        "The latest incident of {name} has no repository, so no code is ranked"
+                    ),
+                    &format!(
+                        "Spell the service as its deploys do, or run {}.",
+                        self.command("service add --name NAME --repo OWNER/NAME")
+                    ),
+                )),
+                (Some(code), Some(sha))
+                    if matches!(code.source, CodeSource::Mirror { .. })
+                        && !code.traced.contains(sha) =>
+                {
+                    findings.push(Finding::warning(
+                        "services",
+                        &format!("{name} deployed {}, which {} does not have", sha.short(), code.repo),
+                        "Deploy commits that were pushed, and check that the service has the right repository.",
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(findings)
+    }
+
     /// Only a service's latest release fails the check: the others may have been mended since.
     pub(super) async fn releases(&self) -> Result<Vec<Finding>> {
         const FIX: &str = "Have failures name the commit's SHA as their release, or push a tag of this name, or \

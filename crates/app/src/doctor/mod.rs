@@ -91,6 +91,7 @@ impl App {
                 patient.connections().await?,
                 patient.mirrors().await?,
                 patient.work().await?,
+                patient.services().await?,
                 patient.releases().await?,
                 patient.destinations().await?,
             ];

@@ -88,3 +88,17 @@ fn a_missing_database_key_or_git_is_a_finding_too() {
     assert_fails(&with("CHANGEGRAPH_KEY", "another key, and long enough"), "key", "is not the one");
     assert_fails(&with("PATH", "/nonexistent"), "git", "git");
 }
+
+#[test]
+fn a_service_that_cannot_be_ranked_in_full_is_a_warning() {
+    let mut story = Story::by_events(&[CART]);
+    story.go_live("web", &"ab".repeat(20), 10);
+    story.open_incident("INC-1", "web", 0);
+    story.open_incident("INC-2", "WEB", 0);
+
+    story.tell(|tenant| {
+        let report = tenant.install.json(&["doctor"]).to_string();
+        assert!(report.contains("web deployed abababa, which acme/shop does not have"), "{report}");
+        assert!(report.contains("The latest incident of WEB has no repository"), "{report}");
+    });
+}
