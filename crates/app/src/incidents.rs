@@ -1,7 +1,7 @@
 //! Derives an issue's incidents from all that is known of it.
 
 use changegraph_domain::episode::{Episode, episodes};
-use changegraph_domain::event::IssueKind;
+use changegraph_domain::event::{IssueKind, Occurrence};
 use changegraph_domain::snapshot::{self, FailureSource, Period};
 use changegraph_domain::{Environment, Failure, Time};
 use changegraph_store::{IncidentFacts, IssueHistory};
@@ -35,8 +35,23 @@ pub(crate) fn derive(mut history: IssueHistory) -> Vec<IncidentFacts> {
         history.signals.retain(|signal| opened.is_some_and(|opened| signal.at >= opened));
     }
     let times: Vec<_> = history.occurrences.iter().map(|occurrence| occurrence.at).collect();
-    let episodes = episodes(history.first_seen, &history.signals, &times);
+    let mut episodes = episodes(history.first_seen, &history.signals, &times);
+    prefer_traces(&mut episodes, &history.occurrences);
     (0..episodes.len()).map(|index| facts(&history, &episodes[..index], &episodes[index])).collect()
+}
+
+/// An incident is often opened at once, and opened again when someone has found its stack trace.
+fn prefer_traces(episodes: &mut [Episode], occurrences: &[Occurrence]) {
+    let mut next_onset = None;
+    for episode in episodes.iter_mut().rev() {
+        if let Some(first) = episode.occurrence {
+            let mut own = (first..occurrences.len())
+                .take_while(|&at| next_onset.is_none_or(|next| occurrences[at].at < next));
+            let with_trace = own.find(|&at| occurrences[at].failure.frames().next().is_some());
+            episode.occurrence = with_trace.or(Some(first));
+        }
+        next_onset = Some(episode.onset);
+    }
 }
 
 fn facts(history: &IssueHistory, earlier: &[Episode], episode: &Episode) -> IncidentFacts {

@@ -51,7 +51,7 @@ pub struct Episode {
 /// at the very beginning keeps a flood of occurrences from being read back.
 pub fn sampling_points(signals: &[Signal]) -> Vec<Time> {
     let tick = TimeDelta::microseconds(1);
-    signals.iter().flat_map(|s| [s.at - SLACK, s.at + tick, s.at + SLACK + tick]).collect()
+    signals.iter().flat_map(|s| [s.at - SLACK, s.at, s.at + tick, s.at + SLACK + tick]).collect()
 }
 
 /// `signals`, less each provisional onset that one of `true_onsets` among them tells of too.
