@@ -8,13 +8,14 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{EditKind, LineEdit, SymbolLines};
+use changegraph_domain::snapshot::{EditKind, LineEdit};
 use changegraph_git::lines::{Carried, Hunk, Lines, carry};
 use changegraph_git::{FileChange, Result};
 use changegraph_scrub::scrub_lines;
 
 use crate::contents::Contents;
 use crate::mentions::identifiers;
+use crate::targets::Targets;
 
 const EXCERPT_LINES: usize = 6;
 
@@ -23,6 +24,8 @@ pub(crate) struct OwnDiff {
     before: Rc<Lines>,
     after: Rc<Lines>,
     hunks: Vec<Hunk>,
+    /// The lines of `after` that were found to have come from elsewhere.
+    moved_in: Vec<Range<usize>>,
 }
 
 impl OwnDiff {
@@ -37,7 +40,10 @@ impl OwnDiff {
             let mut hunks = before.diff(&after);
             hunks.retain(|hunk| before.is_changed_by(hunk, &after));
             match &mut own {
-                None => own = Some(Self { before, after: Rc::clone(&after), hunks }),
+                None => {
+                    own =
+                        Some(Self { before, after: Rc::clone(&after), hunks, moved_in: Vec::new() })
+                }
                 // A merge's own edits are those that none of its parents had.
                 Some(own) => own.hunks = common(&own.hunks, &hunks),
             }
@@ -73,7 +79,21 @@ impl OwnDiff {
         counts
     }
 
-    /// The edits that bear on `targets`, in the line numbers of `tip`.
+    /// The blocks that it added and that `source`, a diff of the same commit, removed.
+    pub(crate) fn moves_from(&self, source: &Self) -> Vec<Hunk> {
+        let gone = source.hunks.iter().flat_map(|hunk| hunk.before.clone());
+        source.before.moves(
+            gone,
+            &self.after,
+            self.hunks.iter().flat_map(|hunk| hunk.after.clone()),
+        )
+    }
+
+    pub(crate) fn mark_moved(&mut self, moves: Vec<Hunk>) {
+        self.moved_in.extend(moves.into_iter().map(|block| block.after));
+    }
+
+    /// The edits that bear on `targets`, in the line numbers of `tip`, a later version of the file.
     pub(crate) fn carried_to(
         &self,
         tip: &Lines,
@@ -83,17 +103,51 @@ impl OwnDiff {
         let onward = self.after.diff(tip);
         let rewrapped: Vec<_> =
             onward.iter().filter(|hunk| !self.after.is_changed_by(hunk, tip)).collect();
-        // A line that was only wrapped anew still stands, on all the lines of its hunk.
-        let follow = |line: usize| match (
-            rewrapped.iter().find(|hunk| hunk.before.contains(&line)),
-            carry(line, &onward),
-        ) {
-            (Some(hunk), _) => (EditKind::Written, hunk.after.clone()),
-            (None, Carried::Kept(at)) => (EditKind::Written, at..at + 1),
-            (None, Carried::Replaced(at)) => (EditKind::Overwritten, at..at + 1),
+        let gone = onward.iter().flat_map(|hunk| hunk.before.clone());
+        let moves = self.after.moves(gone, tip, onward.iter().flat_map(|hunk| hunk.after.clone()));
+        let follow = |line: usize| {
+            // A line that was only wrapped anew still stands, on all the lines of its hunk.
+            Some(
+                match (
+                    rewrapped.iter().find(|hunk| hunk.before.contains(&line)),
+                    carry(line, &onward),
+                ) {
+                    (Some(hunk), _) => (EditKind::Written, hunk.after.clone()),
+                    (None, Carried::Kept(at)) => (EditKind::Written, at..at + 1),
+                    (None, Carried::Replaced(at)) => {
+                        follow_move(line, &moves).unwrap_or((EditKind::Overwritten, at..at + 1))
+                    }
+                },
+            )
         };
-        let runs: Vec<_> =
-            self.hunks.iter().flat_map(|hunk| self.runs(hunk, &follow, commit)).collect();
+        self.edits(&follow, commit, targets)
+    }
+
+    /// As [`Self::carried_to`], where `tip` is another file into which some of this one's code has moved.
+    pub(crate) fn carried_across(
+        &self,
+        tip: &Lines,
+        commit: &CommitSha,
+        targets: &Targets<'_>,
+    ) -> Vec<LineEdit> {
+        let moves = self.after.moves(0..self.after.keys().count(), tip, 0..tip.keys().count());
+        self.edits(&|line| follow_move(line, &moves), commit, targets)
+    }
+
+    fn edits(
+        &self,
+        follow: &dyn Fn(usize) -> Fate,
+        commit: &CommitSha,
+        targets: &Targets<'_>,
+    ) -> Vec<LineEdit> {
+        let mut runs: Vec<_> =
+            self.hunks.iter().flat_map(|hunk| self.runs(hunk, follow, commit)).collect();
+        // A function means the same wherever it stands. A part of one does not.
+        for Run { edit, .. } in runs.iter_mut().filter(|run| run.edit.kind == EditKind::Moved) {
+            if !targets.symbols.iter().any(|it| (edit.first..=edit.last).contains(&it.first)) {
+                edit.kind = EditKind::Written;
+            }
+        }
         let kept = targets.keep(runs, |run| &run.edit);
         kept.into_iter().map(|run| self.with_excerpts(run, &targets.lines)).collect()
     }
@@ -101,7 +155,7 @@ impl OwnDiff {
     fn runs<'a>(
         &self,
         hunk: &'a Hunk,
-        follow: &dyn Fn(usize) -> (EditKind, Range<usize>),
+        follow: &dyn Fn(usize) -> Fate,
         commit: &CommitSha,
     ) -> Vec<Run<'a>> {
         let run = |line: usize, (kind, at_tip): (EditKind, Range<usize>)| {
@@ -111,16 +165,21 @@ impl OwnDiff {
             Run { edit, hunk, lines: line..line + usize::from(kind != EditKind::Deleted) }
         };
         if !has_code(&self.after, &hunk.after) {
-            let below = follow(hunk.after.end).1.start;
-            return vec![run(hunk.after.end, (EditKind::Deleted, below..below))];
+            let below = follow(hunk.after.end).map(|(_, at_tip)| at_tip.start);
+            return Vec::from_iter(
+                below.map(|below| run(hunk.after.end, (EditKind::Deleted, below..below))),
+            );
         }
         let mut runs: Vec<Run<'_>> = Vec::new();
         for line in hunk.after.clone() {
-            let next = run(line, follow(line));
+            let Some((kind, at_tip)) = follow(line) else { continue };
+            let is_moved =
+                kind == EditKind::Written && self.moved_in.iter().any(|it| it.contains(&line));
+            let next = run(line, (if is_moved { EditKind::Moved } else { kind }, at_tip));
             match runs.last_mut() {
                 Some(last)
                     if last.edit.kind == next.edit.kind
-                        && next.edit.first <= last.edit.last + 1 =>
+                        && (last.edit.first..=last.edit.last + 1).contains(&next.edit.first) =>
                 {
                     (last.edit.last, last.lines.end) = (next.edit.last, next.lines.end);
                 }
@@ -144,43 +203,21 @@ impl OwnDiff {
     }
 }
 
+/// What became of a line, and where that is at the tip.
+type Fate = Option<(EditKind, Range<usize>)>;
+
+fn follow_move(line: usize, moves: &[Hunk]) -> Fate {
+    let block = moves.iter().find(|block| block.before.contains(&line))?;
+    let at = block.after.start + (line - block.before.start);
+    Some((EditKind::Written, at..at + 1))
+}
+
 /// Lines of one hunk that share one fate.
 struct Run<'a> {
     edit: LineEdit,
     hunk: &'a Hunk,
     /// In the commit's own version.
     lines: Range<usize>,
-}
-
-/// What matters in one file.
-#[derive(Default)]
-pub(crate) struct Targets<'a> {
-    /// Those of its frames.
-    pub(crate) lines: Vec<u32>,
-    /// The frames' functions, and what those use.
-    pub(crate) symbols: Vec<&'a SymbolLines>,
-}
-
-impl Targets<'_> {
-    /// Keeps the items whose edits are nearest to each line, and one that lies in each symbol.
-    pub(crate) fn keep<T>(&self, items: Vec<T>, edit: impl Fn(&T) -> &LineEdit) -> Vec<T> {
-        let edits = || items.iter().map(&edit).enumerate();
-        let mut kept = BTreeSet::new();
-        let mut keep = |found: Option<(usize, _)>| kept.extend(found.map(|(index, _)| index));
-        for &line in &self.lines {
-            let lasting = edits().filter(|(_, it)| it.kind != EditKind::Overwritten);
-            keep(lasting.min_by_key(|(_, it)| it.distance_to(line)));
-            keep(edits().min_by_key(|(_, it)| it.distance_to(line)));
-        }
-        for symbol in &self.symbols {
-            let distance =
-                |it: &LineEdit| self.lines.iter().map(|&line| it.distance_to(line)).min();
-            let inside = edits().filter(|(_, it)| it.is_within(symbol));
-            keep(inside.min_by_key(|(_, it)| (it.kind == EditKind::Overwritten, distance(it))));
-        }
-        let items = items.into_iter().enumerate();
-        items.filter(|(index, _)| kept.contains(index)).map(|(_, item)| item).collect()
-    }
 }
 
 fn code_lines<'a>(

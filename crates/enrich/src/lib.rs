@@ -23,6 +23,7 @@ mod repairs;
 mod reverts;
 mod stack;
 mod surroundings;
+mod targets;
 
 use changegraph_domain::snapshot::{CodeChange, Deploys, Incident, Service};
 use changegraph_domain::{RepoName, Time};

@@ -3,13 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{CodeChange, LocatedFrame, Location, Mention, StackFileChange};
+use changegraph_domain::snapshot::{
+    CodeChange, EditKind, LineEdit, LocatedFrame, Location, Mention, StackFileChange,
+};
 use changegraph_git::lines::carry;
 use changegraph_git::{BlobId, FileChange, Result};
+use changegraph_scorer::is_docs_or_tests;
 
 use crate::changes::stack_paths;
 use crate::contents::Contents;
-use crate::edits::{OwnDiff, Targets};
+use crate::edits::OwnDiff;
+use crate::targets::Targets;
+
+/// How many of a commit's other files are searched for code that moved out of them.
+const MAX_MOVE_SOURCES: usize = 10;
 
 /// The files on the stack and those that its functions use, under every name that they had.
 pub(crate) struct Stack<'a> {
@@ -19,6 +26,8 @@ pub(crate) struct Stack<'a> {
     tree: &'a BTreeMap<String, BlobId>,
     pub(crate) paths: BTreeSet<&'a str>,
     path_at_tip: HashMap<&'a str, &'a str>,
+    /// Each file that a frame's code was moved out of, with the frame's file.
+    former_homes: BTreeSet<(&'a str, &'a str)>,
 }
 
 impl<'a> Stack<'a> {
@@ -49,42 +58,39 @@ impl<'a> Stack<'a> {
                 path_at_tip.insert(old, current);
             }
         }
-        Self { targets, names, tree, paths, path_at_tip }
+        Self { targets, names, tree, paths, path_at_tip, former_homes: BTreeSet::new() }
     }
 
-    pub(crate) fn record_edits<'f>(
-        &self,
+    /// Later commits go first, since they show where an earlier one's code has moved.
+    pub(crate) fn record_edits(
+        &mut self,
         change: &mut CodeChange,
         commit: &CommitSha,
-        files: impl Iterator<Item = &'f FileChange>,
+        files: &[&'a FileChange],
         contents: &mut Contents,
     ) -> Result<()> {
+        self.record_edits_in_former_homes(change, commit, files, contents)?;
         let mut uses: BTreeMap<&str, (isize, &str)> = BTreeMap::new();
         for file in files {
             let Some(&path) = self.path_at_tip.get(file.path.as_str()) else { continue };
-            let targets = &self.targets[path];
             let mut edits = Vec::new();
-            if let Some(diff) = OwnDiff::read(file, contents)?
+            if let Some(mut diff) = OwnDiff::read(file, contents)?
                 && let Some(tip) = contents.lines(path, self.tree.get(path))?
             {
-                edits = diff.carried_to(&tip, commit, targets);
+                let homes = match self.paths.contains(path) {
+                    true => mark_moves(&mut diff, file, files, contents)?,
+                    false => Vec::new(),
+                };
+                edits = diff.carried_to(&tip, commit, &self.targets[path]);
+                if edits.iter().any(|edit| edit.kind == EditKind::Moved) {
+                    self.former_homes.extend(homes.into_iter().map(|home| (home, path)));
+                }
                 for (name, added) in diff.count_uses(&self.names).into_iter().filter(|it| it.1 != 0)
                 {
                     uses.entry(name).or_insert((0, path)).0 += added;
                 }
             }
-            let recorded = if self.paths.contains(path) {
-                &mut change.stack_files
-            } else {
-                &mut change.used_files
-            };
-            if let Some(index) = recorded.iter().position(|file| file.path == path) {
-                edits.splice(..0, recorded.remove(index).edits);
-            }
-            recorded.push(StackFileChange {
-                path: path.to_owned(),
-                edits: targets.keep(edits, |edit| edit),
-            });
+            self.record(change, path, edits);
         }
         for (name, (added, path)) in uses {
             if added != 0 && change.line_names.iter().all(|known| known.word != name) {
@@ -93,6 +99,61 @@ impl<'a> Stack<'a> {
         }
         Ok(())
     }
+
+    fn record_edits_in_former_homes(
+        &self,
+        change: &mut CodeChange,
+        commit: &CommitSha,
+        files: &[&FileChange],
+        contents: &mut Contents,
+    ) -> Result<()> {
+        for &(home, path) in &self.former_homes {
+            if let Some(file) = files.iter().find(|file| file.path == home)
+                && let Some(diff) = OwnDiff::read(file, contents)?
+                && let Some(tip) = contents.lines(path, self.tree.get(path))?
+            {
+                let edits = diff.carried_across(&tip, commit, &self.targets[path]);
+                if !edits.is_empty() {
+                    self.record(change, path, edits);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&self, change: &mut CodeChange, path: &str, mut edits: Vec<LineEdit>) {
+        let recorded = if self.paths.contains(path) {
+            &mut change.stack_files
+        } else {
+            &mut change.used_files
+        };
+        if let Some(index) = recorded.iter().position(|file| file.path == path) {
+            edits.extend(recorded.remove(index).edits);
+        }
+        let edits = self.targets[path].keep(edits, |edit| edit);
+        recorded.push(StackFileChange { path: path.to_owned(), edits });
+    }
+}
+
+/// Marks what `file` got unchanged from elsewhere in it or in its commit, and returns those other files.
+fn mark_moves<'a>(
+    diff: &mut OwnDiff,
+    file: &FileChange,
+    commit: &[&'a FileChange],
+    contents: &mut Contents,
+) -> Result<Vec<&'a str>> {
+    diff.mark_moved(diff.moves_from(diff));
+    let extension = |it: &FileChange| it.path.rsplit('.').next().map(str::to_owned);
+    let others =
+        commit.iter().filter(|it| it.path != file.path && extension(it) == extension(file));
+    let mut homes = Vec::new();
+    for other in others.filter(|it| !is_docs_or_tests(&it.path, None)).take(MAX_MOVE_SOURCES) {
+        let moves =
+            OwnDiff::read(other, contents)?.map(|it| diff.moves_from(&it)).unwrap_or_default();
+        homes.extend((!moves.is_empty()).then_some(other.path.as_str()));
+        diff.mark_moved(moves);
+    }
+    Ok(homes)
 }
 
 /// Moves the frames' lines from the tree that the stack was taken in to another.

@@ -149,6 +149,8 @@ pub(crate) fn deed(hit: &Hit<'_>) -> String {
             match (edit.kind, distance) {
                 (EditKind::Written, 0) => format!("changed {frame}"),
                 (EditKind::Written, _) => format!("changed {lines}, {away}"),
+                (EditKind::Moved, 0) => format!("moved existing code to {frame}"),
+                (EditKind::Moved, _) => format!("moved existing code to {lines}, {away}"),
                 (EditKind::Deleted, _) => format!("deleted code {away}"),
                 (EditKind::Overwritten, 0) => {
                     format!("made an edit, since written over, at {frame}")
@@ -162,6 +164,9 @@ pub(crate) fn deed(hit: &Hit<'_>) -> String {
         Grade::File { path } => format!("touched {path}, {depth}"),
         Grade::Import { path, importer } => {
             format!("touched {path}, which {importer} on the stack imports")
+        }
+        Grade::Package { bump, failing: true } if hit.depth > 0 => {
+            format!("{}, which called the package that raised the failure", bumped(bump))
         }
         Grade::Package { bump, failing: true } => {
             format!("{}, and the failure was raised inside it", bumped(bump))

@@ -2,6 +2,10 @@
 //!
 //! It reads line by line with no grammar, which is quick enough for every version of a file.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::lines::Rows;
 
 const SLASH_COMMENTS: &[&str] = &[
@@ -10,32 +14,89 @@ const SLASH_COMMENTS: &[&str] = &[
 ];
 const HASH_COMMENTS: &[&str] = &["py", "pyi", "rb", "sh", "toml", "yaml", "yml"];
 const READ_INDENTATION: &[&str] = &["py", "pyi", "yaml", "yml"];
-const OPTIONAL_SEMICOLONS: &[&str] = &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];
+const JAVASCRIPT: &[&str] = &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];
 
 pub(crate) fn of_lines(path: &str, lines: &Rows) -> Rows {
     let is_in =
         |extensions: &[&str]| path.rsplit_once('.').is_some_and(|(_, it)| extensions.contains(&it));
     let mut reader =
         Reader { slashes: is_in(SLASH_COMMENTS), hashes: is_in(HASH_COMMENTS), in_comment: false };
-    let (keeps_indentation, drops_semicolons) =
-        (is_in(READ_INDENTATION), is_in(OPTIONAL_SEMICOLONS));
+    let mut nesting = is_in(READ_INDENTATION).then(Nesting::default);
+    let is_javascript = is_in(JAVASCRIPT);
     let (mut keys, mut code) = (Rows::default(), String::new());
     for line in lines.all() {
         code.clear();
         reader.read(line, &mut code);
-        if drops_semicolons && code.ends_with([';', ',']) {
-            code.pop();
+        if is_javascript {
+            drop_optional_punctuation(&mut code);
         }
-        if keeps_indentation && !code.is_empty() {
-            code.insert_str(0, &line[..line.len() - line.trim_start().len()]);
+        if let Some(nesting) = nesting.as_mut().filter(|_| !code.is_empty()) {
+            let level = nesting.level(line, &code);
+            code.insert_str(0, &" ".repeat(level));
         }
         keys.push(&code);
     }
     keys
 }
 
-/// Several lines as one, without the commas that come and go with wrapping.
-pub(crate) fn unwrapped<'a>(mut code: impl Iterator<Item = &'a str>) -> String {
+/// What JavaScript's formatters disagree on: a last `;` or `,`, `(a) =>`, and `"key":`.
+fn drop_optional_punctuation(code: &mut String) {
+    static OPTIONAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)\((\w+)\)(=>)|(^|[{,])"(\w+)"(:)"#).expect("the pattern is valid")
+    });
+    if code.ends_with([';', ',']) {
+        code.pop();
+    }
+    if code.contains(")=>") || code.contains("\":") {
+        *code = OPTIONAL.replace_all(code, "$1$2$3$4$5").into_owned();
+    }
+}
+
+/// Counts indentation in levels, so that its width does not matter.
+#[derive(Default)]
+struct Nesting {
+    widths: Vec<usize>,
+    open_brackets: usize,
+}
+
+impl Nesting {
+    /// 0 inside brackets, where indentation means nothing.
+    fn level(&mut self, line: &str, code: &str) -> usize {
+        let text = line.trim_start();
+        let width = line.len() - text.len();
+        // Brackets in a string of several lines are miscounted, so each outdent starts afresh.
+        if self.widths.last().is_none_or(|&last| width <= last)
+            && !text.starts_with([')', ']', '}'])
+        {
+            self.open_brackets = 0;
+        }
+        let is_continuation = self.open_brackets > 0;
+        let outside_quotes = || code.split('"').step_by(2).flat_map(str::chars);
+        let count = |brackets: &str| outside_quotes().filter(|&c| brackets.contains(c)).count();
+        self.open_brackets = (self.open_brackets + count("([{")).saturating_sub(count(")]}"));
+        if is_continuation {
+            return 0;
+        }
+        self.widths.retain(|&outer| outer < width);
+        self.widths.push(width);
+        self.widths.len() - 1
+    }
+}
+
+/// Whether two runs of lines differ only in where they break, and in the commas and the parentheses
+/// that come and go with that.
+pub(crate) fn is_rewrapped<'a, Code: Iterator<Item = &'a str> + Clone>(
+    old: Code,
+    new: Code,
+) -> bool {
+    let wrapping = old.clone().chain(new.clone()).filter(|line| line.ends_with('(')).count();
+    let (old, new) = (unwrapped(old), unwrapped(new));
+    let bare = |code: &str| code.replace(['(', ')'], "");
+    old == new
+        || ((1..=2 * wrapping).contains(&old.len().abs_diff(new.len())) && bare(&old) == bare(&new))
+}
+
+fn unwrapped<'a>(mut code: impl Iterator<Item = &'a str>) -> String {
     let first = code.next();
     first.into_iter().chain(code.map(str::trim_start)).collect::<String>().replace([',', ';'], "")
 }

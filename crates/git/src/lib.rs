@@ -12,6 +12,7 @@ mod history;
 pub mod lines;
 mod listing;
 mod mirror;
+mod moves;
 mod origin;
 mod repository;
 

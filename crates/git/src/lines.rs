@@ -78,7 +78,7 @@ impl Lines {
             .map(|(lines, range)| lines.keys.range(range.clone()).filter(|key| !key.is_empty()));
         match old.clone().count() == new.clone().count() {
             true => old.ne(new),
-            false => essence::unwrapped(old) != essence::unwrapped(new),
+            false => !essence::is_rewrapped(old, new),
         }
     }
 
@@ -152,6 +152,14 @@ mod tests {
             "/* new\n note */\nf(\n  \"a\",\n  b,\n);\n"
         ));
         assert!(!changes_code("a.py", "f(a, b)\n", "# note\nf(\n    a, b,\n)\n"));
+        assert!(!changes_code("a.py", "x = a + b\n", "x = (\n    a\n    + b\n)\n"));
+        assert!(!changes_code(
+            "a.py",
+            "if a:\n  if b:\n    c\n  d\n",
+            "if a:\n    if b:\n        c\n    d\n"
+        ));
+        assert!(!changes_code("a.js", "f(i => ({ 'a': i }))\n", "f((i) => ({ a: i }))\n"));
+        assert!(changes_code("a.py", "x = (a + b) * c\n", "x = (\n    a + b * c\n)\n"));
         assert!(changes_code("a.js", "f('http://a')\n", "f('http://b')\n"));
         assert!(changes_code("a.js", "f('a b')\n", "f('ab')\n"));
         assert!(changes_code("a.js", "f()\n", "// f()\n"));

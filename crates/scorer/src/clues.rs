@@ -9,7 +9,13 @@ use crate::{Points, tuning};
 
 /// What many messages and titles have in common.
 const EMPTY_WORDS: &[&str] = &[
+    "address",
     "cannot",
+    "dereference",
+    "invalid",
+    "memory",
+    "pointer",
+    "runtime",
     "error",
     "failed",
     "from",

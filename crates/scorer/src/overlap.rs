@@ -212,7 +212,7 @@ impl<'a> Stack<'a> {
                 true => tuning::OVERLAP_USED_ON_LINE,
                 false => tuning::OVERLAP_USED_IN_FUNCTION,
             };
-            Some((Grade::Used { used, edit }, if_lasting(edit, points)))
+            Some((Grade::Used { used, edit }, if_decisive(edit, points)))
         });
         grades.max_by_key(|&(_, points)| points)
     }
@@ -266,7 +266,7 @@ fn file_grade<'a>(
             None => by_distance,
         };
         Some((
-            (if_lasting(edit, points), Reverse(distance)),
+            (if_decisive(edit, points), Reverse(distance)),
             Grade::Lines { path, edit, distance, in_function },
         ))
     });
@@ -284,12 +284,10 @@ fn import_grade<'a>(
     Some((Grade::Import { path, importer }, tuning::OVERLAP_IMPORT))
 }
 
-fn if_lasting(edit: &LineEdit, points: Points) -> Points {
-    match edit.kind {
-        EditKind::Overwritten => {
-            points.percent(tuning::OVERWRITTEN_PERCENT).max(tuning::OVERLAP_FILE)
-        }
-        EditKind::Written | EditKind::Deleted => points,
+fn if_decisive(edit: &LineEdit, points: Points) -> Points {
+    match edit.kind.is_decisive() {
+        true => points,
+        false => points.percent(tuning::INDECISIVE_PERCENT).max(tuning::OVERLAP_FILE),
     }
 }
 

@@ -5,47 +5,56 @@
 
 use std::collections::BTreeSet;
 
-use changegraph_domain::snapshot::{CodeChange, EditKind};
+use changegraph_domain::snapshot::CodeChange;
 
-use crate::{Candidate, Grade, Hit, Subject, tuning};
+use crate::{Candidate, Grade, Hit, Points, Subject, tuning};
+
+/// A change that edited the failing path.
+struct Later<'a> {
+    change: &'a CodeChange,
+    overlap: Points,
+    /// It wrote the crashing line, or edited two of the functions that lead to it.
+    made_the_path: bool,
+}
 
 /// `candidates` are in the order of their landing.
 pub(crate) fn discount(candidates: &mut [Candidate<'_>]) {
-    let mut later: Vec<(&CodeChange, _, usize)> = Vec::new();
+    let mut later: Vec<Later<'_>> = Vec::new();
     for candidate in candidates.iter_mut().rev() {
         let Subject::Code(change) = candidate.subject else { continue };
         let (overlap, hits) = (candidate.components.overlap, candidate.overlap.hits());
-        // One edit elsewhere on the stack is no match for writing the crashing line. A new path to it is.
-        let functions_needed = if hits.iter().any(wrote_crashing_line) { 2 } else { 0 };
-        let overtaking = later.iter().filter(|&&(_, theirs, functions)| {
-            let is_tie = theirs == overlap;
-            !is_tie
-                && theirs >= overlap.percent(tuning::OVERTAKING_PERCENT)
-                && functions >= functions_needed
+        let on_path = || hits.iter().filter(|hit| is_on_path(hit));
+
+        // One edit elsewhere on the stack is no match for one at the crash, and ties stay ties.
+        let is_at_crash = on_path().any(counts_in_full);
+        let overtaking = later.iter().filter(|it| {
+            (it.made_the_path || !is_at_crash)
+                && it.overlap != overlap
+                && it.overlap >= overlap.percent(tuning::OVERTAKING_PERCENT)
         });
         let most = if hits.is_empty() { 0 } else { tuning::OVERTAKEN_PERCENT.len() - 1 };
-        candidate.overtaken_by = overtaking.map(|it| it.0).take(most).collect();
+        candidate.overtaken_by = overtaking.map(|it| it.change).take(most).collect();
         candidate.components.overlap =
             overlap.percent(tuning::OVERTAKEN_PERCENT[candidate.overtaken_by.len()]);
 
-        if hits.iter().any(|hit| hit.nearness >= tuning::OVERLAP_FUNCTION) {
-            later.push((change, overlap, functions_edited(hits)));
+        if on_path().next().is_some() {
+            let edited = on_path().filter_map(|hit| match hit.grade {
+                Grade::Lines { path, .. } => Some((path, &hit.frame.function)),
+                _ => None,
+            });
+            let made_the_path = edited.collect::<BTreeSet<_>>().len() >= 2
+                || on_path().any(|hit| counts_in_full(hit) && hit.wrote_line());
+            later.push(Later { change, overlap, made_the_path });
         }
     }
 }
 
-fn wrote_crashing_line(hit: &Hit<'_>) -> bool {
-    hit.points == hit.nearness && hit.wrote_line()
+fn is_on_path(hit: &Hit<'_>) -> bool {
+    hit.nearness >= tuning::OVERLAP_FUNCTION
+        && !matches!(hit.grade, Grade::Lines { edit, .. } if !edit.kind.is_decisive())
 }
 
-fn functions_edited(hits: &[Hit<'_>]) -> usize {
-    let functions = hits.iter().filter_map(|hit| match hit.grade {
-        Grade::Lines { path, edit, .. }
-            if edit.kind != EditKind::Overwritten && hit.nearness >= tuning::OVERLAP_FUNCTION =>
-        {
-            Some((path, hit.frame.enclosing.as_ref().map(|function| function.first)))
-        }
-        _ => None,
-    });
-    functions.collect::<BTreeSet<_>>().len()
+/// Its frame is the crash's, and does more than forward.
+fn counts_in_full(hit: &Hit<'_>) -> bool {
+    hit.points == hit.nearness
 }

@@ -155,6 +155,10 @@ fn score_files<'a>(
 
     candidate.overlap = stack.overlap(change);
     candidate.clues = clues.of(change, &running);
+    // Anyone can write a title, so it must not reorder the changes that are near.
+    if candidate.overlap.is_near() {
+        candidate.clues.retain(|clue| clue.kind != ClueKind::TitleWord);
+    }
     candidate.sweeping = Some(running.len()).filter(|&files| files > tuning::SWEEPING_FILES);
     candidate.components.overlap = overlap_points(candidate);
     if matches!(candidate.overlap, Overlap::None) && !candidate.has_clue_in_diff() {

@@ -50,7 +50,8 @@ pub(crate) const OVERLAP_USED_IN_FUNCTION: Points = points(11);
 pub(crate) const OVERLAP_OUTSIDE_FUNCTION: Points = points(7);
 pub(crate) const OVERLAP_FILE: Points = points(6);
 pub(crate) const OVERLAP_IMPORT: Points = points(2);
-pub(crate) const OVERWRITTEN_PERCENT: i32 = 60;
+/// For code that the change only moved, or that was written over since.
+pub(crate) const INDECISIVE_PERCENT: i32 = 60;
 pub(crate) const OVERLAP_FAILING_PACKAGE: Points = points(22);
 /// A framework that calls the application is on every stack.
 pub(crate) const OVERLAP_CALLING_PACKAGE: Points = points(8);
@@ -97,7 +98,7 @@ pub(crate) const PENALTY_DOCS_OR_TESTS_ONLY: Points = points(25);
 
 /// What `likely` takes: this much overlap, and this lead in overlap and in score over all others.
 pub(crate) const LIKELY_OVERLAP: Points = points(16);
-pub(crate) const LIKELY_LEAD: Points = Points::quarters(10);
+pub(crate) const LIKELY_LEAD: Points = points(2);
 /// Timing alone makes a change plausible for this long.
 pub(crate) const RECENT: TimeDelta = TimeDelta::hours(24);
 /// How near the crashing line a change inside the last known good must be to stay a suspect.

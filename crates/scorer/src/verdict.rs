@@ -169,7 +169,13 @@ fn stands_out(first: &Candidate<'_>, others: &[Candidate<'_>]) -> bool {
     let overlap_of = |other: &Candidate<'_>| {
         if wrote_line { other.components.overlap } else { overlap_points(other) }
     };
+    // A stack cannot clear a flag or a variable, and one may have woken code that ran quietly.
+    let came_later = |other: &Candidate<'_>| {
+        matches!(other.subject, Subject::Other(_))
+            && other.components.temporal - first.components.temporal >= tuning::LIKELY_LEAD
+    };
     overlap >= tuning::LIKELY_OVERLAP
+        && !others.iter().any(came_later)
         && others.iter().all(|other| {
             overlap - overlap_of(other) >= tuning::LIKELY_LEAD
                 && first.score() - other.score() >= tuning::LIKELY_LEAD

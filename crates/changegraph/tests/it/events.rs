@@ -169,3 +169,34 @@ fn an_event_is_claimed_by_its_id_and_a_malformed_one_names_its_fault() {
     let add = ["connection", "add", "--tenant", "acme", "--provider", "events", "--secret-stdin"];
     assert!(crate::harness::stderr(&install.run(&add, b"whsec_!")).contains("base64"));
 }
+
+#[test]
+fn a_trace_that_follows_the_opening_is_used() {
+    let (mut story, culprit) = bad_deploy();
+    let data = json!({ "id": "INC-1", "service": "web", "environment": "production", "title": "Checkout fails" });
+    story.deliveries.push(event("incident.opened", 1, &data));
+    story.open_incident("INC-1", "web", 0);
+
+    story.tell(|tenant| {
+        let package = tenant.package();
+        assert_eq!(tenant.column("incidents", "onset"), json!([time(1)]));
+        assert_eq!(
+            (&package["verdict"], &package["candidates"][0]["sha"]),
+            (&"likely".into(), &json!(culprit))
+        );
+    });
+}
+
+#[test]
+fn r19_a_fresh_flag_keeps_code_that_ran_for_days_from_being_likely() {
+    let mut story = Story::by_events(&[CART]);
+    let quiet = story.edit(CART, CRASHING_LINE).squash(1, 3 * DAY);
+    story.go_live("web", &quiet, 2 * DAY);
+    story.deliveries.push(flag("web", "new-cart", 5));
+    story.open_incident("INC-1", "web", 0);
+
+    story.tell(|tenant| {
+        let package = tenant.package();
+        assert_eq!((package.ranked(), &package["verdict"]), (vec![1, 0], &"plausible".into()));
+    });
+}

@@ -196,6 +196,8 @@ pub enum EditKind {
     Written,
     /// The commit removed lines just above `first`.
     Deleted,
+    /// The commit brought a function here from another place, as it was.
+    Moved,
     /// The commit wrote here, and a later one wrote over it.
     Overwritten,
 }
@@ -237,6 +239,13 @@ impl fmt::Display for CodeChange {
             Some(number) => write!(f, "#{number}"),
             None => f.write_str(self.sha.short()),
         }
+    }
+}
+
+impl EditKind {
+    /// Whether the code at the tip is as it is because of this edit.
+    pub fn is_decisive(self) -> bool {
+        matches!(self, Self::Written | Self::Deleted)
     }
 }
 

@@ -33,9 +33,13 @@ pub(super) struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
-    pub(super) fn examine(&self, outlines: &mut [Outline], contents: &mut Contents) -> Result<()> {
+    pub(super) fn examine(
+        &mut self,
+        outlines: &mut [Outline],
+        contents: &mut Contents,
+    ) -> Result<()> {
         let mut new_changes = Vec::new();
-        for Outline { change, commits } in outlines {
+        for Outline { change, commits } in outlines.iter_mut().rev() {
             let net = net_changes(commits.iter().flat_map(|&commit| &self.diffs[commit]));
             self.compare_with_stack(change, commits, &net, contents)?;
             if self.request.is_new(change) {
@@ -43,11 +47,12 @@ impl Examiner<'_> {
                 new_changes.push((change, net));
             }
         }
+        new_changes.reverse();
         mark_reverts(new_changes, self.request.root(), contents)
     }
 
     fn compare_with_stack(
-        &self,
+        &mut self,
         change: &mut CodeChange,
         commits: &[usize],
         net: &[NetChange<'_>],
@@ -55,15 +60,11 @@ impl Examiner<'_> {
     ) -> Result<()> {
         let files: BTreeSet<_> = net.iter().map(|file| file.path).collect();
         if change.in_tip {
-            for commit in self.not_ignored(commits) {
+            for commit in Vec::from_iter(self.not_ignored(commits)).into_iter().rev() {
                 let lasting =
                     self.diffs[commit].iter().filter(|file| files.contains(file.path.as_str()));
-                self.stack.record_edits(
-                    change,
-                    &self.stretch.history.commits[commit].sha,
-                    lasting,
-                    contents,
-                )?;
+                let sha = &self.stretch.history.commits[commit].sha;
+                self.stack.record_edits(change, sha, &Vec::from_iter(lasting), contents)?;
             }
             for file in net.iter().filter(|file| applies_to(self.request.root(), file.path)) {
                 change.bumps.extend(contents.bumps(file, &self.packages)?);

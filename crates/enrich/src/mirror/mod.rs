@@ -66,7 +66,7 @@ pub fn from_mirror(
         let parents = history.commits[head].parents.len();
         parents > 0 && (parents == 1 || it.commits.iter().any(|&commit| !diffs[commit].is_empty()))
     });
-    let examiner = Examiner {
+    let mut examiner = Examiner {
         request,
         stretch: &stretch,
         diffs: &diffs,

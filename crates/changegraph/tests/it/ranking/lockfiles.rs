@@ -95,3 +95,22 @@ fn a_bump_of_the_framework_that_calls_the_application_counts_less_than_the_crash
 
     assert_eq!((package.ranked(), package.penalties(3)), (vec![2, 3], vec![]));
 }
+
+#[test]
+fn r14_the_library_that_raised_outranks_a_later_bump_of_its_caller() {
+    let lock = |jwt: u32, express: u32| {
+        format!("jwt@^1:\n  version \"1.{jwt}.0\"\n\nexpress@^1:\n  version \"1.{express}.0\"\n")
+    };
+    let mut story = Story::new();
+    story.write("yarn.lock", &lock(0, 0)).squash(9, 10 * HOUR);
+    story.deploy(9 * HOUR);
+    story.write("yarn.lock", &lock(1, 0)).squash(1, 2 * HOUR);
+    story.write("yarn.lock", &lock(1, 1)).squash(2, HOUR);
+    story.deploy(10);
+    let frames = ["express", "jwt"].map(|it| frame(&format!("/app/node_modules/{it}/index.js"), 9));
+
+    let package = story.rank(Crash { frames: frames.into(), ..story.crash() });
+
+    assert_eq!(package.ranked(), [1, 2]);
+    package.assert_says("FACT", "which called the package that raised the failure");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{CRASHING, Checkout};
+use super::{CRASHING, Checkout, PRICING};
 use crate::harness::HOUR;
 
 #[test]
@@ -183,7 +183,7 @@ fn a_later_path_to_a_new_helper_outranks_the_helper() {
 }
 
 #[test]
-fn a_sweeping_change_counts_less_than_a_focused_one() {
+fn a_sweeping_change_counts_less_and_is_not_likely_beside_a_focused_one() {
     let mut checkout = Checkout::new();
     checkout.land(1, "src/pricing.js", "price * RATE", "price / RATE");
     for n in 0..30 {
@@ -222,6 +222,58 @@ fn the_frames_function_tells_files_of_one_name_apart() {
     checkout.land(2, "client/net.c", "return 1", "return 2");
 
     let package = checkout.why_of("#0  0x0000555555555131 in serve () at net.c:2\n");
+
+    assert_eq!((package.ranked(), &package["verdict"]), (vec![1, 2], &"likely".into()));
+}
+
+#[test]
+fn r12_an_edit_is_carried_through_a_move_of_its_function() {
+    let edited = PRICING.replace("net + tax", "net - tax");
+    let (start, end) = (
+        edited.find("export function total").unwrap(),
+        edited.find("export function label").unwrap(),
+    );
+    let filler: String = (0..9).map(|n| format!("export const limit{n} = {n};\n")).collect();
+    let (function, rest) =
+        (&edited[start..end], format!("{}{filler}{}", &edited[..start], &edited[end..]));
+    let layouts = [
+        ("src/pricing.js", format!("{rest}{function}")),
+        ("src/total.js", format!("import {{ RATE, tax }} from './tax.js';\n{function}")),
+    ];
+    for (path, text) in layouts {
+        let mut checkout = Checkout::with(&[(
+            "src/pricing.js",
+            &PRICING.replace("export function label", &format!("{filler}export function label")),
+        )]);
+        checkout.land(1, "src/pricing.js", "net + tax", "net - tax");
+        checkout.story.write("src/pricing.js", &rest).write(path, &text).squash(2, HOUR);
+        let line = text.lines().position(|line| line.contains("net - tax")).unwrap() + 1;
+
+        let package =
+            checkout.why_of(&format!("TypeError: no\n    at total (/app/{path}:{line}:3)\n"));
+
+        assert_eq!(
+            (package.ranked(), &package["verdict"]),
+            (vec![1, 2], &"likely".into()),
+            "{path}"
+        );
+        package.assert_says("FACT", &format!("It changed the crashing line, {path}:{line}"));
+        package.assert_says("FACT", "It moved existing code to the crashing line");
+    }
+}
+
+#[test]
+fn a_title_that_quotes_the_error_does_not_outrank_the_crashing_line() {
+    let mut checkout = Checkout::new();
+    checkout.land(1, "src/pricing.js", "net + tax", "net - tax");
+    checkout.story.replace("src/pricing.js", "price * RATE", "price / RATE").squash_titled(
+        2,
+        "Missing region lookup",
+        HOUR,
+    );
+
+    let package =
+        checkout.why_of("Error: missing region lookup\n    at total (/app/src/pricing.js:6:3)\n");
 
     assert_eq!((package.ranked(), &package["verdict"]), (vec![1, 2], &"likely".into()));
 }
