@@ -52,6 +52,7 @@ pub(crate) fn outline(
                 commits: commits
                     .map(|it| ChangeCommit { sha: it.sha.clone(), title: it.title.clone() })
                     .collect(),
+                is_merge: head.parents.len() > 1,
                 landing_reported: request.delivered.landed_at(&head.sha).is_some(),
                 in_tip: in_tip[group.head],
                 shipped_in: runs(shipped.iter().map(|ancestors| ancestors[group.head])),
@@ -75,6 +76,7 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         author: None,
         url: None,
         commits: vec![ChangeCommit { sha: sha.clone(), title: title.to_owned() }],
+        is_merge: false,
         landed_at,
         landing_reported: true,
         in_tip: false,

@@ -28,7 +28,13 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
     let onset = git.mainline(&bad, 1)?.pop().map(|commit| commit.committed_at).unwrap_or_default();
     let activations =
         vec![given("good", good, onset - TimeDelta::minutes(1)), given("bad", bad, onset)];
-    let deploys = Deploys { given: true, soak_minutes: 0, activations, unserved: Vec::new() };
+    let deploys = Deploys {
+        given: true,
+        soak_minutes: 0,
+        activations,
+        unserved: Vec::new(),
+        later: Vec::new(),
+    };
     let name = repo.short_name().to_owned();
     let service = Service { name, basis: ServiceBasis::Mapping, root, other_roots: Vec::new() };
     let incident = Incident {

@@ -12,6 +12,7 @@ mod overlap;
 pub mod package;
 mod related;
 mod render;
+mod rollback;
 mod sealed;
 mod summary;
 mod unknowns;
@@ -69,6 +70,7 @@ pub fn analyze(sealed: &SealedSnapshot) -> Package {
         why_not_others,
         why_not_omitted,
         unknowns: unknowns::find(snapshot, &ranking),
+        rollback: Some(rollback::advise(snapshot, &ranking)),
     }
 }
 

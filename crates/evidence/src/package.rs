@@ -29,9 +29,18 @@ pub struct Package {
     /// How many entries were cut from the end of `why_not_others`.
     pub why_not_omitted: usize,
     pub unknowns: Vec<Statement>,
+    /// Null only in a package that an earlier release made.
+    pub rollback: Option<Rollback>,
 }
 
 impl Package {
+    /// `None` when the verdict accuses no change.
+    pub fn first_suspect(&self) -> Option<&ChangeRef> {
+        let latent = self.latent_suspects.first().map(|latent| &latent.change);
+        let first = latent.or(self.candidates.first().map(|first| &first.change));
+        first.filter(|_| matches!(self.verdict, Verdict::Likely | Verdict::Plausible))
+    }
+
     /// The bytes that are stored, served and printed.
     pub fn to_json(&self) -> String {
         crate::canonical_json(self)
@@ -253,4 +262,38 @@ pub enum Reason {
     LowerScore,
     OutsideWindow,
     BeforeLastKnownGood,
+}
+
+/// The way back to a working service.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Rollback {
+    pub advice: Advice,
+    /// The advice in a sentence.
+    pub summary: Statement,
+    /// The last known good, whatever the advice.
+    pub target: Option<Deployed>,
+    /// The first 20 that shipped since the target, oldest first. A rollback does not undo them.
+    pub migrations: Vec<Migration>,
+    pub warnings: Vec<Statement>,
+    /// Reverts the first suspect, however it was merged. It holds only SHAs, so it is safe to paste.
+    pub revert_command: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = RollbackAdvice)]
+pub enum Advice {
+    RollBack,
+    AlreadyRolledBack,
+    /// The target has the suspect too, or no deploy made the suspect, or there is none.
+    WouldNotHelp,
+    NoTarget,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Migration {
+    #[serde(flatten)]
+    pub change: ChangeRef,
+    /// Its first file in a folder of migrations. Null for one that an event told of.
+    pub path: Option<String>,
 }

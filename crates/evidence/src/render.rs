@@ -11,6 +11,8 @@ enum Block<'a> {
     Line(String),
     Statements(Vec<&'a Statement>),
     Diff(&'a Edit),
+    /// Of our own making, with none of users' text.
+    Command(&'a str),
 }
 
 impl Package {
@@ -21,6 +23,7 @@ impl Package {
             Block::Statements(all) => {
                 all.iter().map(|it| format!("   {:<12}{}", it.label.to_string(), it.text)).collect()
             }
+            Block::Command(command) => vec![format!("   {command}")],
             Block::Diff(edit) => diff(edit).map(|line| format!("     {line}")).collect(),
         });
         [self.incident.title.clone()]
@@ -37,6 +40,7 @@ impl Package {
             Block::Statements(all) => all.iter().fold("\n".to_owned(), |list, it| {
                 format!("{list}- **{}** {}\n", it.label, escape(&it.text))
             }),
+            Block::Command(command) => format!("\n```sh\n{command}\n```\n"),
             // Each line starts with its sign, so none can close the fence.
             Block::Diff(edit) => format!(
                 "\n```diff\n{}```\n",
@@ -52,6 +56,11 @@ fn blocks(package: &Package) -> Vec<Block<'_>> {
         Block::Heading(format!("Verdict: {}", package.verdict)),
         Block::Statements(vec![&package.summary]),
     ];
+    if let Some(rollback) = &package.rollback {
+        let statements = [&rollback.summary].into_iter().chain(&rollback.warnings).collect();
+        blocks.extend([Block::Heading("Rollback".to_owned()), Block::Statements(statements)]);
+        blocks.extend(rollback.revert_command.as_deref().map(Block::Command));
+    }
     for latent in &package.latent_suspects {
         blocks.push(Block::Heading(format!("Latent suspect: {}", name(&latent.change))));
         blocks.extend(details(&latent.evidence, &latent.overlaps));

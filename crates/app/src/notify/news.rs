@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::outage::MAX_CORRECTIONS;
-use crate::rank::first_suspect;
 
 /// Outside programs read these names: add freely, rename and remove nothing.
 #[derive(Serialize)]
@@ -72,7 +71,7 @@ impl<'a> News<'a> {
             },
             verdict: package.verdict,
             summary: &package.summary.text,
-            suspect: first_suspect(package),
+            suspect: package.first_suspect(),
             previous_suspect: (earlier.and_then(|it| it.outage.suspect.as_ref())).map(|it| {
                 PreviousSuspect { title: &it.title, number: it.number, sha: it.sha.as_ref() }
             }),

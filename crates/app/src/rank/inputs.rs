@@ -137,11 +137,11 @@ impl Inputs {
     /// The activations from the last known good or the start of the longest window, whichever is older.
     pub(super) fn deploys(&self, release: Option<&Release>) -> Deploys {
         let onset = self.incident.onset;
-        let log = || {
-            self.log
-                .iter()
-                .filter(|it| it.activation.built_at <= self.incident.observed_at + CLOCK_SKEW)
+        let is_later = |it: &&LoggedActivation| {
+            it.activation.built_at > self.incident.observed_at + CLOCK_SKEW
         };
+        let log = || self.log.iter().filter(|it| !is_later(it));
+        let later = self.log.iter().filter(|it| it.served && is_later(it));
         // A failure that names a staged build's commit shows that the build served after all.
         let named = release.and_then(|release| release.matches.first()).map(|found| &found.sha);
         let is_named =
@@ -159,6 +159,7 @@ impl Inputs {
             soak_minutes: self.soak_minutes,
             activations,
             unserved: Vec::new(),
+            later: later.map(|it| it.activation.clone()).collect(),
         };
 
         let baseline = Baseline::find(&self.incident, release, &deploys);

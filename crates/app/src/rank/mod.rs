@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use anyhow::{bail, ensure};
 use changegraph_domain::snapshot::{CodeSource, Snapshot};
-use changegraph_domain::{CommitSha, IncidentId, TenantId, Verdict};
-use changegraph_evidence::package::{ChangeRef, Package};
+use changegraph_domain::{CommitSha, IncidentId, TenantId};
+use changegraph_evidence::package::Package;
 use changegraph_evidence::{SealedSnapshot, analyze};
 use changegraph_store::{AnalysisDigest, Suspect};
 use chrono::TimeDelta;
@@ -145,17 +145,6 @@ fn add_impacts(
     }
 }
 
-/// `None` when the verdict accuses no change.
-pub(crate) fn first_suspect(package: &Package) -> Option<&ChangeRef> {
-    let latent = package.latent_suspects.first().map(|latent| &latent.change);
-    match package.verdict {
-        Verdict::Likely | Verdict::Plausible => {
-            latent.or(package.candidates.first().map(|first| &first.change))
-        }
-        Verdict::NoChangeExplains | Verdict::InsufficientData => None,
-    }
-}
-
 fn digest(package: &Package, snapshot: &Snapshot) -> AnalysisDigest {
     AnalysisDigest {
         input_hash: package.input_hash.clone(),
@@ -163,7 +152,7 @@ fn digest(package: &Package, snapshot: &Snapshot) -> AnalysisDigest {
         summary: package.summary.text.clone(),
         deploy: (package.failing.as_ref())
             .and_then(|it| it.sha.as_ref().map(ToString::to_string).or(it.deployment.clone())),
-        suspect: first_suspect(package).map(|it| Suspect {
+        suspect: package.first_suspect().map(|it| Suspect {
             title: it.title.clone(),
             number: it.number,
             sha: it.sha.clone(),

@@ -120,6 +120,9 @@ pub struct CodeChange {
     pub url: Option<String>,
     /// Oldest first.
     pub commits: Vec<ChangeCommit>,
+    /// `sha` has several parents. Only a mirror can tell.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_merge: bool,
     pub landed_at: Time,
     /// False when no webhook told of its landing, and git's commit date stands in.
     pub landing_reported: bool,

@@ -148,6 +148,9 @@ pub struct Deploys {
     pub activations: Vec<Activation>,
     /// Builds that succeeded since the last known good went live, but were not seen to serve.
     pub unserved: Vec<Activation>,
+    /// Those that were built after the failure was observed, oldest first. They move no rank.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub later: Vec<Activation>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,5 +6,6 @@ mod history;
 mod lockfiles;
 mod overlap;
 mod releases;
+mod rollback;
 mod services;
 mod sources;
