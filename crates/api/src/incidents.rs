@@ -184,11 +184,11 @@ async fn list_incidents(
 ) -> Answer<Json<List<Incident>>> {
     let verdicts = "likely, plausible, no_change_explains or insufficient_data";
     let filter = IncidentFilter {
-        id: None,
         status: parse(&filters.status, "status", "open, resolved, ignored or superseded", |it| {
             it.parse().ok()
         })?,
         verdict: parse(&filters.verdict, "verdict", verdicts, |it| it.parse().ok())?,
+        ..IncidentFilter::default()
     };
     Ok(List::of(app.incidents(tenant, &params.listing()?, filter).await?, |row, _| row.into()))
 }

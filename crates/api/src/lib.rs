@@ -15,8 +15,7 @@ mod workflows;
 use axum::Router;
 use axum::extract::FromRef;
 use axum::http::{HeaderValue, header};
-use axum::response::{IntoResponse, Redirect};
-use axum::routing::get;
+use axum::response::IntoResponse;
 use changegraph_app::App;
 use changegraph_domain::TenantId;
 use problem::Problem;
@@ -26,7 +25,7 @@ use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-/// Swagger UI sets styles inline and draws icons from `data:` URLs.
+/// Swagger UI sets styles inline and draws icons from `data:` URLs. The pages set a stricter one.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
 
 #[derive(OpenApi)]
@@ -69,7 +68,7 @@ pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
     let docs = SwaggerUi::new("/docs")
         .url("/openapi.json", document)
         .config(Config::default().validator_url("none"));
-    let routes = routes.merge(docs).route("/", get(async || Redirect::temporary("/docs/")));
+    let routes = routes.merge(docs).merge(changegraph_web::router(app.clone(), public_tenant));
     finish(routes, Context { app, public_tenant })
 }
 
@@ -79,13 +78,13 @@ pub fn health_router(app: App) -> Router {
 }
 
 fn finish(routes: Router<Context>, context: Context) -> Router {
-    let always =
-        |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    let by_default =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     routes
         .fallback(async || Problem::not_found("there is no such route"))
         .method_not_allowed_fallback(async || Problem::method_not_allowed())
         .layer(CatchPanicLayer::custom(|_| Problem::internal("a handler panicked").into_response()))
-        .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
-        .layer(always(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
+        .layer(by_default(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .layer(by_default(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
         .with_state(context)
 }

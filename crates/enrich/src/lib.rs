@@ -21,6 +21,7 @@ mod payloads;
 mod release;
 mod repairs;
 mod reverts;
+mod shipped;
 mod stack;
 mod surroundings;
 mod targets;
@@ -35,6 +36,7 @@ pub use impact::{Span, gist};
 pub use mirror::from_mirror;
 pub use payloads::from_payloads;
 pub use release::ReleaseReadings;
+pub use shipped::{Shipped, shipped};
 
 /// What to gather facts about.
 pub struct Request<'a> {

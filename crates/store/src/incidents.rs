@@ -30,11 +30,13 @@ pub struct Incident {
     pub confirmed: Option<ConfirmedCause>,
 }
 
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone)]
 pub struct IncidentFilter {
     pub id: Option<IncidentId>,
     pub status: Option<IncidentStatus>,
     pub verdict: Option<Verdict>,
+    /// Each must be in its title, service, release, monitor's ID or first suspect, in any case.
+    pub words: Vec<String>,
 }
 
 impl Tx {
@@ -118,6 +120,12 @@ impl Tx {
                 AND ($6::text IS NULL OR service = $6)
                 AND ($7::text IS NULL OR status = $7)
                 AND ($8::text IS NULL OR digest ->> 'verdict' = $8)
+                AND NOT EXISTS (
+                    SELECT FROM unnest($10::text[]) word WHERE strpos(lower(concat_ws(' ',
+                        facts ->> 'title', service, release, external_id, digest #>> '{suspect,title}',
+                        '#' || (digest #>> '{suspect,number}'), digest #>> '{suspect,sha}'
+                    ) COLLATE "default"), lower(word)) = 0
+                )
             ORDER BY onset DESC, i.id DESC LIMIT $9"#,
             from,
             before.at,
@@ -128,6 +136,7 @@ impl Tx {
             filter.status.as_ref().map(AsRef::as_ref) as Option<&str>,
             filter.verdict.as_ref().map(AsRef::as_ref) as Option<&str>,
             selection.limit,
+            &filter.words,
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {

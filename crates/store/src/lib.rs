@@ -25,6 +25,8 @@ mod messages;
 mod news;
 mod reports;
 mod secrets;
+mod sessions;
+mod shipping;
 mod sync_steps;
 mod workflow_runs;
 
@@ -48,6 +50,7 @@ pub use jobs::{FailingJob, Job, Lane, Lease};
 pub use lists::{Change, Deploy, Position, Release, Scope, Selection, TimelineEntry};
 pub use messages::WaitingMessage;
 pub use reports::{Newsworthy, Outage, Report};
+pub use shipping::{Deployment, GoingLive, Landing};
 pub use sync_steps::{DueStep, Purpose};
 pub use workflow_runs::{RunKey, RunSelection, RunStatus, StoredRun};
 

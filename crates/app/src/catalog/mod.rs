@@ -72,6 +72,10 @@ impl Catalog {
         &self.services
     }
 
+    pub fn has_github_deploys(&self) -> bool {
+        self.services.iter().any(|service| !service.github_projects.is_empty())
+    }
+
     pub fn repo_by_id(&self, id: &str) -> Option<&Repo> {
         self.repos.iter().find(|repo| repo.id.as_ref().is_some_and(|it| it.as_str() == id))
     }

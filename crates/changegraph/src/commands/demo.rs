@@ -181,6 +181,8 @@ fn announce(outcomes: &[Outcome], url: &str, out: Output) -> Result<()> {
     });
     let mut text = table(["", "service", "verdict", "first suspect"], rows) + "\n\n";
     text.extend(outcomes.iter().map(|it| format!("{}  {}\n", it.fixture, it.summary)));
-    text += &format!("\nServing on {url}\nTry /api/v1/incidents and /docs there. Ctrl-C stops it.");
+    text += &format!(
+        "\nOpen {url} in a browser.\nThe API is described at {url}/docs. Ctrl-C stops it."
+    );
     out.show(json!({ "url": url, "incidents": outcomes }), &text)
 }

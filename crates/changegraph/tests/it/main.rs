@@ -20,6 +20,7 @@ mod missing_pieces;
 mod notifications;
 mod operator;
 mod order;
+mod pages;
 mod public_payloads;
 mod ranking;
 mod replay;

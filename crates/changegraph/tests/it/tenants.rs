@@ -23,6 +23,7 @@ fn fill(tenant: &Tenant<'_>) {
     tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
     tenant.deliver(&story.deliveries);
     tenant.gather_extra_evidence();
+    assert_eq!(tenant.sign_in(&[], "").status, 303);
 
     let vendors = Vendors::knowing(&story.deliveries);
     vendors.sentry.interfere("/projects/", usize::MAX, Fault::Answer(Answer::empty(400)));

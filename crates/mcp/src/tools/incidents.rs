@@ -125,7 +125,7 @@ async fn list_incidents(app: &App, tenant: TenantId, args: ListArgs) -> Result<V
     });
     let limit = limit.map_or(DEFAULT_LIMIT, NonZeroUsize::get).min(MAX_LIMIT);
     let listing = Listing { from, to, service, after: after.transpose()?, limit };
-    let filter = IncidentFilter { id: None, status, verdict };
+    let filter = IncidentFilter { status, verdict, ..IncidentFilter::default() };
     let page = app.incidents(tenant, &listing, filter).await.map_err(for_the_model)?;
 
     // A full page ends early, so that its cursor skips nothing.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use changegraph_domain::Provider;
 use changegraph_fixtures::Delivery;
 use reqwest::header::HeaderMap;
+use reqwest::redirect::Policy;
 use reqwest::{Client, Method};
 use serde_json::Value;
 
@@ -43,8 +44,9 @@ pub(crate) fn request(
     headers: &[(&str, String)],
     body: &[u8],
 ) -> Answer {
-    static CLIENT: LazyLock<Client> =
-        LazyLock::new(|| Client::builder().no_proxy().tls_certs_only([]).build().unwrap());
+    static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+        Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build().unwrap()
+    });
     let request = CLIENT.request(method, url).body(body.to_vec());
     let request =
         headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
@@ -155,6 +157,17 @@ impl<'a> Tenant<'a> {
         eventually("nothing is pending", || {
             Some(self.get("status").json()).filter(|status| status["pending"] == 0)
         })
+    }
+
+    pub(crate) fn post_form(&self, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+        let form = [("content-type", "application/x-www-form-urlencoded")];
+        let headers: Vec<_> =
+            headers.iter().chain(&form).map(|&(name, it)| (name, it.into())).collect();
+        request(Method::POST, &format!("{}{path}", self.url), &headers, body.as_bytes())
+    }
+
+    pub(crate) fn sign_in(&self, headers: &[(&str, &str)], next: &str) -> Answer {
+        self.post_form("/sign-in", headers, &format!("token={}&next={next}", self.token))
     }
 
     /// `path` is below `/api/v1/`.

@@ -3,7 +3,8 @@ use changegraph_stand_ins::{Answer, Fault};
 use serde_json::{Value, json};
 
 use crate::harness::{
-    CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, Vendors, eventually, issue, lately, time,
+    CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, Vendors, eventually, get, issue, lately,
+    time,
 };
 
 /// #1 broke the cart, and went live half an hour before onset.
@@ -80,6 +81,8 @@ fn a_regression_and_a_spike_get_their_true_onsets_and_their_counts() {
             );
             let counts = incident["event_counts"].as_array().unwrap().iter();
             assert_eq!(counts.map(|it| it["count"].as_u64().unwrap()).sum::<u64>(), 3);
+            let page = format!("{}/incidents/{}", tenant.url, provisional["id"].as_str().unwrap());
+            assert!(get(&page, Some(&tenant.token)).text.contains("peak 1 in 5 min"));
         });
     }
 }

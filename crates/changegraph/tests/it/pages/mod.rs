@@ -1,0 +1,34 @@
+//! The pages over plain HTTP. `web/tests` drives them in a browser.
+
+mod content;
+mod graph;
+mod sessions;
+
+use crate::harness::{CART, CRASHING_LINE, HOUR, Story, Tenant, get};
+
+/// #1 broke the crashing line, and #2 went live with it.
+fn broken_story() -> Story {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, 2 * HOUR);
+    story.edit("src/search.js", 5).squash(2, HOUR);
+    story.deploy(10);
+    story.deliveries.push(story.crash().delivery());
+    story
+}
+
+#[track_caller]
+fn page(tenant: &Tenant<'_>, path: &str) -> String {
+    let answer = get(&format!("{}{path}", tenant.url), Some(&tenant.token));
+    assert_eq!(answer.status, 200, "{path}: {}", answer.text);
+    answer.text
+}
+
+/// The path of the page of a list's newest item.
+fn newest(tenant: &Tenant<'_>, list: &str) -> String {
+    format!("/{list}/{}", tenant.list(list)[0]["id"].as_str().unwrap())
+}
+
+/// Each piece of `html` that lies between the two marks.
+fn between<'a>(html: &'a str, start: &str, end: &str) -> Vec<&'a str> {
+    html.split(start).skip(1).map(|rest| rest.split_once(end).unwrap().0).collect()
+}

@@ -1,0 +1,158 @@
+//! One incident. The page shows the stored package, and never ranks anything.
+
+mod chart;
+mod history;
+mod ranking;
+mod scale;
+mod stack;
+
+use askama::Template;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, State};
+use axum::http::header;
+use axum::response::{Html, IntoResponse};
+use changegraph_app::{Analysis, App, Document, Incident, Listing};
+use changegraph_domain::snapshot::Snapshot;
+use changegraph_domain::{IncidentId, Verdict};
+use changegraph_evidence::package::{Advice, Package};
+use serde::Deserialize;
+
+use self::ranking::Ranking;
+use crate::page::{Frame, Section, render};
+use crate::refusal::{Answer, Refusal};
+use crate::visitor::Visitor;
+use crate::{html, words};
+
+/// It has to load on a phone with a poor signal.
+const LARGEST_PAGE: usize = 140_000;
+/// How many candidates come with their evidence, tried in turn until the page fits. The rest link to theirs.
+const DETAILED_CANDIDATES: [usize; 3] = [10, 3, 1];
+const ANALYSES_READ: usize = 100;
+const WHY_NOT_SHOWN: usize = 15;
+
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Choice {
+    /// An earlier ranking, in place of the current one.
+    analysis: Option<i64>,
+    /// The rank of a candidate to show unfolded.
+    candidate: Option<usize>,
+}
+
+type Chosen = Result<Query<Choice>, QueryRejection>;
+
+#[derive(Template)]
+#[template(path = "incident/page.html")]
+struct IncidentPage<'a> {
+    frame: Frame,
+    incident: &'a Incident,
+    choice: Choice,
+    /// `None` for the moment before the first ranking.
+    ranking: Option<Ranking<'a>>,
+    history: Vec<&'a Analysis>,
+    detailed: usize,
+}
+
+#[derive(Template)]
+#[template(path = "incident/others.html")]
+struct OthersPage {
+    frame: Frame,
+    id: IncidentId,
+    package: Package,
+}
+
+impl IncidentPage<'_> {
+    /// The exception's type, if the title begins with one, and the rest.
+    fn title(&self) -> (String, String) {
+        let title = html::clip(&self.incident.facts.incident.title, 400);
+        match title.split_once(": ") {
+            Some((kind, message)) if !kind.contains(' ') => {
+                (format!("{kind}:"), message.to_owned())
+            }
+            _ => (String::new(), title),
+        }
+    }
+
+    /// A URL below this incident's, for the same ranking.
+    fn link(&self, path: &str, candidate: Option<&usize>) -> String {
+        let analysis = self.choice.analysis.map(|id| id.to_string()).unwrap_or_default();
+        let candidate = candidate.map(usize::to_string).unwrap_or_default();
+        let path = format!("/incidents/{}{path}", self.incident.id);
+        html::url(&path, &[("analysis", &analysis), ("candidate", &candidate)])
+    }
+}
+
+pub(crate) async fn show(
+    visitor: Visitor,
+    State(app): State<App>,
+    Path(id): Path<String>,
+    chosen: Chosen,
+) -> Answer {
+    let (tenant, id, Query(mut choice)) = (visitor.tenant, parse_id(&id)?, chosen?);
+    let listing = Listing { limit: ANALYSES_READ, ..Listing::default() };
+    let incident = app.incident(tenant, id).await?;
+    let (analyses, counts) =
+        tokio::try_join!(app.analyses(tenant, id, &listing), app.event_counts(tenant, &incident))?;
+    let current = analyses.items.iter().map(|analysis| analysis.id).max();
+    let frame = Frame::live(&visitor, Section::Incidents, (&incident, current, &counts))?;
+    choice.analysis.take_if(|&mut analysis| Some(analysis) == current);
+
+    let mut documents = None;
+    if let analysis @ Some(_) = choice.analysis.or(current) {
+        let read = |document| app.document(tenant, id, analysis, document);
+        let (package, snapshot) =
+            tokio::try_join!(read(Document::Package), read(Document::Snapshot))?;
+        let snapshot: Snapshot = serde_json::from_str(&snapshot)?;
+        documents = Some((serde_json::from_str::<Package>(&package)?, snapshot));
+    }
+    let mut page = IncidentPage {
+        frame,
+        incident: &incident,
+        choice,
+        ranking: (documents.as_ref())
+            .map(|(package, snapshot)| Ranking::new(&incident, package, snapshot, &counts)),
+        history: history::turning_points(&analyses.items),
+        detailed: 0,
+    };
+    let mut html = String::new();
+    for detailed in DETAILED_CANDIDATES {
+        page.detailed = detailed;
+        html = page.render()?;
+        if html.len() <= LARGEST_PAGE {
+            break;
+        }
+    }
+    Ok(Html(html).into_response())
+}
+
+/// As plain text, which every browser shows and none interprets.
+pub(crate) async fn markdown(
+    visitor: Visitor,
+    State(app): State<App>,
+    Path(id): Path<String>,
+    chosen: Chosen,
+) -> Answer {
+    let package = package(&app, &visitor, parse_id(&id)?, chosen).await?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], package.to_markdown())
+        .into_response())
+}
+
+/// Every change that was considered and lost.
+pub(crate) async fn others(
+    visitor: Visitor,
+    State(app): State<App>,
+    Path(id): Path<String>,
+    chosen: Chosen,
+) -> Answer {
+    let id = parse_id(&id)?;
+    let package = package(&app, &visitor, id, chosen).await?;
+    render(&OthersPage { frame: Frame::new(&visitor, Section::Incidents), id, package })
+}
+
+async fn package(app: &App, visitor: &Visitor, id: IncidentId, chosen: Chosen) -> Answer<Package> {
+    let json = app.document(visitor.tenant, id, chosen?.analysis, Document::Package).await?;
+    Ok(serde_json::from_str(&json)?)
+}
+
+fn parse_id(id: &str) -> Answer<IncidentId> {
+    id.parse().map_err(|_| Refusal::not_found("incident"))
+}

@@ -1,0 +1,113 @@
+//! What the pages call things.
+
+use changegraph_app::{Change, Shipped, Suspect};
+use changegraph_domain::episode::OnsetKind;
+use changegraph_domain::{CommitSha, Verdict};
+use changegraph_evidence::package::{ChangeRef, PenaltyReason, Reason};
+use chrono::TimeDelta;
+
+use crate::html;
+
+pub(crate) const VERDICTS: [Verdict; 4] =
+    [Verdict::Likely, Verdict::Plausible, Verdict::NoChangeExplains, Verdict::InsufficientData];
+
+pub(crate) fn verdict(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Likely => "Likely",
+        Verdict::Plausible => "Plausible",
+        Verdict::NoChangeExplains => "No change explains it",
+        Verdict::InsufficientData => "Too little data",
+    }
+}
+
+pub(crate) fn onset(kind: &OnsetKind) -> &'static str {
+    match kind {
+        OnsetKind::FirstSeen => "Began",
+        OnsetKind::Regression => "Came back",
+        OnsetKind::Escalation => "Escalated",
+    }
+}
+
+pub(crate) fn penalty(reason: &PenaltyReason) -> &'static str {
+    match reason {
+        PenaltyReason::NoOverlap => "No overlap",
+        PenaltyReason::DocsOrTestsOnly => "Only docs or tests",
+        PenaltyReason::CosmeticOnly => "Only cosmetic",
+    }
+}
+
+pub(crate) fn reason(reason: &Reason) -> &'static str {
+    match reason {
+        Reason::NotDeployed => "Not deployed",
+        Reason::AfterOnset => "After onset",
+        Reason::Reverted => "Reverted",
+        Reason::OtherService => "Other service",
+        Reason::LowerScore => "Lower score",
+        Reason::OutsideWindow => "Outside window",
+        Reason::BeforeLastKnownGood => "In last known good",
+    }
+}
+
+/// `pull_request` as `Pull request`.
+pub(crate) fn title_case(key: &str) -> String {
+    let mut words = key.replace('_', " ");
+    if let Some(first) = words.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    words
+}
+
+pub(crate) fn count(count: &usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if *count == 1 { "" } else { "s" })
+}
+
+/// Rounded to a unit that reads well, and with no sign.
+pub(crate) fn span(span: TimeDelta) -> String {
+    match span.num_minutes().abs() {
+        minutes @ ..60 => format!("{minutes} min"),
+        minutes @ ..2880 => format!("{} h", (minutes + 30) / 60),
+        minutes => format!("{} d", (minutes + 720) / 1440),
+    }
+}
+
+pub(crate) fn short_sha(sha: &str) -> &str {
+    sha.get(..7).unwrap_or(sha)
+}
+
+/// A change as a list names it.
+pub(crate) struct Named {
+    /// `#412`, a short SHA, or nothing.
+    pub(crate) handle: String,
+    pub(crate) title: String,
+}
+
+impl Named {
+    pub(crate) fn new(number: Option<i64>, sha: Option<&str>, title: &str) -> Self {
+        let handle = match number {
+            Some(number) => format!("#{number}"),
+            None => sha.map(short_sha).unwrap_or_default().to_owned(),
+        };
+        Self { title: html::line(title.trim_end_matches(&format!(" ({handle})"))), handle }
+    }
+
+    pub(crate) fn change(it: &ChangeRef) -> Self {
+        Self::new(it.number.map(Into::into), it.sha.as_ref().map(CommitSha::as_str), &it.title)
+    }
+
+    pub(crate) fn suspect(it: &Suspect) -> Self {
+        Self::new(it.number.map(Into::into), it.sha.as_ref().map(CommitSha::as_str), &it.title)
+    }
+
+    pub(crate) fn shipped(it: &Shipped) -> Self {
+        Self::new(it.number.map(Into::into), Some(it.sha.as_str()), &it.title)
+    }
+
+    pub(crate) fn row(it: &Change) -> Self {
+        Self::new(it.number, it.sha.as_deref(), &it.title)
+    }
+
+    /// The handle, or the title of a change that has none.
+    pub(crate) fn brief(&self) -> String {
+        if self.handle.is_empty() { html::clip(&self.title, 24) } else { self.handle.clone() }
+    }
+}
