@@ -48,6 +48,7 @@ pub fn router<S>(app: App, public_tenant: Option<TenantId>) -> Router<S> {
         .route("/incidents/{id}", get(incident::show))
         .route("/incidents/{id}/markdown", get(incident::markdown))
         .route("/incidents/{id}/others", get(incident::others))
+        .route("/incidents/{id}/workflows/{workflow}", post(incident::start_workflow))
         .route("/timeline", get(timeline::show))
         .route("/deploys", get(deploy::list))
         .route("/deploys/{id}", get(deploy::show))

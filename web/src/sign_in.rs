@@ -1,4 +1,4 @@
-//! Signing in and out: the only requests of the pages that change anything.
+//! Signing in and out, and the guard on every form that changes anything.
 
 use askama::Template;
 use axum::Form;

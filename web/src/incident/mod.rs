@@ -1,6 +1,7 @@
 //! One incident. The page shows the stored package, and never ranks anything.
 
 mod chart;
+mod explanation;
 mod history;
 mod ranking;
 mod scale;
@@ -17,6 +18,8 @@ use changegraph_domain::{IncidentId, Verdict};
 use changegraph_evidence::package::{Advice, Package};
 use serde::Deserialize;
 
+pub(crate) use self::explanation::start_workflow;
+use self::explanation::{Explanation, Progress};
 use self::ranking::Ranking;
 use crate::page::{Frame, Section, render};
 use crate::refusal::{Answer, Refusal};
@@ -48,6 +51,7 @@ struct IncidentPage<'a> {
     choice: Choice,
     /// `None` for the moment before the first ranking.
     ranking: Option<Ranking<'a>>,
+    explanation: Explanation,
     history: Vec<&'a Analysis>,
     detailed: usize,
 }
@@ -93,7 +97,10 @@ pub(crate) async fn show(
     let (analyses, counts) =
         tokio::try_join!(app.analyses(tenant, id, &listing), app.event_counts(tenant, &incident))?;
     let current = analyses.items.iter().map(|analysis| analysis.id).max();
-    let frame = Frame::live(&visitor, Section::Incidents, (&incident, current, &counts))?;
+    let input_hash = incident.analysis.as_ref().map(|it| it.input_hash.as_str());
+    let explanation = Explanation::load(&app, tenant, id, input_hash).await?;
+    let frame =
+        Frame::live(&visitor, Section::Incidents, (&incident, current, &counts, &explanation))?;
     choice.analysis.take_if(|&mut analysis| Some(analysis) == current);
 
     let mut documents = None;
@@ -110,6 +117,7 @@ pub(crate) async fn show(
         choice,
         ranking: (documents.as_ref())
             .map(|(package, snapshot)| Ranking::new(&incident, package, snapshot, &counts)),
+        explanation,
         history: history::turning_points(&analyses.items),
         detailed: 0,
     };

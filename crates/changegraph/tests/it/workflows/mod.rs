@@ -1,5 +1,6 @@
 //! The workflows, through Mastra's routes and the command line. The model is a stand-in.
 
+mod page;
 mod runs;
 mod with_programs;
 
