@@ -1,6 +1,7 @@
 //! This process's copies of the repositories that the operator or an App's installation added.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
+use std::iter::repeat_with;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{App, Error, Result};
 
+const DELETE_RETRIES: usize = 20;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -95,7 +97,16 @@ impl App {
     /// Deletes one of a tenant's mirrors from this machine, or all of them.
     pub(crate) fn delete_mirrors(&self, tenant: TenantId, id: Option<MirrorId>) -> Result<()> {
         let path = self.mirror_dir(tenant, id);
-        match std::fs::remove_dir_all(&path) {
+        // A fetch that is under way may add a file behind the walk.
+        let is_raced = |tried: &io::Result<()>| {
+            tried.as_ref().is_err_and(|it| it.kind() == ErrorKind::DirectoryNotEmpty)
+        };
+        let remove = || std::fs::remove_dir_all(&path);
+        match repeat_with(remove)
+            .take(DELETE_RETRIES)
+            .find(|it| !is_raced(it))
+            .unwrap_or_else(remove)
+        {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::File { path, cause }),
             _ => Ok(()),
         }
