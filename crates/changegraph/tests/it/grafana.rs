@@ -109,9 +109,12 @@ fn all_rows_of_a_list_have_the_same_keys_and_types() {
                 let mut types: Vec<_> = values.clone().map(std::mem::discriminant).collect();
                 types.dedup();
                 assert!(types.len() <= 1, "{list}: {key}");
-                // These two have flat columns beside them.
+                // The first two have flat columns beside them, and no dashboard needs the last.
                 let is_flat = values.clone().all(|it| !it.is_object() && !it.is_array());
-                assert!(is_flat || ["files", "confirmed_cause"].contains(&&*key), "{list}: {key}");
+                assert!(
+                    is_flat || ["files", "confirmed_cause", "calls"].contains(&&*key),
+                    "{list}: {key}"
+                );
             }
         }
     });
