@@ -110,7 +110,7 @@ impl<'a> Validator<'a> {
 
     fn prose(&self, text: &str) -> Result<String, Objection> {
         let text = clean(text);
-        if text.is_empty() {
+        if !text.contains(char::is_alphanumeric) {
             return Err((DropReason::Empty, None));
         }
         if text.chars().count() > MAX_TEXT_CHARS {

@@ -77,6 +77,7 @@ async fn a_claim_needs_text_and_a_true_citation() {
     );
     assert_eq!(review(citing(json!(["e4", "E4"]))).await.unwrap().cites, ["E4"]);
     assert_eq!(review(claim(" \0\n")).await.unwrap_err().0, Empty);
+    assert_eq!(review(claim("[...]")).await.unwrap_err().0, Empty);
     assert_eq!(review(claim(&"so ".repeat(400))).await.unwrap_err().0, TooLong);
 }
 
