@@ -66,15 +66,6 @@ impl App {
         })
     }
 
-    /// Deletes all that the tenant has, and its mirrors on this machine.
-    pub async fn remove_tenant(&self, tenant: TenantId) -> Result<()> {
-        let mut tx = self.store.begin(tenant).await?;
-        tx.lock_graph().await?;
-        tx.remove_tenant().await?;
-        tx.commit().await?;
-        self.delete_mirrors(tenant, None)
-    }
-
     pub async fn add_token(&self, tenant: TenantId, name: Option<&str>) -> Result<AddedToken> {
         name.map(|name| check_name("token", name)).transpose()?;
         let token = format!("cg_{}", URL_SAFE_NO_PAD.encode(random::<32>()?));

@@ -1,6 +1,6 @@
 //! Change reports from a mirror: whole for the API, and in gist for each candidate.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -59,6 +59,10 @@ impl Reports {
         let git = remote.mirror.repository().context("the mirror is gone")?;
         let history = History::open(git.dir(), Some(&remote.mirror.cache_dir()))?;
         Ok(Reporter { reports: self, mirror: remote.id, git, history, delivered })
+    }
+
+    pub(crate) fn forget_all_but(&self, mirrors: &HashSet<MirrorId>) {
+        self.recent().retain(|(mirror, _), _| mirrors.contains(mirror));
     }
 
     fn recent(&self) -> MutexGuard<'_, Remembered> {

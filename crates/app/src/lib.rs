@@ -18,6 +18,8 @@ mod notify;
 mod rank;
 mod read;
 mod receive;
+mod removal;
+mod retention;
 mod sessions;
 mod shipping;
 mod sync;
@@ -52,6 +54,7 @@ pub use key::KeySource;
 pub use notify::AddedDestination;
 pub use read::{Listing, Page, Status};
 pub use receive::{Intake, webhook_path};
+pub use retention::Retention;
 use secrecy::{ExposeSecret, SecretString};
 pub use sessions::SESSION_LIFETIME;
 pub use shipping::{ChangeStory, DeployStory};
@@ -74,6 +77,7 @@ pub struct Settings {
     pub public_url: Option<BaseUrl>,
     /// How long a first suspect must hold before it is sent.
     pub notify_delay: TimeDelta,
+    pub retention: Retention,
 }
 
 /// Cheap to clone.
@@ -87,6 +91,7 @@ pub struct App {
     reconcile_every: TimeDelta,
     public_url: Option<BaseUrl>,
     notify_delay: TimeDelta,
+    retention: Retention,
     reports: Arc<Reports>,
     app_clients: Arc<github_app::Clients>,
     mcp_client: McpClient,
@@ -110,6 +115,7 @@ impl App {
             reconcile_every: settings.reconcile_every,
             public_url: settings.public_url,
             notify_delay: settings.notify_delay,
+            retention: settings.retention,
             reports: Arc::default(),
             app_clients: Arc::default(),
             mcp_client: McpClient::Off,

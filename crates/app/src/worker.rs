@@ -30,16 +30,11 @@ const RENEW_EVERY: Duration = Duration::from_secs(4);
 /// The wait after each failure in a row. After the last, the job rests until it is asked for again.
 const RETRY_SECONDS: [i64; 8] = [2, 10, 30, 120, 600, 1800, 3600, 14_400];
 
-const KEEP_BODIES: TimeDelta = TimeDelta::days(7);
-const KEEP_SYNC_MEMORY: TimeDelta = TimeDelta::days(30);
-const KEEP_NOTIFICATIONS: TimeDelta = TimeDelta::days(7);
-const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
-
 impl App {
     /// Applies deliveries and runs jobs until `stop` is cancelled, then hands back what is unfinished.
     pub async fn work(&self, stop: CancellationToken) {
         let inbox = stop.run_until_cancelled(self.drain_inbox());
-        let expiry = stop.run_until_cancelled(self.expire_bodies());
+        let expiry = stop.run_until_cancelled(self.enforce_retention());
         let extra = stop.run_until_cancelled(self.gather_extra_evidence());
         let jobs = self.run_jobs(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT), &stop);
         let syncs = self.run_jobs(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT), &stop);
@@ -84,25 +79,6 @@ impl App {
             }
         }
         failure.filter(|_| !progressed).map_or(Ok(progressed), Err)
-    }
-
-    async fn expire_bodies(&self) {
-        let expire = async || {
-            for tenant in self.store.tenants().await? {
-                let mut tx = self.store.begin(tenant.id).await?;
-                tx.expire_bodies(KEEP_BODIES).await?;
-                tx.expire_sync_memory(KEEP_SYNC_MEMORY).await?;
-                tx.expire_notifications(KEEP_NOTIFICATIONS).await?;
-                tx.commit().await?;
-            }
-            Ok(())
-        };
-        loop {
-            if let Err(error) = expire().await {
-                pause_after("old bodies could not be erased", error).await;
-            }
-            sleep(EXPIRE_EVERY).await;
-        }
     }
 
     async fn run_jobs(

@@ -19,7 +19,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 /// A run with no heartbeat for this long was interrupted.
 const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(30);
 const POLL: Duration = Duration::from_millis(200);
-const KEPT_FOR: TimeDelta = TimeDelta::days(30);
+pub(crate) const KEPT_FOR: TimeDelta = TimeDelta::days(30);
 const MOST_UNASKED_RUNS: i64 = 1000;
 
 #[derive(Debug)]

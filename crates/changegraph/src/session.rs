@@ -62,6 +62,7 @@ fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
     let data_dir = config.data_dir()?;
     let (key, soak_minutes) = (config.key(&data_dir)?, config.soak_minutes()?);
     let reconcile_every = config.reconcile_every()?;
+    let retention = config.retention()?;
     let (public_url, notify_delay) = (config.public_url()?, config.notify_delay()?);
     let (cluster, database_url) = match config.database_url()? {
         Some(url) => (None, url),
@@ -80,6 +81,7 @@ fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
         reconcile_every,
         public_url,
         notify_delay,
+        retention,
     };
     Ok((cluster, settings))
 }

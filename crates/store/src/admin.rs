@@ -118,13 +118,6 @@ impl Tx {
         Ok(query.fetch_one(self.sql()).await?)
     }
 
-    /// Deletes this transaction's tenant, and with it every row that it has.
-    pub async fn remove_tenant(&mut self) -> Result<()> {
-        let tenant = self.tenant().uuid();
-        query!("DELETE FROM tenants WHERE tenant_id = $1", tenant).execute(self.sql()).await?;
-        Ok(())
-    }
-
     pub async fn add_token(&mut self, name: Option<&str>, sha256: &[u8]) -> Result<TokenId> {
         let query = query_scalar!(
             "INSERT INTO tokens (name, sha256) VALUES ($1, $2) RETURNING id",

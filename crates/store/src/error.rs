@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
@@ -27,6 +28,17 @@ pub enum Error {
     },
     #[error("the database could not be migrated")]
     Migration(#[from] MigrateError),
+}
+
+impl Error {
+    /// Whether Postgres ended the transaction to let another go on.
+    pub fn is_deadlock(&self) -> bool {
+        matches!(self, Self::Unavailable(cause) if sqlstate(cause).as_deref() == Some("40P01"))
+    }
+}
+
+pub(crate) fn sqlstate(error: &sqlx::Error) -> Option<Cow<'_, str>> {
+    error.as_database_error()?.code()
 }
 
 impl From<sqlx::Error> for Error {

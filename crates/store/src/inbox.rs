@@ -168,17 +168,6 @@ impl Tx {
         Ok(query.execute(self.sql()).await?.rows_affected())
     }
 
-    /// Erases the bodies of deliveries that were applied and are older than `age`. Claims stay.
-    pub async fn expire_bodies(&mut self, age: TimeDelta) -> Result<()> {
-        let query = query!(
-            "UPDATE deliveries SET body = NULL
-            WHERE state = 'applied' AND body IS NOT NULL AND received_at < now() - $1::interval",
-            age as _
-        );
-        query.execute(self.sql()).await?;
-        Ok(())
-    }
-
     /// One statement, so that a delivery is never missed on its way to becoming a job.
     pub async fn inbox_counts(&mut self) -> Result<InboxCounts> {
         let query = query_as!(

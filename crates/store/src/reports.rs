@@ -146,15 +146,4 @@ impl Tx {
         query.execute(self.sql()).await?;
         Ok(())
     }
-
-    /// Forgets old reports, and old messages that were given up.
-    pub async fn expire_notifications(&mut self, age: TimeDelta) -> Result<()> {
-        let query = query!(
-            "WITH forgotten AS (DELETE FROM reports WHERE updated_at < now() - $1::interval)
-            DELETE FROM messages WHERE run_at IS NULL AND created_at < now() - $1::interval",
-            age as _
-        );
-        query.execute(self.sql()).await?;
-        Ok(())
-    }
 }

@@ -149,14 +149,6 @@ impl Tx {
         Ok(new.map(|(item, _)| item).collect())
     }
 
-    /// Forgets what no connection has met for `age`.
-    pub async fn expire_sync_memory(&mut self, age: TimeDelta) -> Result<()> {
-        let query =
-            query!("DELETE FROM sync_memory WHERE seen_at < now() - $1::interval", age as _);
-        query.execute(self.sql()).await?;
-        Ok(())
-    }
-
     fn digests(&self, items: &[impl Serialize]) -> Result<Vec<(Uuid, Value)>> {
         let digest = |item| {
             let json = serde_json::to_value(item).map_err(|it| Error::Refused(it.to_string()))?;

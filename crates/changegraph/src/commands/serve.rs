@@ -65,7 +65,9 @@ impl Serve {
                 }
                 Ok(())
             };
-            tokio::try_join!(http, work).map(|_| ())
+            // Every role has mirrors: the API fetches one for a change report.
+            let sweep = async { Ok(stop.run_until_cancelled(app.sweep_orphans()).await) };
+            tokio::try_join!(http, work, sweep).map(|_| ())
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod mcp;
 mod model;
+mod operations;
 
 use std::env;
 use std::fs::DirBuilder;

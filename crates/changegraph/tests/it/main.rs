@@ -18,6 +18,7 @@ mod incidents;
 mod mcp;
 mod missing_pieces;
 mod notifications;
+mod operations;
 mod operator;
 mod order;
 mod pages;

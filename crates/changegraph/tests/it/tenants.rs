@@ -12,7 +12,7 @@ use crate::harness::{
 };
 
 /// Leaves a row in every table.
-fn fill(tenant: &Tenant<'_>) {
+pub(crate) fn fill(tenant: &Tenant<'_>) {
     let mut story = Story::new();
     story.edit(CART, CRASHING_LINE).squash(1, HOUR);
     story.github("push", HOUR, json!({ "ref": "refs/tags/v1", "after": story.head() }));
@@ -50,7 +50,7 @@ fn fill(tenant: &Tenant<'_>) {
     tenant.install.sql("UPDATE destinations SET rate_limited_until = now() + '1 day'").unwrap();
 }
 
-fn relations(install: &Install, kinds: &str) -> Vec<String> {
+pub(crate) fn relations(install: &Install, kinds: &str) -> Vec<String> {
     let sql = format!(
         "SELECT relname::text FROM pg_class WHERE relnamespace = 'changegraph'::regnamespace AND relkind IN ({kinds})
         AND relname NOT IN ('_sqlx_migrations', 'installation', 'github_apps')"
@@ -145,28 +145,4 @@ fn every_route_needs_a_token_and_shows_another_tenant_nothing() {
             assert_eq!(foreign.json()["items"], json!([]), "{route}");
         }
     }
-}
-
-#[test]
-fn removing_a_tenant_removes_all_of_its_data_and_no_other() {
-    let install = Install::new();
-    let server = install.serve();
-    let (acme, other) =
-        (Tenant::add(&install, &server, "acme"), Tenant::add(&install, &server, "other"));
-    fill(&acme);
-    fill(&other);
-    let other_id = install.json(&["tenant", "list"])["items"][1]["id"].as_str().unwrap().to_owned();
-
-    install.json(&["tenant", "remove", "acme"]);
-
-    for table in relations(&install, "'r'") {
-        assert_eq!(
-            install.sql(&format!("SELECT DISTINCT tenant_id::text FROM {table}")).unwrap(),
-            [other_id.as_str()],
-            "{table}"
-        );
-    }
-    assert_eq!(std::fs::read_dir(install.path("data/mirrors")).unwrap().count(), 1);
-    assert_eq!((acme.get("status").status, acme.post(&issue("created", 0, 0)).status), (401, 404));
-    assert_eq!(other.package_of("1").ranked()[0], 1);
 }
