@@ -1,4 +1,4 @@
-//! Styles, scripts and the icon: embedded in a release build, and read from disk in a debug build.
+//! Styles, scripts and the icon, embedded in the binary.
 
 use axum::extract::Path;
 use axum::http::header;
