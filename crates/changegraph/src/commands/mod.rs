@@ -1,6 +1,7 @@
 //! One module per subcommand.
 
 mod cause;
+mod completions;
 mod connection;
 mod dead_letter;
 mod demo;
@@ -9,6 +10,7 @@ mod doctor;
 mod eval;
 mod explain;
 mod github_app;
+mod health;
 mod mcp;
 mod notify;
 mod replay;
@@ -54,6 +56,10 @@ pub(crate) enum Command {
     Send(send::Send),
     /// Check the database, git, credentials, mirrors and deliveries, and say how to fix what is wrong
     Doctor(doctor::Doctor),
+    /// Ask a running server whether it is ready, as a container's health check
+    Health(health::Health),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Completions),
     /// Add, list and remove tenants
     #[command(subcommand)]
     Tenant(tenant::Command),
@@ -98,6 +104,8 @@ impl Command {
             Self::Replay(replay) => replay.run(out),
             Self::Send(send) => send.run(config, out),
             Self::Doctor(doctor) => return doctor.run(config, out),
+            Self::Health(health) => return health.run(out),
+            Self::Completions(completions) => completions.run(out),
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Connection(command) => with_app(config, async |app| command.run(app, out).await),

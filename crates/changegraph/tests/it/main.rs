@@ -6,6 +6,7 @@
 mod alertmanager;
 mod api;
 mod causes;
+mod completions;
 mod demo;
 mod detect_changes;
 mod doctor;
@@ -13,6 +14,7 @@ mod events;
 mod github_app;
 mod grafana;
 mod harness;
+mod health;
 mod impact;
 mod incidents;
 mod mcp;
