@@ -25,6 +25,8 @@ jobs:
           version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
           rustup toolchain install "$version" --profile minimal --component clippy,rustfmt --no-self-update
           rustup default "$version"
+      - name: Allow user namespaces, in which a test mounts a small disk to fill
+        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       # The runner brings Node, Postgres, conda and Chrome, and .ci/run installs the rest.
       - name: Run all checks
         run: CHROMIUM=$(command -v google-chrome) .ci/run
