@@ -26,6 +26,7 @@ IN_THE_ARCHIVE = [
     "completions/changegraph.fish",
     "docs/configuration.md",
     "grafana/dashboards/changegraph.json",
+    "prometheus/alerts.yml",
 ]
 CART = "def total(prices):\n    return {}\n"
 TRACE = """Traceback (most recent call last):

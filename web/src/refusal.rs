@@ -4,8 +4,7 @@ use askama::Template;
 use axum::extract::rejection::{FormRejection, QueryRejection};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use changegraph_app::Error;
-use uuid::Uuid;
+use changegraph_app::{Error, RequestId};
 
 use crate::html;
 use crate::page::Frame;
@@ -39,8 +38,7 @@ impl Refusal {
 
     /// The cause goes to the log, and the visitor gets the ID under which to find it.
     pub(crate) fn logged(status: StatusCode, cause: impl Into<anyhow::Error>) -> Self {
-        let request = Uuid::new_v4();
-        tracing::error!(%request, "{:#}", cause.into());
+        let request = RequestId::log_failure(&format!("{:#}", cause.into()));
         Self::Problem(status, format!("Try again. The server's log has the cause under {request}."))
     }
 }

@@ -1,13 +1,12 @@
 use axum::extract::State;
-use changegraph_app::App;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::Context;
 use crate::problem::{Answer, Problem};
+use crate::{Context, metrics};
 
 pub(crate) fn routes() -> OpenApiRouter<Context> {
-    OpenApiRouter::new().routes(routes!(healthz)).routes(routes!(readyz))
+    OpenApiRouter::new().routes(routes!(healthz)).routes(routes!(readyz)).merge(metrics::routes())
 }
 
 /// Whether the process is up
@@ -16,17 +15,21 @@ async fn healthz() -> &'static str {
     "ok\n"
 }
 
-/// Whether the database answers
+/// Whether the process can store a delivery, or as a worker apply one
 #[utoipa::path(
     get,
     path = "/readyz",
     tag = "Health",
     responses(
-        (status = 200, description = "It does.", body = String),
-        (status = 503, description = "It does not.", body = Problem, content_type = "application/problem+json"),
+        (status = 200, description = "It can.", body = String),
+        (status = 503, description = "It cannot, and `detail` says why.", body = Problem, content_type = "application/problem+json"),
     )
 )]
-async fn readyz(State(app): State<App>) -> Answer<&'static str> {
-    app.ping().await?;
-    Ok("ok\n")
+async fn readyz(State(context): State<Context>) -> Answer<&'static str> {
+    // A process that also receives must keep getting webhooks, whatever becomes of its loops.
+    let ready = match context.only_works {
+        true => context.app.ready_to_work().await,
+        false => context.app.ready_to_receive().await,
+    };
+    ready.map(|()| "ok\n").map_err(|reason| Problem::try_again(&reason.to_string()))
 }

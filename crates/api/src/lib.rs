@@ -7,6 +7,8 @@ mod health;
 mod incidents;
 mod listing;
 mod mcp;
+mod metrics;
+mod observe;
 mod problem;
 mod status;
 mod webhooks;
@@ -43,6 +45,8 @@ struct Context {
     app: App,
     /// The tenant that a request with no token sees. Only the demo has one.
     public_tenant: Option<TenantId>,
+    /// Whether this is a worker, which serves only its health.
+    only_works: bool,
 }
 
 impl FromRef<Context> for App {
@@ -69,12 +73,12 @@ pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
         .url("/openapi.json", document)
         .config(Config::default().validator_url("none"));
     let routes = routes.merge(docs).merge(changegraph_web::router(app.clone(), public_tenant));
-    finish(routes, Context { app, public_tenant })
+    finish(routes, Context { app, public_tenant, only_works: false })
 }
 
-/// Only `/healthz` and `/readyz`, for a process that serves no requests.
+/// Only `/healthz`, `/readyz` and `/metrics`, for a process that serves no requests.
 pub fn health_router(app: App) -> Router {
-    finish(health::routes().into(), Context { app, public_tenant: None })
+    finish(health::routes().into(), Context { app, public_tenant: None, only_works: true })
 }
 
 fn finish(routes: Router<Context>, context: Context) -> Router {
@@ -86,5 +90,6 @@ fn finish(routes: Router<Context>, context: Context) -> Router {
         .layer(CatchPanicLayer::custom(|_| Problem::internal("a handler panicked").into_response()))
         .layer(by_default(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
         .layer(by_default(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
+        .layer(axum::middleware::from_fn(observe::observe))
         .with_state(context)
 }

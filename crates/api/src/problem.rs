@@ -6,13 +6,12 @@ use axum::extract::rejection::QueryRejection;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use changegraph_app::Error;
+use changegraph_app::{Error, RequestId};
 use changegraph_scrub::scrub;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
-use uuid::Uuid;
 
 const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -26,6 +25,10 @@ pub(crate) struct Problem {
     status: u16,
     code: Code,
     detail: String,
+    /// As in the `X-Request-Id` header, and in the server's log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    request_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -65,6 +68,7 @@ impl Problem {
             status: status.as_u16(),
             code,
             detail: scrub(detail).into_owned(),
+            request_id: RequestId::current().map(|id| id.to_string()),
         }
     }
 
@@ -109,8 +113,7 @@ impl Problem {
 
     /// The cause goes to the log, and the client gets the ID under which to find it.
     fn logged(code: Code, detail: &str, cause: &str) -> Self {
-        let request = Uuid::new_v4();
-        tracing::error!(%request, "{cause}");
+        let request = RequestId::log_failure(cause);
         Self::new(code, &format!("{detail}. The server's log has the cause under {request}"))
     }
 

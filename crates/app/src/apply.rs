@@ -12,7 +12,7 @@ use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
 use crate::sync::{self, Step};
-use crate::{App, Catalog, Result, causes, github_app, incidents};
+use crate::{App, Catalog, Result, causes, github_app, incidents, telemetry};
 
 const BATCH_DELIVERIES: i64 = 200;
 const BATCH_BYTES: i64 = 8 << 20;
@@ -57,6 +57,7 @@ impl App {
         if deliveries.is_empty() {
             return Ok(false);
         }
+        let taken = deliveries.len();
         let (mut batch, mut applied) = (Batch::begin(&mut tx).await?, Vec::new());
         for delivery in deliveries {
             let id = delivery.id;
@@ -72,6 +73,7 @@ impl App {
         tx.mark_applied(&applied).await?;
         batch.finish(&mut tx, RANK_DELAY).await?;
         tx.commit().await?;
+        telemetry::deliveries_processed(applied.len(), taken - applied.len());
         Ok(true)
     }
 }

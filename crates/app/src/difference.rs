@@ -45,7 +45,7 @@ impl App {
             let stop = CancellationToken::new();
             let (remote, _guard) = (self.remote(tenant, added, &stop)?, stop.drop_guard());
             let (commits, root) = ([old.clone(), new.clone()], service.root.clone());
-            let read = tokio::task::spawn_blocking(move || {
+            let read = crate::telemetry::spawn_blocking(move || {
                 from_git(&remote, &commits, root.as_deref(), &delivered).inspect_err(
                     |error| tracing::debug!(%error, "a deploy could not be compared in git"),
                 )

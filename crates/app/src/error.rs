@@ -28,6 +28,17 @@ pub enum Error {
          CHANGEGRAPH_KEY or CHANGEGRAPH_KEY_FILE"
     )]
     MissingKey(PathBuf),
+    #[error(
+        "the key from {0} is not the backup's. Unset its variable, or restore into a new --data-dir. \
+         Delete a key only if no database needs it"
+    )]
+    NotTheBackupsKey(String),
+    #[error(
+        "the backup was made without its key. Supply that in CHANGEGRAPH_KEY or CHANGEGRAPH_KEY_FILE"
+    )]
+    BackupLacksKey,
+    #[error(transparent)]
+    Backup(#[from] changegraph_store::backup::Error),
     #[error("a stored secret does not open with the key")]
     Undecryptable,
     #[error("the system gave no random numbers")]

@@ -1,5 +1,6 @@
 //! The key that seals webhook secrets, API credentials and URLs in the database.
 
+use std::fmt;
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -28,34 +29,51 @@ pub(crate) struct Key {
     cipher: XChaCha20Poly1305,
 }
 
-impl Key {
-    pub(crate) async fn load(source: &KeySource, store: &Store) -> Result<Self> {
-        let (text, origin) = match source {
-            KeySource::Text(text) => (text.clone(), "CHANGEGRAPH_KEY".to_owned()),
-            KeySource::File(path) | KeySource::OwnFile(path) => {
-                let file_error = |cause| Error::File { path: path.clone(), cause };
-                if matches!(source, KeySource::OwnFile(_)) && !path.exists() {
-                    // Another process may have made both since we looked.
-                    if store.key_fingerprint(None).await?.is_some() && !path.exists() {
-                        return Err(Error::MissingKey(path.clone()));
-                    }
-                    create_once(path, &hex::encode(random::<32>()?)).map_err(file_error)?;
-                }
-                (fs::read_to_string(path).map_err(file_error)?.into(), path.display().to_string())
-            }
+impl KeySource {
+    pub(crate) fn read(&self) -> Result<SecretString> {
+        let text = match self {
+            Self::Text(text) => text.clone(),
+            Self::File(path) | Self::OwnFile(path) => fs::read_to_string(path)
+                .map_err(|cause| Error::File { path: path.clone(), cause })?
+                .into(),
         };
         let text = text.expose_secret().trim_start_matches('\u{feff}').trim();
         if text.len() < SHORTEST_KEY {
             return Err(Error::Invalid(format!(
-                "the key from {origin} is under {SHORTEST_KEY} characters. Make one with `openssl rand -hex 32`"
+                "the key from {self} is under {SHORTEST_KEY} characters. Make one with `openssl rand -hex 32`"
             )));
         }
-        let derive = |purpose: &str| Sha256::new_with_prefix(purpose).chain_update(text).finalize();
-        let fingerprint = derive("changegraph fingerprint\0");
-        if store.key_fingerprint(Some(&fingerprint)).await?.as_deref() != Some(&fingerprint[..]) {
-            return Err(Error::WrongKey(origin));
+        Ok(text.into())
+    }
+}
+
+impl fmt::Display for KeySource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(_) => f.write_str("CHANGEGRAPH_KEY"),
+            Self::File(path) | Self::OwnFile(path) => path.display().fmt(f),
         }
-        Ok(Self { cipher: XChaCha20Poly1305::new(&derive("changegraph sealing\0")) })
+    }
+}
+
+impl Key {
+    pub(crate) async fn load(source: &KeySource, store: &Store) -> Result<Self> {
+        if let KeySource::OwnFile(path) = source
+            && !path.exists()
+        {
+            // Another process may have made both since we looked.
+            if store.key_fingerprint(None).await?.is_some() && !path.exists() {
+                return Err(Error::MissingKey(path.clone()));
+            }
+            create_once(path, &hex::encode(random::<32>()?))
+                .map_err(|cause| Error::File { path: path.clone(), cause })?;
+        }
+        let text = source.read()?;
+        let fingerprint = fingerprint(&text);
+        if store.key_fingerprint(Some(&fingerprint)).await?.as_deref() != Some(&fingerprint[..]) {
+            return Err(Error::WrongKey(source.to_string()));
+        }
+        Ok(Self { cipher: XChaCha20Poly1305::new(&derive("changegraph sealing\0", &text).into()) })
     }
 
     /// The result opens only for the row `owner`, so it cannot be moved to another.
@@ -76,6 +94,15 @@ impl Key {
     }
 }
 
+/// Tells the right key from a wrong one, and gives nothing of it away.
+pub(crate) fn fingerprint(key: &SecretString) -> [u8; 32] {
+    derive("changegraph fingerprint\0", key)
+}
+
+fn derive(purpose: &str, key: &SecretString) -> [u8; 32] {
+    Sha256::new_with_prefix(purpose).chain_update(key.expose_secret()).finalize().into()
+}
+
 pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes)?;
@@ -83,7 +110,7 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
 }
 
 /// Linking a finished file into place lets the first of several starters win, whole.
-fn create_once(path: &Path, key: &str) -> io::Result<()> {
+pub(crate) fn create_once(path: &Path, key: &str) -> io::Result<()> {
     let draft = path.with_extension(Uuid::new_v4().to_string());
     let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
     writeln!(file, "{key}")?;

@@ -2,6 +2,7 @@
 
 mod admin;
 mod apply;
+mod backup;
 mod catalog;
 mod causes;
 mod connections;
@@ -10,6 +11,7 @@ mod doctor;
 mod error;
 mod extra_evidence;
 mod github_app;
+mod health;
 mod impact;
 mod incidents;
 mod key;
@@ -19,10 +21,12 @@ mod rank;
 mod read;
 mod receive;
 mod removal;
+mod request_id;
 mod retention;
 mod sessions;
 mod shipping;
 mod sync;
+mod telemetry;
 mod worker;
 mod workflows;
 
@@ -30,12 +34,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use admin::{AddedToken, DEMO_TENANT, MirrorInfo};
+pub use backup::{back_up, restore};
 pub use catalog::{Catalog, Repo, Service};
 pub use causes::{Accuracy, was_foreseen};
 pub use changegraph_adapters::Headers;
 pub use changegraph_enrich::Shipped;
 pub use changegraph_llm as llm;
 use changegraph_store::Store;
+pub use changegraph_store::backup::{BackupFile, Contents};
 pub use changegraph_store::{
     Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Destination, Document,
     Incident, IncidentCause, IncidentFilter, Position, Release, RunSelection, RunStatus,
@@ -48,17 +54,21 @@ pub use doctor::{Finding, Health, check_git};
 pub use error::Error;
 pub use extra_evidence::{McpClient, McpClientStatus};
 pub use github_app::{GitHubApp, GitHubAppInfo, InstallationInfo, ManifestFlow};
+pub use health::NotReady;
+use health::Vitals;
 use impact::Reports;
 use key::Key;
 pub use key::KeySource;
 pub use notify::AddedDestination;
 pub use read::{Listing, Page, Status};
 pub use receive::{Intake, webhook_path};
+pub use request_id::RequestId;
 pub use retention::Retention;
 use secrecy::{ExposeSecret, SecretString};
 pub use sessions::SESSION_LIFETIME;
 pub use shipping::{ChangeStory, DeployStory};
 pub use sync::{ApiCredentials, ApiToken, IMPORT_DAYS};
+pub use telemetry::{record_gauges, register_metrics};
 use tokio::sync::Notify;
 pub use workflows::Run;
 
@@ -93,6 +103,7 @@ pub struct App {
     notify_delay: TimeDelta,
     retention: Retention,
     reports: Arc<Reports>,
+    vitals: Arc<Vitals>,
     app_clients: Arc<github_app::Clients>,
     mcp_client: McpClient,
     /// Spares this process's workers their wait for the next poll.
@@ -109,6 +120,7 @@ impl App {
         Ok(Self {
             key: Arc::new(Key::load(&settings.key, &store).await?),
             model: Arc::new(settings.model),
+            vitals: Arc::new(Vitals::new(&store)),
             store,
             mirrors_dir: Arc::new(settings.mirrors_dir),
             soak_minutes: settings.soak_minutes,
@@ -125,10 +137,5 @@ impl App {
 
     pub async fn close(&self) {
         self.store.close().await;
-    }
-
-    /// Succeeds if the database answers.
-    pub async fn ping(&self) -> Result<()> {
-        Ok(self.store.ping().await?)
     }
 }

@@ -1,6 +1,6 @@
 //! The background loops. Any number of processes may run them against one database.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use changegraph_domain::TenantId;
 use changegraph_scrub::scrub;
@@ -10,8 +10,9 @@ use chrono::TimeDelta;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
-use crate::{App, Result};
+use crate::{App, Result, telemetry};
 
 /// How often idle loops look for work that another process left.
 const POLL: Duration = Duration::from_millis(100);
@@ -61,6 +62,7 @@ impl App {
 
     async fn drain_inbox(&self) {
         loop {
+            self.vitals.beat("inbox");
             match self.apply_a_batch_per_tenant().await {
                 Ok(true) => {}
                 Ok(false) => drop(tokio::time::timeout(POLL, self.inbox_filled.notified()).await),
@@ -73,6 +75,7 @@ impl App {
     async fn apply_a_batch_per_tenant(&self) -> Result<bool> {
         let (mut progressed, mut failure) = (false, None);
         for tenant in self.store.tenants_with_deliveries().await? {
+            self.vitals.beat("inbox");
             match self.apply_batch(tenant).await {
                 Ok(applied) => progressed |= applied,
                 Err(error) => failure = Some(error),
@@ -89,6 +92,7 @@ impl App {
     ) {
         let mut running = JoinSet::new();
         while !stop.is_cancelled() {
+            self.vitals.beat(lane.name());
             if running.len() < slots {
                 match self.store.lease_job(lane, LEASE, per_tenant).await {
                     Ok(Some(lease)) => {
@@ -107,9 +111,13 @@ impl App {
         running.join_all().await;
     }
 
+    // At this level the span is there whenever anything is logged.
+    #[tracing::instrument(name = "job", level = "error", skip_all,
+        fields(tenant = %lease.tenant, job = %lease.job.kind(), subject = %lease.job.subject()))]
     async fn run_leased(self, lease: Lease, stop: CancellationToken) {
+        let started = Instant::now();
         // A task of its own turns a panic into a failure like any other.
-        let mut job = tokio::spawn(self.clone().run(lease, stop.clone()));
+        let mut job = tokio::spawn(self.clone().run(lease, stop.clone()).in_current_span());
         let outcome = loop {
             tokio::select! {
                 joined = &mut job => break joined.map_err(anyhow::Error::from).flatten(),
@@ -118,6 +126,7 @@ impl App {
                 },
             }
         };
+        telemetry::job_ran(lease.job, outcome.is_ok(), started.elapsed());
         // If this fails too, the lease runs out and the job is run again.
         if let Err(error) = self.settle(&lease, outcome, &stop).await {
             pause_after("a job's outcome could not be recorded", error).await;
@@ -153,7 +162,7 @@ impl App {
             Err(_) if stop.is_cancelled() => tx.release(lease).await?,
             Err(error) => {
                 let error = scrub(&format!("{error:#}")).into_owned();
-                tracing::warn!(tenant = %lease.tenant, job = ?lease.job, %error, "a job failed");
+                tracing::warn!(%error, "a job failed");
                 tx.fail(lease, &error, retry_after(lease.failures)).await?;
             }
         }

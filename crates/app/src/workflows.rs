@@ -11,6 +11,7 @@ use changegraph_llm::{FailureCode, Input, NotConfigured, Record, Report, Setting
 use changegraph_store::{Document, RunKey, RunSelection, RunStatus, StoredRun, Tx};
 use chrono::TimeDelta;
 use serde::de::DeserializeOwned;
+use tracing::Instrument;
 
 use crate::causes::find_incident;
 use crate::{App, Error, Result};
@@ -97,7 +98,7 @@ impl App {
             let (run_id, input) = (run_id.to_owned(), Input { incident_id: incident });
             let run = Admitted { tenant, workflow, run_id, input, settings, package };
             // On a task of its own, it outlasts a caller who hangs up.
-            tokio::spawn(self.clone().execute_run(run));
+            tokio::spawn(self.clone().execute_run(run).in_current_span());
         }
         Ok(())
     }

@@ -42,8 +42,8 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    logging::init();
-    match cli.command.run(&Config::new(cli.data_dir), Output { json: cli.json }) {
+    let run = |()| cli.command.run(&Config::new(cli.data_dir), Output { json: cli.json });
+    match config::log_format().map(logging::init).and_then(run) {
         Ok(status) => status,
         Err(error) => {
             eprintln!("error: {}", scrub(&causes(&error)));

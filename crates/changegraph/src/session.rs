@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use changegraph_app::{App, Settings};
 use changegraph_private_postgres::Cluster;
+use secrecy::SecretString;
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
 
@@ -64,14 +65,7 @@ fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
     let reconcile_every = config.reconcile_every()?;
     let retention = config.retention()?;
     let (public_url, notify_delay) = (config.public_url()?, config.notify_delay()?);
-    let (cluster, database_url) = match config.database_url()? {
-        Some(url) => (None, url),
-        None => {
-            let cluster = start_private_postgres(config, &data_dir)?;
-            let url = cluster.url().into();
-            (Some(cluster), url)
-        }
-    };
+    let (cluster, database_url) = database(config, &data_dir)?;
     let settings = Settings {
         database_url,
         key,
@@ -84,6 +78,24 @@ fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
         retention,
     };
     Ok((cluster, settings))
+}
+
+fn database(config: &Config, data_dir: &Path) -> Result<(Option<Cluster>, SecretString)> {
+    if let Some(url) = config.database_url()? {
+        return Ok((None, url));
+    }
+    let cluster = start_private_postgres(config, data_dir)?;
+    let url = cluster.url().into();
+    Ok((Some(cluster), url))
+}
+
+/// Gives a command the database's URL, with nothing migrated and no key made.
+pub(crate) fn with_database<T>(
+    config: &Config,
+    command: impl AsyncFnOnce(&SecretString) -> changegraph_app::Result<T>,
+) -> Result<T> {
+    let (_cluster, url) = database(config, &config.data_dir()?)?;
+    Ok(tokio::runtime::Runtime::new()?.block_on(command(&url))?)
 }
 
 async fn open(settings: Settings, cluster: Option<&Cluster>) -> Result<App> {

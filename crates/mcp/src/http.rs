@@ -6,7 +6,7 @@ use anyhow::Result;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
-use changegraph_app::App;
+use changegraph_app::{App, RequestId};
 use changegraph_domain::TenantId;
 use rmcp::model::{CallToolRequestParams, CallToolResult, Tool};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -28,7 +28,8 @@ pub async fn answer_http(app: App, tenant: TenantId, request: Request) -> Respon
         // A deployment may have any name. A page that rebinds one still sends its `Origin`.
         .disable_allowed_hosts()
         .with_allowed_origins(ALLOWED_ORIGINS);
-    let server = move || Ok(Server(TenantTools { app: app.clone(), tenant }));
+    let id = RequestId::current().unwrap_or_else(RequestId::generate);
+    let server = move || Ok(Server(TenantTools { app: app.clone(), tenant, request: id.clone() }));
     let service =
         StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config);
     service.handle(request).await.map(Body::new)
@@ -37,6 +38,8 @@ pub async fn answer_http(app: App, tenant: TenantId, request: Request) -> Respon
 struct TenantTools {
     app: App,
     tenant: TenantId,
+    /// A tool runs on a task of its own.
+    request: RequestId,
 }
 
 impl Toolbox for TenantTools {
@@ -45,6 +48,7 @@ impl Toolbox for TenantTools {
     }
 
     async fn call(&self, call: CallToolRequestParams) -> Result<CallToolResult> {
-        incidents::call(&self.app, self.tenant, call).await.map(CallToolResult::structured)
+        let answer = self.request.clone().scope(incidents::call(&self.app, self.tenant, call));
+        answer.await.map(CallToolResult::structured)
     }
 }

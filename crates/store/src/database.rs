@@ -9,6 +9,7 @@ use sqlx::{
 };
 use uuid::Uuid;
 
+use crate::error::sqlstate;
 use crate::{Error, Result};
 
 const MAX_CONNECTIONS: u32 = 20;
@@ -42,8 +43,8 @@ impl Store {
         self.pool.close().await;
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        Ok(self.begin_as("").await?.commit().await?)
+    pub(crate) fn connect_options(&self) -> PgConnectOptions {
+        PgConnectOptions::clone(&self.pool.connect_options())
     }
 
     pub async fn begin(&self, tenant: TenantId) -> Result<Tx> {
@@ -75,21 +76,26 @@ async fn migrate(options: &PgConnectOptions) -> Result<()> {
     sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('changegraph migrations'))")
         .execute(&mut connection)
         .await?;
-    if let Err(cause) = sqlx::raw_sql(include_str!("bootstrap.sql")).execute(&mut connection).await
-    {
-        if cause.as_database_error().and_then(|it| it.code()).as_deref()
-            != Some(INSUFFICIENT_PRIVILEGE)
-        {
-            return Err(cause.into());
-        }
-        let user = options.get_username().to_owned();
-        let database = options.get_database().unwrap_or(&user).to_owned();
-        return Err(Error::Privileges { user, database, cause });
-    }
+    bootstrap(&mut connection, options).await?;
     // A release must start on the schema of a later one, while replicas are being upgraded.
     let mut migrator = sqlx::migrate!("../../migrations");
     migrator.set_ignore_missing(true).run_direct(None, &mut connection, false).await?;
     Ok(connection.close().await?)
+}
+
+/// Makes the roles and the schema if they are missing, and leaves the session as the owner.
+pub(crate) async fn bootstrap(
+    connection: &mut PgConnection,
+    options: &PgConnectOptions,
+) -> Result<()> {
+    match sqlx::raw_sql(include_str!("bootstrap.sql")).execute(connection).await {
+        Err(cause) if sqlstate(&cause).as_deref() == Some(INSUFFICIENT_PRIVILEGE) => {
+            let user = options.get_username().to_owned();
+            let database = options.get_database().unwrap_or(&user).to_owned();
+            Err(Error::Privileges { user, database, cause })
+        }
+        done => Ok(done.map(drop)?),
+    }
 }
 
 impl Tx {

@@ -49,6 +49,17 @@ pub struct FailingJob {
 }
 
 impl Job {
+    pub const KINDS: [&str; 4] = [RANK, FETCH, SYNC, NOTIFY];
+
+    pub fn kind(self) -> &'static str {
+        self.columns().0
+    }
+
+    /// The ID of what it works on.
+    pub fn subject(self) -> Uuid {
+        self.columns().1
+    }
+
     fn columns(self) -> (&'static str, Uuid) {
         match self {
             Self::RankIncident(id) => (RANK, id.uuid()),
@@ -61,7 +72,7 @@ impl Job {
 
 impl Lane {
     /// As the SQL function `job_lane` has it.
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Work => "work",
             Self::Sync => "sync",

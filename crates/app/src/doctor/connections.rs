@@ -7,6 +7,7 @@ use chrono::{SubsecRound, TimeDelta, Utc};
 
 use super::{Finding, Patient};
 use crate::github_app::{EVENTS, PERMISSIONS};
+use crate::telemetry::source_label;
 use crate::{App, Error, GitHubApp, Result, webhook_path};
 
 /// A source of changes that says nothing for longer may have been cut off.
@@ -93,6 +94,7 @@ fn last_delivery(name: &str, connection: &Connection, binding: Option<Binding>) 
     let path = webhook_path(binding.map_or(connection.id, |it| it.app.uuid().into()));
     let fix =
         format!("Check that its webhook reaches {path} on this server, with the right secret.");
+    let name = format!("{name} (source {})", source_label(connection.id));
     // A monitor is silent for as long as all is well.
     let is_monitor = matches!(connection.provider, Provider::Sentry | Provider::Alertmanager);
     match connection.last_delivery_at.map(|at| (at.trunc_subsecs(0), Utc::now() - at)) {

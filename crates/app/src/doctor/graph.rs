@@ -83,6 +83,8 @@ impl Patient<'_> {
                 ),
             ),
         }];
+        let pending = format!("Deliveries and jobs that are pending: {}", status.counts.pending);
+        findings.push(Finding::ok("inbox", &pending));
         if status.failing_jobs.is_empty() {
             findings.push(Finding::ok("jobs", "No job is failing"));
         }

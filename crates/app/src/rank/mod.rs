@@ -21,11 +21,11 @@ use changegraph_store::{AnalysisDigest, Suspect};
 use chrono::TimeDelta;
 use inputs::Inputs;
 pub(crate) use inputs::load_delivered;
-use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::impact::Reporter;
+use crate::telemetry::spawn_blocking;
 use crate::{App, notify};
 
 /// How long after onset a change is still explained, as a hotfix is. Nothing later is an input.

@@ -1,5 +1,6 @@
 //! One module per subcommand.
 
+mod backup;
 mod cause;
 mod completions;
 mod connection;
@@ -60,6 +61,10 @@ pub(crate) enum Command {
     Health(health::Health),
     /// Print the script that completes these commands in a shell
     Completions(completions::Completions),
+    /// Write the database and its key to one file, also while a server runs
+    Backup(backup::Backup),
+    /// Load a backup into a new data folder or an empty database
+    Restore(backup::Restore),
     /// Add, list and remove tenants
     #[command(subcommand)]
     Tenant(tenant::Command),
@@ -106,6 +111,8 @@ impl Command {
             Self::Doctor(doctor) => return doctor.run(config, out),
             Self::Health(health) => return health.run(out),
             Self::Completions(completions) => completions.run(out),
+            Self::Backup(backup) => backup.run(config, out),
+            Self::Restore(restore) => restore.run(config, out),
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Connection(command) => with_app(config, async |app| command.run(app, out).await),

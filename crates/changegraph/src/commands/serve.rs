@@ -4,6 +4,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::serve::ListenerExt;
+use changegraph_app::App;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
@@ -43,9 +44,10 @@ impl Serve {
             self.listen.as_deref().or((self.role != Role::Worker).then_some(DEFAULT_ADDRESS));
         let listener = address.map(Listener::bind).transpose()?;
         let mcp_client = config.mcp_client()?;
+        let notice = config.drain_notice()?;
         with_app(config, async |app| {
             let app = app.with_mcp_client(mcp_client);
-            let stop = stop_on_signal()?;
+            let stop = stop_after_notice(app.clone(), notice)?;
             let url = listener.as_ref().map(|listener| listener.url.as_str());
             out.show(
                 json!({ "url": url }),
@@ -114,5 +116,19 @@ pub(super) fn stop_on_signal() -> Result<CancellationToken> {
             stop.cancel();
         });
     }
+    Ok(stop)
+}
+
+/// After a signal, gives a load balancer the time to see that the process is not ready.
+fn stop_after_notice(app: App, notice: Duration) -> Result<CancellationToken> {
+    let (signalled, stop) = (stop_on_signal()?, CancellationToken::new());
+    let stop_at_the_end = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        signalled.cancelled().await;
+        let signalled_again = stop_on_signal().unwrap_or_default();
+        app.announce_stop();
+        let _ = tokio::time::timeout(notice, signalled_again.cancelled()).await;
+        drop(stop_at_the_end);
+    });
     Ok(stop)
 }

@@ -17,6 +17,7 @@ use chrono::TimeDelta;
 use secrecy::SecretString;
 
 pub(crate) use self::mcp::read_mcp_registry;
+pub(crate) use self::operations::log_format;
 
 const DEFAULT_SOAK_MINUTES: u32 = 30;
 const DEFAULT_NOTIFY_DELAY: TimeDelta = TimeDelta::seconds(10);

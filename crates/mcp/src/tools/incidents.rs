@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use changegraph_app::{App, Document, Error, Incident, IncidentFilter, Listing, Position};
+use changegraph_app::{
+    App, Document, Error, Incident, IncidentFilter, Listing, Position, RequestId,
+};
 use changegraph_domain::episode::IncidentStatus;
 use changegraph_domain::{IncidentId, TenantId, Time, Verdict};
 use rmcp::model::{CallToolRequestParams, Tool};
@@ -209,8 +211,7 @@ fn for_the_model(error: Error) -> anyhow::Error {
         Error::NotFound(_) => anyhow!("{error}. Take an `id` from list_incidents"),
         Error::NotRanked => anyhow!("{error}. Try again in a few seconds"),
         error => {
-            let request = Uuid::new_v4();
-            tracing::error!(%request, "{:#}", anyhow::Error::from(error));
+            let request = RequestId::log_failure(&format!("{:#}", anyhow::Error::from(error)));
             anyhow!(
                 "the incidents could not be read. The server's log has the cause under {request}"
             )

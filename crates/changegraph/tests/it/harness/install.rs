@@ -91,6 +91,10 @@ impl Install {
             "CHANGEGRAPH_SOAK_MINUTES",
             "CHANGEGRAPH_RECONCILE_SECONDS",
             "CHANGEGRAPH_PUBLIC_URL",
+            "CHANGEGRAPH_LOG_FORMAT",
+            "CHANGEGRAPH_DRAIN_SECONDS",
+            "CHANGEGRAPH_KEEP_BODIES_DAYS",
+            "CHANGEGRAPH_KEEP_ANALYSES_DAYS",
         ] {
             command.env_remove(name);
         }
