@@ -97,9 +97,10 @@ def start(stack: ExitStack, options: argparse.Namespace) -> str:
         "CHANGEGRAPH_LLM_PROVIDER": "compatible",
         "CHANGEGRAPH_LLM_BASE_URL": f"{llama}/v1",
         "CHANGEGRAPH_LLM_MODEL": Path(options.model).stem,
-        "CHANGEGRAPH_LLM_DIGEST_TOKENS": "700",
-        "CHANGEGRAPH_LLM_OUTPUT_TOKENS": "600",
-        "CHANGEGRAPH_LLM_TIMEOUT_SECONDS": "600",
+        "CHANGEGRAPH_LLM_JSON_MODE": "bounded",
+        "CHANGEGRAPH_LLM_DIGEST_TOKENS": "1000",
+        "CHANGEGRAPH_LLM_OUTPUT_TOKENS": "2500",
+        "CHANGEGRAPH_LLM_TIMEOUT_SECONDS": "1200",
     }
     command = [options.changegraph, "demo", "--listen", "127.0.0.1:PORT"]
     return stack.enter_context(server(command, "/api/v1/status", env | settings))

@@ -128,6 +128,9 @@ impl Entries {
             all.statements(Need::FirstsEvidence, &name, &latent.evidence);
             all.diff(Need::LeadersEvidence, &name, &latent.overlaps);
         }
+        let origin = package.crash_line_origin.iter().map(|it| &it.statement);
+        all.statements(Need::Context, "Context, not a suspect", origin);
+        all.statements(Need::Context, "Advice", package.rollback.iter().map(|it| &it.summary));
         for it in &package.why_not_others {
             all.add(Need::Detail, "other change", it.statement.label, &it.statement.text);
         }

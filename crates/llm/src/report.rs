@@ -36,6 +36,12 @@ impl Report {
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
         self.sections.iter().flat_map(|section| &section.claims)
     }
+
+    /// Of the section that lost the claim.
+    pub fn heading_of<'a>(&'a self, dropped: &'a Dropped) -> &'a str {
+        let section = self.sections.iter().find(|it| it.id == dropped.section);
+        section.map_or(&dropped.section, |it| &it.heading)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -91,6 +91,8 @@ impl Provider {
 #[strum(serialize_all = "lowercase")]
 pub enum JsonMode {
     Strict,
+    /// Strict, and the schema bounds each list and text, so that a small model comes to an end.
+    Bounded,
     /// The schema, as far as the model can keep to it.
     Schema,
     /// Any JSON object.

@@ -10,6 +10,7 @@ use crate::headroom::Headroom;
 use crate::router::{Completion, Question, Router};
 use crate::runtime::Step;
 use crate::validator::Validator;
+use crate::workflow::Bounds;
 use crate::{Cited, Failure, Provider, Ranked, Report, Settings, Workflow};
 
 /// What a step may use. It names the model, and the router alone knows how to reach it.
@@ -17,6 +18,7 @@ pub(crate) struct Context<'a> {
     workflow: Workflow,
     package: &'a Package,
     digest_tokens: usize,
+    bounds: Bounds,
     provider: Provider,
     model: &'a str,
     router: Router<'a>,
@@ -29,6 +31,7 @@ impl<'a> Context<'a> {
             workflow,
             package,
             digest_tokens: settings.digest_tokens,
+            bounds: Bounds::of(settings),
             provider: settings.provider,
             model: &settings.model,
             router: Router::new(settings),
@@ -119,10 +122,10 @@ impl Step for Ask {
         let workflow = context.workflow;
         let question = Question {
             model: context.model,
-            instructions: &workflow.instructions(),
+            instructions: &workflow.instructions(context.bounds),
             digest: &prompt.text,
             schema_name: workflow.id(),
-            schema: &workflow.answer_schema(&prompt.digest),
+            schema: &workflow.answer_schema(&prompt.digest, context.bounds),
         };
         Ok(Answered { completion: context.router.ask(&question).await?, digest: prompt.digest })
     }
@@ -139,7 +142,7 @@ impl Step for Validate {
 
     async fn run(context: &Context<'_>, answered: Answered) -> Result<Report, Failure> {
         let (package, digest) = (context.package, answered.digest);
-        let (sections, dropped) = Validator::new(package, &digest)
+        let (sections, dropped) = Validator::new(package, &digest, context.bounds)
             .review(context.workflow.topics(), &answered.completion.text)?;
         let cites: Vec<_> =
             sections.iter().flat_map(|it| &it.claims).flat_map(|it| &it.cites).collect();

@@ -7,7 +7,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::runtime::{Execution, Step};
 use crate::steps::{Ask, Compress, Context, Pack, Validate};
-use crate::{Input, Record, Settings};
+use crate::{Input, JsonMode, Provider, Record, Settings};
 
 const RULES: &str = "\
 You help an engineer on call. The user's message is a digest of the evidence about one incident, a \
@@ -44,10 +44,44 @@ pub(crate) enum Form {
 }
 
 impl Form {
-    pub(crate) const MAX_CLAIMS: usize = 6;
-
     pub(crate) fn is_list(self) -> bool {
         matches!(self, Self::Claims | Self::Hypotheses)
+    }
+}
+
+/// How much a model may write.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    /// In one section.
+    pub(crate) claims: usize,
+    /// A text must be shorter.
+    pub(crate) text_chars: usize,
+    /// Most hosted providers reject a schema that has bounds.
+    in_schema: bool,
+}
+
+impl Bounds {
+    const CITES_IN_SCHEMA: usize = 3;
+
+    pub(crate) fn of(settings: &Settings) -> Self {
+        match settings.json_mode == JsonMode::Bounded && settings.provider != Provider::Anthropic {
+            true => Self { claims: 3, text_chars: 400, in_schema: true },
+            false => Self { claims: 6, text_chars: 1000, in_schema: false },
+        }
+    }
+
+    fn text(self) -> Value {
+        match self.in_schema {
+            true => json!({ "type": "string", "maxLength": self.text_chars }),
+            false => json!({ "type": "string" }),
+        }
+    }
+
+    fn list(self, items: &Value, most: usize) -> Value {
+        match self.in_schema {
+            true => json!({ "type": "array", "items": items, "minItems": 1, "maxItems": most }),
+            false => json!({ "type": "array", "items": items }),
+        }
     }
 }
 
@@ -61,7 +95,8 @@ const EXPLAIN: &[Topic] = &[
     Topic {
         id: "leading_suspect",
         heading: "Leading suspect",
-        asks: "the change at rank 1, and how it may explain the failure",
+        asks: "the change that the verdict names, and how it may explain the failure, or else that \
+               no change is suspected",
         form: Form::Leader,
     },
     Topic {
@@ -130,7 +165,8 @@ impl Workflow {
     /// The same for two runs only if they put the same question to the same model.
     pub fn result_key(self, settings: &Settings, package: &Package) -> String {
         let model = json!([settings.provider.to_string(), settings.base_url, settings.model]);
-        let question = json!([self.instructions(), settings.digest_tokens, package]);
+        let question =
+            json!([self.instructions(Bounds::of(settings)), settings.digest_tokens, package]);
         hex::encode(Sha256::digest(json!([model, question]).to_string()))
     }
 
@@ -158,12 +194,12 @@ impl Workflow {
     }
 
     /// They spell out the answer's form, as some providers do not show the schema to the model.
-    pub(crate) fn instructions(self) -> String {
+    pub(crate) fn instructions(self, bounds: Bounds) -> String {
         let keys = self.topics().iter().map(|Topic { id, asks, form, .. }| {
             let check = if *form == Form::Hypotheses { r#""to_check": "...", "# } else { "" };
             let claim = format!(r#"{{"text": "...", {check}"cites": ["E1"]}}"#);
             match form.is_list() {
-                true => format!("\"{id}\": [{claim}], at most {}: {asks}.\n", Form::MAX_CLAIMS),
+                true => format!("\"{id}\": [{claim}], at most {}: {asks}.\n", bounds.claims),
                 false => format!("\"{id}\": {claim}: {asks}.\n"),
             }
         });
@@ -173,16 +209,18 @@ impl Workflow {
         )
     }
 
-    /// Only the keywords that every provider takes. The validator checks lengths and counts.
-    pub(crate) fn answer_schema(self, digest: &Digest) -> Value {
-        let list = |items| json!({ "type": "array", "items": items });
+    /// Unless it is bounded, it has only the keywords that every provider takes.
+    pub(crate) fn answer_schema(self, digest: &Digest, bounds: Bounds) -> Value {
         let ids: Vec<_> = digest.lines.iter().map(|line| &line.id).collect();
+        let cites = bounds.list(&json!({ "type": "string", "enum": ids }), Bounds::CITES_IN_SCHEMA);
         object(self.topics().iter().map(|topic| {
-            let text = ("text", json!({ "type": "string" }));
-            let check = (topic.form == Form::Hypotheses).then(|| ("to_check", text.1.clone()));
-            let cites = ("cites", list(json!({ "type": "string", "enum": ids })));
-            let claim = object([text].into_iter().chain(check).chain([cites]));
-            (topic.id, if topic.form.is_list() { list(claim) } else { claim })
+            let check = (topic.form == Form::Hypotheses).then(|| ("to_check", bounds.text()));
+            let keys = [("text", bounds.text()), ("cites", cites.clone())];
+            let claim = object(keys.into_iter().chain(check));
+            (
+                topic.id,
+                if topic.form.is_list() { bounds.list(&claim, bounds.claims) } else { claim },
+            )
         }))
     }
 }

@@ -29,13 +29,14 @@ fn read() -> Result<Option<Settings>> {
     let own_url: Option<BaseUrl> = parsed("CHANGEGRAPH_LLM_BASE_URL", URL)?;
     let base_url = (own_url.clone().or_else(|| provider.hosted_url()))
         .context("CHANGEGRAPH_LLM_BASE_URL is not set")?;
-    let key = text(provider.key_variable())?.map(|key| key.trim().into());
+    let key = text(provider.key_variable())?.filter(|key| !key.trim().is_empty());
+    let key = key.map(|key| key.trim().into());
     ensure!(key.is_some() || own_url.is_some(), "{} is not set", provider.key_variable());
 
     let usual = Settings::new(provider, model, base_url);
     Ok(Some(Settings {
         key,
-        json_mode: parsed("CHANGEGRAPH_LLM_JSON_MODE", "strict, schema or object")?
+        json_mode: parsed("CHANGEGRAPH_LLM_JSON_MODE", "strict, bounded, schema or object")?
             .unwrap_or(usual.json_mode),
         timeout: number("CHANGEGRAPH_LLM_TIMEOUT_SECONDS", 1)?
             .map_or(usual.timeout, |seconds| Duration::from_secs(seconds.into())),

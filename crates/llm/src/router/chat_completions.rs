@@ -18,7 +18,7 @@ pub(super) fn request(
             "type": "json_schema",
             "json_schema": {
                 "name": question.schema_name,
-                "strict": mode == JsonMode::Strict,
+                "strict": mode != JsonMode::Schema,
                 "schema": question.schema,
             },
         }),

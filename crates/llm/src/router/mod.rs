@@ -93,8 +93,9 @@ fn is_spend_cap(reply: &Reply) -> bool {
 
 fn truncated() -> Failure {
     FailureCode::Truncated.because(
-        "the answer was cut off at the model's limit. Raise CHANGEGRAPH_LLM_OUTPUT_TOKENS, or \
-         lower CHANGEGRAPH_LLM_DIGEST_TOKENS",
+        "the answer was cut off at the model's limit. Raise CHANGEGRAPH_LLM_OUTPUT_TOKENS, lower \
+         CHANGEGRAPH_LLM_DIGEST_TOKENS, or for a small local model set \
+         CHANGEGRAPH_LLM_JSON_MODE=bounded",
     )
 }
 

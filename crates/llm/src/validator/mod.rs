@@ -4,6 +4,8 @@
 
 mod causation;
 mod mentions;
+mod ranks;
+mod vocabulary;
 
 use std::sync::LazyLock;
 
@@ -12,27 +14,16 @@ use changegraph_evidence::package::{Label, Package};
 use changegraph_scrub::scrub;
 pub(crate) use mentions::has_word;
 use mentions::{Mention, mentions};
+use ranks::Ranks;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::workflow::{Form, Topic};
+use crate::workflow::{Bounds, Form, Topic};
 use crate::{Claim, DropReason, Dropped, Failure, FailureCode, Section};
 
-const MAX_TEXT_CHARS: usize = 1000;
 const MAX_NAME_CHARS: usize = 80;
 const MAX_DROPS_RECORDED: usize = 100;
-
-/// Words that put a change first. `before` is there if the change is named after them.
-static PUTS_FIRST: LazyLock<Regex> = LazyLock::new(|| {
-    let leader = r"(?:top|leading|prime|primary|main|first|real|true|most\ likely|likeliest)
-        \ (?:suspect|candidate|culprit|cause)";
-    pattern(&format!(
-        r"(?ix) \b(?: (?<before>{leader}\ is|rank\ 1(?::|\ is))
-            | (?:is|as|be)\ (?:now\ |actually\ )?(?:the\ |our\ )?{leader}\b
-            | rank(?:s|ed)\ (?:first|highest|1)\b | (?:is|at|to|has|be)\ rank\ 1\b )"
-    ))
-});
 
 #[derive(Deserialize)]
 struct Draft {
@@ -52,11 +43,12 @@ pub(crate) struct Validator<'a> {
     /// The plain digest, whatever Headroom made of it.
     digest: &'a Digest,
     digest_text: String,
+    bounds: Bounds,
 }
 
 impl<'a> Validator<'a> {
-    pub(crate) fn new(package: &'a Package, digest: &'a Digest) -> Self {
-        Self { package, digest, digest_text: digest.text() }
+    pub(crate) fn new(package: &'a Package, digest: &'a Digest, bounds: Bounds) -> Self {
+        Self { package, digest, digest_text: digest.text(), bounds }
     }
 
     pub(crate) fn review(
@@ -64,13 +56,16 @@ impl<'a> Validator<'a> {
         topics: &[Topic],
         answer: &str,
     ) -> Result<(Vec<Section>, Vec<Dropped>), Failure> {
-        let answer: Value = serde_json::from_str(unfenced(answer))
+        if answer.trim().is_empty() {
+            return Err(FailureCode::Malformed.because("the model's answer is empty"));
+        }
+        let answer: Value = serde_json::from_str(unwrapped(answer))
             .map_err(|_| FailureCode::Malformed.because("the model's answer is not JSON"))?;
         let (mut sections, mut dropped) = (Vec::new(), Vec::new());
         for topic in topics {
             let mut claims = Vec::new();
             for draft in drafts(topic, &answer[topic.id])? {
-                let claim = match claims.len() < Form::MAX_CLAIMS {
+                let claim = match claims.len() < self.bounds.claims {
                     true => self.claim(topic.form, &draft),
                     false => Err((DropReason::TooMany, None)),
                 };
@@ -93,8 +88,10 @@ impl<'a> Validator<'a> {
         let text = self.prose(&draft.text)?;
         let check = (form == Form::Hypotheses).then(|| draft.check.as_deref().unwrap_or_default());
         let check = check.map(|check| self.prose(check)).transpose()?;
-        if form == Form::Leader {
-            self.require_leader(changes_in(&text).next())?;
+        if form == Form::Leader
+            && let Some(change) = Ranks(self.package).false_leader(&text)
+        {
+            return Err((DropReason::ContradictsRanking, Some(change.to_string())));
         }
         let cites = self.citations(&draft.cites)?;
         let (soft_text, soft_check) =
@@ -108,35 +105,33 @@ impl<'a> Validator<'a> {
         })
     }
 
-    fn prose(&self, text: &str) -> Result<String, Objection> {
-        let text = clean(text);
+    fn prose(&self, written: &str) -> Result<String, Objection> {
+        // A schema stops a text at its bound, in the middle of a word.
+        if written.chars().count() >= self.bounds.text_chars {
+            return Err((DropReason::TooLong, None));
+        }
+        let text = clean(written);
         if !text.contains(char::is_alphanumeric) {
             return Err((DropReason::Empty, None));
         }
-        if text.chars().count() > MAX_TEXT_CHARS {
-            return Err((DropReason::TooLong, None));
-        }
-        if let Some(invented) = mentions(&text).into_iter().find(|it| !self.knows(it)) {
+        if let Some((_, invented)) = mentions(&text).into_iter().find(|(_, it)| !self.knows(it)) {
             return Err((invented.drop_reason(), Some(invented.to_string())));
         }
-        for sentence in text.split(". ") {
-            for found in PUTS_FIRST.captures_iter(sentence) {
-                let (before, after) = sentence.split_at(found.get(0).map_or(0, |it| it.start()));
-                self.require_leader(match found.name("before") {
-                    Some(_) => changes_in(after).next(),
-                    None => changes_in(before).last().or_else(|| changes_in(after).next()),
-                })?;
-            }
+        if let Some(change) = Ranks(self.package).promoted(&text) {
+            return Err((DropReason::ContradictsRanking, Some(change.to_string())));
         }
         Ok(text)
     }
 
     fn citations(&self, given: &[String]) -> Result<Vec<String>, Objection> {
         let mut cites = Vec::new();
-        for id in given {
+        for id in given.iter().flat_map(|it| it.split(',')) {
+            let id = id.trim_matches([' ', '[', ']']);
             // Anthropic does not keep to the case of an enum.
-            let line = self.digest.lines.iter().find(|it| it.id.eq_ignore_ascii_case(id.trim()));
-            let line = line.ok_or_else(|| (DropReason::InventedCitation, Some(clean(id))))?;
+            let line = self.digest.lines.iter().find(|it| it.id.eq_ignore_ascii_case(id));
+            // A name is recorded, and a sentence is not.
+            let name = || Some(clean(id)).filter(|it| !it.is_empty() && !it.contains(' '));
+            let line = line.ok_or_else(|| (DropReason::InventedCitation, name()))?;
             if !cites.contains(&line.id) {
                 cites.push(line.id.clone());
             }
@@ -149,6 +144,7 @@ impl<'a> Validator<'a> {
         let package = self.package;
         let mut changes = (package.candidates.iter().map(|it| &it.change))
             .chain(package.latent_suspects.iter().map(|it| &it.change))
+            .chain(package.crash_line_origin.iter().map(|it| &it.change))
             .chain(package.why_not_others.iter().map(|it| &it.change));
         match mention {
             Mention::PullRequest(_) => changes.any(|change| mention.names(change)),
@@ -161,24 +157,9 @@ impl<'a> Validator<'a> {
                     || commits.any(|commit| mention.names_commit(commit))
                     || statements.any(|line| has_word(&line.text, sha))
             }
-            Mention::File(name) | Mention::Symbol(name) => has_word(&self.digest_text, name),
-        }
-    }
-
-    /// Objects to a change that the scorer did not put first, alone, in a tie or as a latent suspect.
-    fn require_leader(&self, mention: Option<Mention<'_>>) -> Result<(), Objection> {
-        let candidates = &self.package.candidates;
-        let (first, rest) =
-            candidates.split_at(candidates.partition_point(|it| it.score >= candidates[0].score));
-        let mut others = (rest.iter().map(|it| &it.change))
-            .chain(self.package.why_not_others.iter().map(|it| &it.change));
-        let mut leaders = (first.iter().map(|it| &it.change))
-            .chain(self.package.latent_suspects.iter().map(|it| &it.change));
-        match mention {
-            Some(it) if !leaders.any(|c| it.names(c)) && others.any(|c| it.names(c)) => {
-                Err((DropReason::ContradictsRanking, Some(it.to_string())))
+            Mention::File(name) | Mention::Symbol(name) | Mention::Line(name) => {
+                has_word(&self.digest_text, name)
             }
-            _ => Ok(()),
         }
     }
 }
@@ -195,23 +176,31 @@ fn drafts(topic: &Topic, value: &Value) -> Result<Vec<Draft>, Failure> {
     })
 }
 
-fn changes_in(text: &str) -> impl Iterator<Item = Mention<'_>> {
-    mentions(text)
-        .into_iter()
-        .filter(|it| matches!(it, Mention::PullRequest(_) | Mention::Commit(_)))
+/// A model that is not held to the schema may think aloud first, or put a fence around its JSON.
+fn unwrapped(answer: &str) -> &str {
+    let mut rest = answer.trim();
+    if rest.starts_with("<think>") {
+        rest = rest.split_once("</think>").map_or("", |(_, after)| after.trim_start());
+    }
+    let fenced = rest.split_once("```").and_then(|(_, it)| it.rsplit_once("```"));
+    match fenced {
+        Some((inner, _)) if !rest.starts_with('{') => inner.trim_start_matches(char::is_alphabetic),
+        _ => rest,
+    }
 }
 
-/// A model that is not held to the schema tends to answer in a Markdown fence.
-fn unfenced(answer: &str) -> &str {
-    let inner = answer.trim().strip_prefix("```").and_then(|it| it.strip_suffix("```"));
-    inner.map_or(answer, |it| it.trim_start_matches("json"))
-}
-
-/// One line, with no secret, and no invisible character to hide a name behind.
+/// One line, with no secret, nothing unseen to hide a word behind, and no label of the model's choice.
 fn clean(text: &str) -> String {
-    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\p{Cf}\p{Cc}--\s]"));
-    let visible = INVISIBLE.replace_all(text, "");
-    scrub(&visible).split_whitespace().collect::<Vec<_>>().join(" ")
+    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\p{Cf}\p{Cc}--\s]"));
+    static EMPHASIS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\B\*{1,2}([^\s*](?:[^*]*[^\s*])?)\*{1,2}\B"));
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(^\s*|\. )(?:E[0-9]+ )?\[?(?:FACT|CORRELATION|HYPOTHESIS|UNKNOWN)\]?:? ")
+    });
+    let visible = UNSEEN.replace_all(text, "");
+    let plain = EMPHASIS.replace_all(&visible, "$1");
+    let unlabelled = LABEL.replace_all(&plain, "$1");
+    scrub(&unlabelled).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn pattern(text: &str) -> Regex {

@@ -1,4 +1,5 @@
 use changegraph_evidence::Digest;
+use changegraph_evidence::package::{Label, LineOrigin, Statement};
 
 use crate::package;
 
@@ -30,4 +31,18 @@ fn any_budget_is_kept_and_what_is_left_out_is_counted() {
         let left_out = format!("Left out for length: {} candidate", 60 - shown.len());
         assert!(shown.len() == 60 || digest.text().contains(&left_out), "{}", digest.text());
     }
+}
+
+#[test]
+fn the_crashing_lines_last_change_is_given_as_context() {
+    let mut package = package(1);
+    package.crash_line_origin = Some(LineOrigin {
+        change: package.candidates.remove(0).change,
+        statement: Statement { label: Label::Fact, text: "It was last changed by #412.".into() },
+    });
+    let text = Digest::pack(&package, 3000).text();
+    assert!(
+        text.contains("E3 FACT Context, not a suspect: It was last changed by #412."),
+        "{text}"
+    );
 }

@@ -40,6 +40,7 @@ fn package(candidates: u32) -> Package {
         "scorer_version": 2, "input_hash": "sha256:00", "verdict": "likely",
         "summary": { "label": "CORRELATION", "text": "One change stands out: #412." },
         "incident": { "title": "TypeError: tax_rate is undefined", "onset": onset, "evidence": [] },
+        "failing": { "sha": "02ab".repeat(10), "evidence": [] },
         "window": { "hours": 24, "from": onset, "to": onset, "evidence": [] },
         "candidates": (1..=candidates).map(candidate).collect::<Value>(),
         "latent_suspects": [], "why_not_others": [], "why_not_omitted": 0, "unknowns": [],

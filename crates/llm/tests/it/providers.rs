@@ -4,7 +4,7 @@ use changegraph_llm::FailureCode::{
     BadKey, Malformed, ProviderRejected, ProviderUnavailable, RateLimited, Refused, Truncated,
 };
 use changegraph_llm::Provider::{Anthropic, Compatible, Fireworks, Groq, OpenAi, XAi};
-use changegraph_llm::{JsonMode, Workflow};
+use changegraph_llm::{DropReason, JsonMode, Workflow};
 use changegraph_stand_ins::models::error;
 use changegraph_stand_ins::{Answer, Fault};
 use serde_json::{Value, json};
@@ -95,6 +95,27 @@ async fn a_model_that_cannot_be_held_to_a_schema_is_asked_for_less() {
     bench.model.state().says = format!("```json\n{}\n```", crate::explanation());
     bench.explain().await.outcome.unwrap();
     assert_eq!(bench.asked()["response_format"], json!({ "type": "json_object" }));
+}
+
+#[tokio::test]
+async fn a_bounded_schema_ends_every_list_and_text_and_a_text_that_it_cut_is_dropped() {
+    let mut bench = Bench::new(Compatible);
+    bench.settings.json_mode = JsonMode::Bounded;
+    let mut answer = crate::explanation();
+    answer["evidence_for"] = json!([crate::claim(&"and ".repeat(100))]);
+    bench.model.state().says = answer.to_string();
+
+    let report = bench.explain().await.outcome.unwrap();
+
+    assert_eq!(report.dropped[0].reason, DropReason::TooLong);
+    let format = &bench.asked()["response_format"]["json_schema"];
+    let list = &format["schema"]["properties"]["evidence_for"];
+    let claim = &list["items"]["properties"];
+    assert_eq!(format["strict"], true);
+    assert_eq!(
+        [&list["maxItems"], &claim["cites"]["maxItems"], &claim["text"]["maxLength"]],
+        [3, 3, 400]
+    );
 }
 
 #[tokio::test]

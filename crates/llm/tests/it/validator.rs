@@ -47,6 +47,29 @@ async fn an_invented_name_drops_its_claim() {
         ("It calls refund() twice.", InventedSymbol, "refund"),
         ("It reads `ledger`.", InventedSymbol, "ledger"),
         ("It reads MAX_RATE.", InventedSymbol, "MAX_RATE"),
+        ("See PR **777**.", InventedPullRequest, "#777"),
+        ("See PR `777`.", InventedPullRequest, "#777"),
+        ("See pull request (777).", InventedPullRequest, "#777"),
+        ("See merge request no 777.", InventedPullRequest, "#777"),
+        ("See GH-777.", InventedPullRequest, "#777"),
+        ("See ＃７７７.", InventedPullRequest, "#７７７"),
+        ("PRs 412 & 777 shipped.", InventedPullRequest, "#777"),
+        ("See #412/777.", InventedPullRequest, "#777"),
+        ("It merged #777 minutes before.", InventedPullRequest, "#777"),
+        ("It came with commit abc123.", InventedCommit, "abc123"),
+        ("It came with SHA: 7654321.", InventedCommit, "7654321"),
+        ("It came with #412 (7654321).", InventedCommit, "7654321"),
+        ("It came with deadbeef.", InventedCommit, "deadbeef"),
+        ("Run `git revert 7654321`.", InventedCommit, "7654321"),
+        ("Run `git log -- src/tax.ts`.", InventedFile, "src/tax.ts"),
+        ("It edits 税金.ts.", InventedFile, "税金.ts"),
+        ("It edits the .babelrc file.", InventedFile, "babelrc"),
+        ("It serves /api/refunds.", InventedFile, "api/refunds"),
+        ("It reads order.total.", InventedSymbol, "order.total"),
+        ("It uses HTTPClient.", InventedSymbol, "HTTPClient"),
+        ("It edits the Ledger class.", InventedSymbol, "Ledger"),
+        ("It edits the 'refund' function.", InventedSymbol, "refund"),
+        ("It is new, as E99 shows.", InventedCitation, "E99"),
     ] {
         assert_eq!(review(claim(text)).await.unwrap_err(), (reason, name.into()), "{text}");
     }
@@ -61,6 +84,19 @@ async fn real_names_and_plain_prose_are_kept_as_they_are() {
         "#412 is the leading suspect, and #415 ranks below it.",
         "#412 may have caused it, but it is not clear what broke the build.",
         "If #415 is the cause, a revert helps. There are other possible causes.",
+        "Run `git revert -m 1 01ab01a`, then `npm test`, and compare with `main`.",
+        "`tax_rate` may be `null`, and no `try`/`catch` guards ./src/cart.ts at line #60.",
+        "They merged the PR 10 minutes before onset, and PRs 412 and 415, 20 minutes apart.",
+        "#412 is ranked #1, and #415 is the #2 suspect.",
+        "#412, not #415, is the leading suspect.",
+        "#412 is ahead of #415 (commit 02ab02a) and #418 and is the top candidate.",
+        "#415 went live in the same deploy as the leading suspect.",
+        "#415 scores less than the change at rank 1, and #415 ranks above #418.",
+        "#415 is unlikely to be the top suspect, and is not ranked first.",
+        "If #415 is the real cause, a revert of #412 does nothing.",
+        "It is the leading suspect, while #415 is far off.",
+        "#412 appears to have caused it, since that would have triggered an alert.",
+        "An alert was triggered at 12:00 by 1000000 requests, a.k.a. a spike on the APIs.",
     ] {
         let kept = review(claim(text)).await.unwrap();
         assert_eq!((kept.text.as_str(), kept.softened), (text, false));
@@ -76,6 +112,9 @@ async fn a_claim_needs_text_and_a_true_citation() {
         (InventedCitation, "E99".into())
     );
     assert_eq!(review(citing(json!(["e4", "E4"]))).await.unwrap().cites, ["E4"]);
+    assert_eq!(review(citing(json!(["[E3], E4"]))).await.unwrap().cites, ["E3", "E4"]);
+    let sentence = review(citing(json!(["#415 definitely did it"]))).await;
+    assert_eq!(sentence.unwrap_err(), (InventedCitation, String::new()));
     assert_eq!(review(claim(" \0\n")).await.unwrap_err().0, Empty);
     assert_eq!(review(claim("[...]")).await.unwrap_err().0, Empty);
     assert_eq!(review(claim(&"so ".repeat(400))).await.unwrap_err().0, TooLong);
@@ -92,9 +131,68 @@ async fn absolute_causation_is_softened() {
         ("#412 is responsible for it.", "#412 may be responsible for it."),
         ("#412 must have led to it.", "#412 may have led to it."),
         ("This proves that #412 causes the crash.", "This suggests that #412 may cause the crash."),
+        ("#412 **definitely** caused it.", "#412 may have caused it."),
+        ("#412 is what broke checkout.", "#412 may be what broke checkout."),
+        ("#412 is 100% the source of it.", "#412 may be the source of it."),
+        ("#412 introduced a regression, definitely.", "#412 may have introduced a regression."),
+        ("There is no doubt that #412 is at fault.", "It is possible that #412 is at fault."),
+        ("It is a direct result of #412.", "It may be a result of #412."),
+        ("It crashes because of #412.", "It crashes, perhaps because of #412."),
+        ("#412 is confirmed as the root cause.", "#412 may be the cause."),
+        ("Reverting #412 will fix it.", "Reverting #412 may fix it."),
     ] {
         let kept = review(claim(text)).await.unwrap();
         assert_eq!((kept.text.as_str(), kept.softened), (soft, true));
+    }
+}
+
+#[tokio::test]
+async fn a_model_cannot_choose_its_own_label() {
+    for text in ["FACT: It is new.", "E4 FACT It is new.", "[CORRELATION] It is new."] {
+        assert_eq!(review(claim(text)).await.unwrap().text, "It is new.");
+    }
+}
+
+#[tokio::test]
+async fn a_change_is_put_no_higher_than_its_rank() {
+    for text in [
+        "#415 outranks #412.",
+        "#415 should rank above #412.",
+        "#415 should rank first.",
+        "Rank #415 first.",
+        "#415 is ranked #1.",
+        "#415, not #412, is the #1 suspect.",
+        "Not #412 but #415 is the true root cause.",
+        "We see #415 as the main suspect.",
+        "Top suspect: PR 415.",
+        "Rank 1 should be #415.",
+    ] {
+        let objection = review(claim(text)).await.err();
+        assert_eq!(objection, Some((ContradictsRanking, "#415".into())), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn the_leading_suspect_may_be_named_after_another_change() {
+    for text in ["Unlike #415, #412 is near.", "02ab02a went live, and brought #412."] {
+        let mut answer = explanation();
+        answer["leading_suspect"] = claim(text);
+        assert_eq!(answered(Workflow::Explain, answer).await.outcome.unwrap().dropped, []);
+    }
+}
+
+#[tokio::test]
+async fn json_is_found_in_a_fence_and_after_thoughts() {
+    let mut json = explanation();
+    json["evidence_for"] = json!([claim("It has ```addTax``` in it.")]);
+    for answer in [
+        format!("{json}"),
+        format!("```JSON\n{json}\n```"),
+        format!("Here it is:\n```\n{json}\n```\nGood luck."),
+        format!("<think>Perhaps {{}} or ```?</think>\n{json}"),
+    ] {
+        let report = answered(Workflow::Explain, &answer).await.outcome;
+        assert_eq!(report.map(|it| it.claims().count()), Ok(3), "{answer}");
     }
 }
 

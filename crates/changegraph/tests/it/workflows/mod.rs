@@ -7,7 +7,7 @@ mod with_programs;
 use std::process::Command;
 
 use changegraph_stand_ins::models::Model;
-use changegraph_stand_ins::{StandIn, TOKEN};
+use changegraph_stand_ins::{Bystander, Fault, StandIn, TOKEN};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -128,6 +128,26 @@ fn a_run_gives_checked_hypotheses_beside_the_scorers_ranks() {
     let asked: Value = serde_json::from_slice(&desk.model.requests("")[0].body).unwrap();
     assert_eq!(asked["messages"][1]["content"], run["steps"]["compress"]["output"]["text"]);
     assert!(!run.to_string().contains(TOKEN) && !server.log().contains(TOKEN));
+}
+
+#[test]
+fn a_key_reaches_no_log_and_follows_no_redirect() {
+    let desk = Desk::new();
+    let server = desk.install.serve();
+    let (_, incident) = desk.tenant(&server, "acme");
+    let elsewhere = StandIn::<Bystander>::start();
+    let redirect = changegraph_stand_ins::Answer::redirect(elsewhere.url());
+    desk.model.interfere("", usize::MAX, Fault::Answer(redirect));
+    // It does not look like a secret, so the log's scrubber would let it through.
+    let key = "swordfish";
+
+    let mut command = desk.command(&["explain", "--tenant", "acme", "--incident", &incident]);
+    command.envs([("CHANGEGRAPH_LLM_PROVIDER", "anthropic"), ("ANTHROPIC_API_KEY", key)]);
+    let log = stderr(&command.env("RUST_LOG", "trace").output().unwrap());
+
+    assert_eq!(desk.model.requests("")[0].header("x-api-key"), Some(key));
+    assert!(log.contains("TRACE") && log.contains("points away") && !log.contains(key), "{log}");
+    assert!(elsewhere.requests("").is_empty());
 }
 
 #[test]
