@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::body::Body;
 use axum::extract::Request;
+use axum::http::{HeaderValue, header};
 use axum::response::Response;
 use changegraph_app::{App, RequestId};
 use changegraph_domain::TenantId;
@@ -20,7 +21,10 @@ const MAX_BODY_BYTES: usize = 256 << 10;
 const ALLOWED_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
 
 /// Answers one POST, whose sender is known to be `tenant`.
-pub async fn answer_http(app: App, tenant: TenantId, request: Request) -> Response {
+pub async fn answer_http(app: App, tenant: TenantId, mut request: Request) -> Response {
+    // The SDK refuses a client that takes no event stream, such as curl, though we send none.
+    let either = HeaderValue::from_static("application/json, text/event-stream");
+    request.headers_mut().insert(header::ACCEPT, either);
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)

@@ -1,11 +1,13 @@
 use std::collections::BTreeSet;
 
 use changegraph_domain::Provider;
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{INCIDENT_TOOLS, assert_refused, newest, story, tool_names};
 use crate::harness::{
-    CART, CRASHING_LINE, HOUR, Install, Story, Tenant, event, get, issue, outcome, post_mcp, rpc,
+    CART, CRASHING_LINE, HOUR, Install, Story, Tenant, event, get, issue, outcome, post_mcp,
+    request, rpc,
 };
 
 const BUDGET_BYTES: usize = 32_000;
@@ -68,6 +70,14 @@ fn it_needs_a_token_which_sees_one_tenant() {
     assert_eq!(status("origin", "https://elsewhere.example"), 403);
     assert_eq!(status("origin", "http://localhost:6274"), 200);
     assert_eq!(status("host", "changegraph.example"), 200);
+
+    let as_curl = [
+        ("authorization", format!("Bearer {}", acme.token)),
+        ("content-type", "application/json".to_owned()),
+    ];
+    let url = format!("{}/mcp", server.url);
+    let answer = request(Method::POST, &url, &as_curl, list.to_string().as_bytes());
+    assert!(answer.json()["result"]["tools"].is_array());
 }
 
 #[test]
