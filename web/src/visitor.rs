@@ -57,8 +57,8 @@ pub(crate) fn session_secret(headers: &HeaderMap) -> Option<&str> {
         })
 }
 
-/// Another scheme is meant for a proxy in front of us.
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+/// `None` for another scheme too, which is meant for a proxy in front of us.
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

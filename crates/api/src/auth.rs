@@ -1,9 +1,9 @@
 //! A bearer token selects the tenant.
 
 use axum::extract::FromRequestParts;
-use axum::http::header;
 use axum::http::request::Parts;
 use changegraph_domain::TenantId;
+use changegraph_web::bearer_token;
 use utoipa::openapi::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 
@@ -16,15 +16,12 @@ impl FromRequestParts<Context> for Tenant {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
-        let missing =
-            || Problem::unauthorized("send a token from `changegraph token add` as a bearer token");
-        let Some(authorization) = parts.headers.get(header::AUTHORIZATION) else {
-            return context.public_tenant.map(Self).ok_or_else(missing);
+        let Some(token) = bearer_token(&parts.headers) else {
+            return context.public_tenant.map(Self).ok_or_else(|| {
+                Problem::unauthorized("send a token from `changegraph token add` as a bearer token")
+            });
         };
-        let (_, token) = (authorization.to_str().ok().and_then(|value| value.split_once(' ')))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or_else(missing)?;
-        let tenant = context.app.tenant_of_token(token.trim()).await?;
+        let tenant = context.app.tenant_of_token(token).await?;
         tenant
             .map(Self)
             .ok_or_else(|| Problem::unauthorized("the token is not known, or was removed"))
