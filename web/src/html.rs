@@ -72,6 +72,18 @@ pub(crate) fn prose(text: &str) -> Markup {
     Markup(html)
 }
 
+/// A model's sentence, which the validator has bounded, with what is in backticks as code.
+pub(crate) fn claim(text: &str) -> Markup {
+    let mut html = String::new();
+    for (index, part) in text.split('`').enumerate() {
+        let (open, close) = if index % 2 == 1 { ("<code>", "</code>") } else { ("", "") };
+        html += open;
+        escape_into(&mut html, part);
+        html += close;
+    }
+    Markup(html)
+}
+
 /// In UTC, until the script puts it in the reader's zone.
 pub(crate) fn time(at: &Time) -> Markup {
     time_element(at, "")
@@ -127,6 +139,11 @@ mod tests {
             "日本語日本語日本語 UTC &#60;b&#62; at <time datetime=\"2026-01-31T12:00:00Z\">2026-01-31 12:00 UTC</time>, \
              not 2026-13-31 12:00 UTC"
         );
+    }
+
+    #[test]
+    fn a_claims_backticks_become_code_that_is_always_closed() {
+        assert_eq!(claim("a `<b>` c `d").0, "a <code>&#60;b&#62;</code> c <code>d</code>");
     }
 
     #[test]

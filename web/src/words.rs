@@ -1,10 +1,12 @@
 //! What the pages call things.
 
+use changegraph_app::llm::DropReason;
 use changegraph_app::{Change, Shipped, Suspect};
 use changegraph_domain::episode::OnsetKind;
 use changegraph_domain::{CommitSha, Verdict};
 use changegraph_evidence::package::{ChangeRef, PenaltyReason, Reason};
 use chrono::TimeDelta;
+use serde_json::{Map, Value};
 
 use crate::html;
 
@@ -55,6 +57,26 @@ pub(crate) fn title_case(key: &str) -> String {
         first.make_ascii_uppercase();
     }
     words
+}
+
+pub(crate) fn dropped(reason: &DropReason) -> &'static str {
+    match reason {
+        DropReason::Uncited => "cited no evidence",
+        DropReason::InventedCitation => "cited evidence that does not exist",
+        DropReason::InventedPullRequest => "named a pull request that is not in the evidence",
+        DropReason::InventedCommit => "named a commit that is not in the evidence",
+        DropReason::InventedFile => "named a file that is not in the evidence",
+        DropReason::InventedSymbol => "named a symbol that is not in the evidence",
+        DropReason::ContradictsRanking => "contradicted the ranking",
+        DropReason::Empty => "lacked its text or its check",
+        DropReason::TooLong => "was too long",
+        DropReason::TooMany => "was one too many",
+    }
+}
+
+/// Those of a call to another MCP server.
+pub(crate) fn arguments(all: &Map<String, Value>) -> String {
+    all.iter().map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join(", ")
 }
 
 pub(crate) fn count(count: &usize, noun: &str) -> String {

@@ -55,6 +55,7 @@ async fn get_extra_evidence(
     State(app): State<App>,
     Path(id): Path<IncidentId>,
 ) -> Answer<Json<ExtraEvidenceList>> {
+    app.incident(tenant, id).await?;
     let items = app.extra_evidence(tenant, id).await?;
     let status = match app.mcp_client_status(tenant).await? {
         McpClientStatus::Off => ClientStatus::Off,

@@ -59,8 +59,8 @@ impl App {
         Ok(if is_served { McpClientStatus::On } else { McpClientStatus::NotConfigured })
     }
 
+    /// Empty for an incident that the tenant does not have.
     pub async fn extra_evidence(&self, tenant: TenantId, id: IncidentId) -> Result<Vec<Extra>> {
-        self.incident(tenant, id).await?;
         let stored = self.store.begin(tenant).await?.extra_evidence(id).await?;
         Ok(stored.into_iter().map(labelled).collect())
     }

@@ -58,6 +58,13 @@ impl Explanation {
 }
 
 impl Panel {
+    pub(super) fn noun(&self) -> &'static str {
+        match self.workflow {
+            Workflow::Explain => "explanation",
+            Workflow::Investigate => "investigation",
+        }
+    }
+
     /// `None` while another run would add nothing.
     pub(super) fn button(&self) -> Option<&'static str> {
         match (&self.progress, self.workflow) {

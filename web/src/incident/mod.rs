@@ -15,6 +15,7 @@ use axum::response::{Html, IntoResponse};
 use changegraph_app::{Analysis, App, Document, Incident, Listing};
 use changegraph_domain::snapshot::Snapshot;
 use changegraph_domain::{IncidentId, Verdict};
+use changegraph_evidence::extra::Extra;
 use changegraph_evidence::package::{Advice, Package};
 use serde::Deserialize;
 
@@ -32,6 +33,8 @@ const LARGEST_PAGE: usize = 140_000;
 const DETAILED_CANDIDATES: [usize; 3] = [10, 3, 1];
 const ANALYSES_READ: usize = 100;
 const WHY_NOT_SHOWN: usize = 15;
+/// Of one answer of another MCP server.
+const EXTRA_BYTES: usize = 3_000;
 
 #[derive(Clone, Copy, Deserialize)]
 pub(crate) struct Choice {
@@ -52,6 +55,7 @@ struct IncidentPage<'a> {
     /// `None` for the moment before the first ranking.
     ranking: Option<Ranking<'a>>,
     explanation: Explanation,
+    extra: Vec<Extra>,
     history: Vec<&'a Analysis>,
     detailed: usize,
 }
@@ -94,13 +98,16 @@ pub(crate) async fn show(
     let (tenant, id, Query(mut choice)) = (visitor.tenant, parse_id(&id)?, chosen?);
     let listing = Listing { limit: ANALYSES_READ, ..Listing::default() };
     let incident = app.incident(tenant, id).await?;
-    let (analyses, counts) =
-        tokio::try_join!(app.analyses(tenant, id, &listing), app.event_counts(tenant, &incident))?;
+    let (analyses, counts, extra) = tokio::try_join!(
+        app.analyses(tenant, id, &listing),
+        app.event_counts(tenant, &incident),
+        app.extra_evidence(tenant, id),
+    )?;
     let current = analyses.items.iter().map(|analysis| analysis.id).max();
     let input_hash = incident.analysis.as_ref().map(|it| it.input_hash.as_str());
     let explanation = Explanation::load(&app, tenant, id, input_hash).await?;
-    let frame =
-        Frame::live(&visitor, Section::Incidents, (&incident, current, &counts, &explanation))?;
+    let facts = (&incident, current, &counts, &explanation, &extra);
+    let frame = Frame::live(&visitor, Section::Incidents, facts)?;
     choice.analysis.take_if(|&mut analysis| Some(analysis) == current);
 
     let mut documents = None;
@@ -118,6 +125,7 @@ pub(crate) async fn show(
         ranking: (documents.as_ref())
             .map(|(package, snapshot)| Ranking::new(&incident, package, snapshot, &counts)),
         explanation,
+        extra,
         history: history::turning_points(&analyses.items),
         detailed: 0,
     };

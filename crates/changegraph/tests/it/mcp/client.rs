@@ -38,6 +38,9 @@ fn an_answer_is_attached_with_its_source_and_changes_no_ranking() {
             ["evidence", "snapshot", "analyses"].map(|route| tenant.get(&tenant.newest(route)).text)
         };
         let before = ranking();
+        let id = newest(tenant)["incident_id"].as_str().unwrap().to_owned();
+        let page = || get(&format!("{}/incidents/{id}", tenant.url), Some(&tenant.token)).text;
+        assert!(!page().contains("From other servers"));
 
         let items = tenant.gather_extra_evidence();
 
@@ -51,6 +54,15 @@ fn an_answer_is_attached_with_its_source_and_changes_no_ranking() {
         let package = tenant.call("get_evidence_package", &newest(tenant)).unwrap();
         assert_eq!(package["extra_evidence"], json!(items));
         assert_eq!(ranking(), before);
+        let html = page();
+        let (_, section) = html.split_once("From other servers").unwrap();
+        for text in [
+            "<b>itself</b> <code>list_incidents</code>",
+            "service: &#34;web&#34;",
+            "&#34;first_suspect&#34;",
+        ] {
+            assert!(section.contains(text), "{section}");
+        }
     });
 }
 
