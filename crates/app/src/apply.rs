@@ -12,10 +12,10 @@ use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
 use crate::sync::{self, Step};
-use crate::{App, Catalog, Result, causes, github_app, incidents, telemetry};
+use crate::{App, Catalog, Result, causes, failpoint, github_app, incidents, telemetry};
 
-const BATCH_DELIVERIES: i64 = 200;
-const BATCH_BYTES: i64 = 8 << 20;
+pub(crate) const BATCH_DELIVERIES: i64 = 200;
+pub(crate) const BATCH_BYTES: i64 = 8 << 20;
 /// Vendors send several webhooks for one event. This lets them share a ranking.
 pub(crate) const RANK_DELAY: TimeDelta = TimeDelta::milliseconds(100);
 
@@ -48,12 +48,12 @@ struct Touched {
 
 impl App {
     /// Applies one batch of a tenant's inbox. False if it was empty, or another worker has it.
-    pub(crate) async fn apply_batch(&self, tenant: TenantId) -> Result<bool> {
+    pub(crate) async fn apply_batch(&self, tenant: TenantId, limit: i64) -> Result<bool> {
         let mut tx = self.store.begin(tenant).await?;
         if !tx.try_lock_graph().await? {
             return Ok(false);
         }
-        let deliveries = tx.pending_deliveries(BATCH_DELIVERIES, BATCH_BYTES).await?;
+        let deliveries = tx.pending_deliveries(limit, BATCH_BYTES).await?;
         if deliveries.is_empty() {
             return Ok(false);
         }
@@ -137,16 +137,14 @@ impl Batch {
     }
 
     async fn deliver(&mut self, tx: &mut Tx, delivery: PendingDelivery) -> Applied {
+        failpoint::reach("apply", &delivery.body);
         github_app::notice(tx, &delivery).await?;
         let PendingDelivery {
             connection, provider, watched_environments, event, origin, body, ..
         } = delivery;
         // On a thread of its own, a huge body stalls no request and a panic ends no worker.
-        let normalized = tokio::task::spawn_blocking(move || -> anyhow::Result<_> {
-            let events =
-                changegraph_adapters::normalize(provider, &event, origin.as_deref(), &body)?;
-            Ok(Scrubbed::new(events)?)
-        });
+        let normalized =
+            tokio::task::spawn_blocking(move || read(provider, &event, origin.as_deref(), &body));
         let events = match normalized.await.map_err(anyhow::Error::from).flatten() {
             Ok(events) => events,
             Err(error) => return Ok(Err(format!("{error:#}"))),
@@ -162,6 +160,17 @@ impl Batch {
         )
         .await
     }
+}
+
+/// All that is done with a body's own bytes.
+pub(crate) fn read(
+    provider: Provider,
+    event: &str,
+    origin: Option<&str>,
+    body: &[u8],
+) -> anyhow::Result<Scrubbed<Vec<GraphEvent>>> {
+    failpoint::reach("read", body);
+    Ok(Scrubbed::new(changegraph_adapters::normalize(provider, event, origin, body)?)?)
 }
 
 async fn save(

@@ -16,6 +16,7 @@ use chrono::{SecondsFormat, TimeDelta, Utc};
 use serde_json::{Map, Value};
 use tokio::task::JoinSet;
 
+use crate::supervise::keep_running;
 use crate::worker::retry_after;
 use crate::{App, Error, Result};
 
@@ -70,20 +71,21 @@ impl App {
         let McpClient::On(registry) = &self.mcp_client else { return };
         let mut loops = JoinSet::new();
         for slug in registry.tenants() {
-            let tools = registry.tools_of(slug).cloned().collect();
-            loops.spawn(self.clone().gather_for(slug.to_owned(), tools));
+            let tools: Vec<_> = registry.tools_of(slug).cloned().collect();
+            let (app, slug) = (self.clone(), slug.to_owned());
+            loops.spawn(async move {
+                keep_running("extra evidence", || app.gather_for(&slug, &tools)).await;
+            });
         }
-        while let Some(Err(panic)) = loops.join_next().await {
-            tracing::error!("a tenant gets no more extra evidence until a restart: {panic}");
-        }
+        loops.join_all().await;
     }
 
-    async fn gather_for(self, slug: String, tools: Vec<AllowedTool>) {
-        if let Err(Error::NotFound(_)) = self.tenant(&slug).await {
+    async fn gather_for(&self, slug: &str, tools: &[AllowedTool]) {
+        if let Err(Error::NotFound(_)) = self.tenant(slug).await {
             tracing::warn!("the MCP registry names the tenant {slug:?}, which does not exist yet");
         }
         loop {
-            match self.inquire(&slug, &tools).await {
+            match self.inquire(slug, tools).await {
                 Ok(true) => continue,
                 Ok(false) => {}
                 Err(error) => tracing::error!("extra evidence could not be gathered: {error:#}"),

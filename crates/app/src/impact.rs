@@ -9,7 +9,7 @@ use changegraph_detect::{History, Report};
 use changegraph_domain::snapshot::{CodeChange, Impact};
 use changegraph_domain::{CommitSha, MirrorId, TenantId};
 use changegraph_enrich::{Delivered, Span, gist};
-use changegraph_git::Repository;
+use changegraph_git::{Edition, Repository};
 use changegraph_scrub::Scrubbed;
 use changegraph_store::Tx;
 use chrono::TimeDelta;
@@ -27,7 +27,7 @@ const REMEMBERED_REPORTS: usize = 200;
 /// A rebased pull request's push and its merge are seconds apart.
 const AROUND_A_MERGE: TimeDelta = TimeDelta::hours(1);
 
-type Remembered = HashMap<(MirrorId, Span), Arc<Scrubbed<Report>>>;
+type Remembered = HashMap<((MirrorId, Edition), Span), Arc<Scrubbed<Report>>>;
 
 /// Parses are cached on disk by blob ID, beside each mirror. This also spares resolving them again.
 pub(crate) struct Reports {
@@ -44,7 +44,7 @@ impl Default for Reports {
 /// Reports on the changes of one mirror. Its methods block.
 pub(crate) struct Reporter<'a> {
     reports: &'a Reports,
-    mirror: MirrorId,
+    mirror: (MirrorId, Edition),
     git: Repository,
     history: History,
     delivered: &'a Delivered,
@@ -57,12 +57,13 @@ impl Reports {
         delivered: &'a Delivered,
     ) -> anyhow::Result<Reporter<'a>> {
         let git = remote.mirror.repository().context("the mirror is gone")?;
+        let mirror = (remote.id, remote.mirror.edition().context("the mirror is gone")?);
         let history = History::open(git.dir(), Some(&remote.mirror.cache_dir()))?;
-        Ok(Reporter { reports: self, mirror: remote.id, git, history, delivered })
+        Ok(Reporter { reports: self, mirror, git, history, delivered })
     }
 
     pub(crate) fn forget_all_but(&self, mirrors: &HashSet<MirrorId>) {
-        self.recent().retain(|(mirror, _), _| mirrors.contains(mirror));
+        self.recent().retain(|((mirror, _), _), _| mirrors.contains(mirror));
     }
 
     fn recent(&self) -> MutexGuard<'_, Remembered> {
@@ -119,7 +120,9 @@ impl App {
                 remote.fetch(std::slice::from_ref(&sha))?;
                 anyhow::ensure!(remote.has(&sha), "the repository no longer has commit {sha}");
             }
-            reports.reporter(&remote, &delivered)?.report(&sha)
+            let report = reports.reporter(&remote, &delivered)?.report(&sha);
+            remote.ensure_undisturbed()?;
+            report
         });
         report
             .await

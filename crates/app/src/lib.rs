@@ -10,6 +10,7 @@ mod difference;
 mod doctor;
 mod error;
 mod extra_evidence;
+mod failpoint;
 mod github_app;
 mod health;
 mod impact;
@@ -17,6 +18,7 @@ mod incidents;
 mod key;
 mod mirrors;
 mod notify;
+mod poison;
 mod rank;
 mod read;
 mod receive;
@@ -25,6 +27,7 @@ mod request_id;
 mod retention;
 mod sessions;
 mod shipping;
+mod supervise;
 mod sync;
 mod telemetry;
 mod worker;
@@ -44,8 +47,8 @@ use changegraph_store::Store;
 pub use changegraph_store::backup::{BackupFile, Contents};
 pub use changegraph_store::{
     Analysis, AnalysisDigest, Change, Claim, Connection, DeadLetter, Deploy, Destination, Document,
-    Incident, IncidentCause, IncidentFilter, Position, Release, RunSelection, RunStatus,
-    ServiceMapping, Suspect, SyncProgress, Tenant, TimelineEntry, Token,
+    Incident, IncidentCause, IncidentFilter, PoolLimits, Position, Release, RunSelection,
+    RunStatus, ServiceMapping, Suspect, SyncProgress, Tenant, TimelineEntry, Token,
 };
 use changegraph_vendors::http::BaseUrl;
 use chrono::TimeDelta;
@@ -60,6 +63,7 @@ use impact::Reports;
 use key::Key;
 pub use key::KeySource;
 pub use notify::AddedDestination;
+pub use poison::taste_deliveries;
 pub use read::{Listing, Page, Status};
 pub use receive::{Intake, webhook_path};
 pub use request_id::RequestId;
@@ -76,9 +80,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Settings {
     pub database_url: SecretString,
+    pub pool: PoolLimits,
     pub key: KeySource,
     pub model: std::result::Result<llm::Settings, llm::NotConfigured>,
     pub mirrors_dir: PathBuf,
+    pub max_mirror_mib: u32,
     /// How long a release must serve without an issue to be its last known good.
     pub soak_minutes: u32,
     /// How often each vendor's API is asked for what its webhooks missed.
@@ -88,6 +94,8 @@ pub struct Settings {
     /// How long a first suspect must hold before it is sent.
     pub notify_delay: TimeDelta,
     pub retention: Retention,
+    /// A program, and the argument with which it runs [`taste_deliveries`].
+    pub taster: (PathBuf, &'static str),
 }
 
 /// Cheap to clone.
@@ -97,11 +105,13 @@ pub struct App {
     key: Arc<Key>,
     model: Arc<std::result::Result<llm::Settings, llm::NotConfigured>>,
     mirrors_dir: Arc<PathBuf>,
+    max_mirror_mib: u32,
     soak_minutes: u32,
     reconcile_every: TimeDelta,
     public_url: Option<BaseUrl>,
     notify_delay: TimeDelta,
     retention: Retention,
+    taster: Arc<(PathBuf, &'static str)>,
     reports: Arc<Reports>,
     vitals: Arc<Vitals>,
     app_clients: Arc<github_app::Clients>,
@@ -113,7 +123,7 @@ pub struct App {
 impl App {
     /// Connects, migrates, and checks the key against the database.
     pub async fn open(settings: Settings) -> Result<Self> {
-        let store = Store::open(settings.database_url.expose_secret()).await?;
+        let store = Store::open(settings.database_url.expose_secret(), settings.pool).await?;
         if let Err(mistake @ llm::NotConfigured::Invalid(_)) = &settings.model {
             tracing::warn!("{mistake}");
         }
@@ -123,11 +133,13 @@ impl App {
             vitals: Arc::new(Vitals::new(&store)),
             store,
             mirrors_dir: Arc::new(settings.mirrors_dir),
+            max_mirror_mib: settings.max_mirror_mib,
             soak_minutes: settings.soak_minutes,
             reconcile_every: settings.reconcile_every,
             public_url: settings.public_url,
             notify_delay: settings.notify_delay,
             retention: settings.retention,
+            taster: Arc::new(settings.taster),
             reports: Arc::default(),
             app_clients: Arc::default(),
             mcp_client: McpClient::Off,

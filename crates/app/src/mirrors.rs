@@ -1,7 +1,5 @@
 //! This process's copies of the repositories that the operator or an App's installation added.
 
-use std::io::{self, ErrorKind};
-use std::iter::repeat_with;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -13,7 +11,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{App, Error, Result};
 
-const DELETE_RETRIES: usize = 20;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -21,11 +18,18 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
 pub(crate) struct Remote {
     pub(crate) id: MirrorId,
     pub(crate) mirror: Mirror,
+    app: App,
+    tenant: TenantId,
     url: SecretString,
     /// Where to ask for a token, which is not done until one is needed.
-    installation: Option<(App, TenantId, ConnectionId)>,
+    installation: Option<ConnectionId>,
     stop: CancellationToken,
 }
+
+/// What was read from a mirror cannot be trusted. Reading it again will mend the mirror first.
+#[derive(Debug, thiserror::Error)]
+#[error("the mirror was deleted or altered while it was being read")]
+pub(crate) struct Disturbed;
 
 impl Remote {
     /// Whether the mirror has a commit already.
@@ -34,12 +38,60 @@ impl Remote {
     }
 
     pub(crate) fn fetch(&self, wanted: &[CommitSha]) -> changegraph_git::Result<Repository> {
-        self.reach(FETCH_TIMEOUT, |origin, stop| self.mirror.fetch(origin, wanted, stop))
+        self.write(|origin, stop| self.mirror.fetch(origin, wanted, stop))
+    }
+
+    /// As [`Self::fetch`], for a mirror that could not be read.
+    pub(crate) fn mend(&self, wanted: &[CommitSha]) -> changegraph_git::Result<Repository> {
+        self.write(|origin, stop| self.mirror.mend(origin, wanted, stop))
     }
 
     /// Succeeds if a fetch would be let in.
     pub(crate) fn probe(&self) -> changegraph_git::Result<()> {
-        self.reach(PROBE_TIMEOUT, |origin, stop| origin.probe(stop))
+        match self.mirror.exceeded_limit() {
+            Some(mib) => Err(GitError::TooLarge(mib)),
+            None => self.reach(PROBE_TIMEOUT, |origin, stop| origin.probe(stop)),
+        }
+    }
+
+    /// Call this after reading: to git, an object that was lost can look like one that never was.
+    pub(crate) fn ensure_undisturbed(&self) -> std::result::Result<(), Disturbed> {
+        if !self.mirror.was_disturbed() {
+            return Ok(());
+        }
+        self.discard_if_removed();
+        Err(Disturbed)
+    }
+
+    fn write(
+        &self,
+        fetch: impl Fn(Origin<'_>, &dyn Fn() -> bool) -> changegraph_git::Result<Repository>,
+    ) -> changegraph_git::Result<Repository> {
+        let fetched = self.reach(FETCH_TIMEOUT, &fetch);
+        if self.discard_if_removed() {
+            return Err(GitError::Deleted);
+        }
+        let Err(GitError::Deleted) = fetched else { return fetched };
+        let fetched = self.reach(FETCH_TIMEOUT, &fetch);
+        if self.discard_if_removed() { Err(GitError::Deleted) } else { fetched }
+    }
+
+    /// A removal commits and then deletes, and we write and then ask. So no folder outlasts both.
+    fn discard_if_removed(&self) -> bool {
+        let mirrors = async { self.app.store.begin(self.tenant).await?.mirrors().await };
+        let mirrors = Handle::current().block_on(mirrors);
+        let is_removed = mirrors.is_ok_and(|all| all.iter().all(|it| it.id != self.id));
+        if is_removed {
+            if let Err(error) = self.app.delete_mirrors(self.tenant, Some(self.id)) {
+                tracing::warn!(
+                    "a removed mirror is still on disk: {:#}",
+                    anyhow::Error::from(error)
+                );
+            }
+            // This fails, as it should, while the tenant has another.
+            let _ = std::fs::remove_dir(self.app.mirror_dir(self.tenant, None));
+        }
+        is_removed
     }
 
     fn reach<T>(
@@ -47,8 +99,9 @@ impl Remote {
         timeout: Duration,
         call: impl FnOnce(Origin<'_>, &dyn Fn() -> bool) -> changegraph_git::Result<T>,
     ) -> changegraph_git::Result<T> {
-        let token = self.installation.as_ref().map(|(app, tenant, connection)| {
-            let asked = self.stop.run_until_cancelled(app.installation_token(*tenant, *connection));
+        let token = self.installation.map(|connection| {
+            let asked =
+                self.stop.run_until_cancelled(self.app.installation_token(self.tenant, connection));
             let answer = Handle::current().block_on(asked).ok_or(GitError::Stopped)?;
             answer.map_err(|error| GitError::NoToken(error.to_string()))
         });
@@ -70,10 +123,12 @@ impl App {
         stop: &CancellationToken,
     ) -> Result<Remote> {
         Ok(Remote {
+            mirror: Mirror::at(self.mirror_dir(tenant, Some(added.id)), self.max_mirror_mib),
+            app: self.clone(),
+            tenant,
             id: added.id,
-            mirror: Mirror::at(self.mirror_dir(tenant, Some(added.id))),
             url: self.key.open(&added.sealed_url, added.id.uuid())?,
-            installation: added.installation.map(|connection| (self.clone(), tenant, connection)),
+            installation: added.installation,
             stop: stop.clone(),
         })
     }
@@ -97,19 +152,7 @@ impl App {
     /// Deletes one of a tenant's mirrors from this machine, or all of them.
     pub(crate) fn delete_mirrors(&self, tenant: TenantId, id: Option<MirrorId>) -> Result<()> {
         let path = self.mirror_dir(tenant, id);
-        // A fetch that is under way may add a file behind the walk.
-        let is_raced = |tried: &io::Result<()>| {
-            tried.as_ref().is_err_and(|it| it.kind() == ErrorKind::DirectoryNotEmpty)
-        };
-        let remove = || std::fs::remove_dir_all(&path);
-        match repeat_with(remove)
-            .take(DELETE_RETRIES)
-            .find(|it| !is_raced(it))
-            .unwrap_or_else(remove)
-        {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::File { path, cause }),
-            _ => Ok(()),
-        }
+        Mirror::delete(&path).map_err(|cause| Error::File { path, cause })
     }
 
     fn mirror_dir(&self, tenant: TenantId, id: Option<MirrorId>) -> PathBuf {

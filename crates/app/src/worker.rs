@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::anyhow;
 use changegraph_domain::TenantId;
 use changegraph_scrub::scrub;
 use changegraph_store::{Job, Lane, Lease};
@@ -12,7 +13,9 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use crate::{App, Result, telemetry};
+use crate::mirrors::Disturbed;
+use crate::supervise::keep_running;
+use crate::{App, Result, failpoint, telemetry};
 
 /// How often idle loops look for work that another process left.
 const POLL: Duration = Duration::from_millis(100);
@@ -26,21 +29,32 @@ const RUNNING_SYNCS: usize = 64;
 const RUNNING_SYNCS_PER_TENANT: i32 = 3;
 const RUNNING_NOTIFIERS: usize = 64;
 const RUNNING_NOTIFIERS_PER_TENANT: i32 = 8;
-const LEASE: TimeDelta = TimeDelta::seconds(15);
-const RENEW_EVERY: Duration = Duration::from_secs(4);
+const LEASE: TimeDelta = TimeDelta::seconds(10);
+const RENEW_EVERY: Duration = Duration::from_secs(2);
+const SETTLE_ATTEMPTS: usize = 4;
+/// How long a job that is told to stop may take over that, before it is handed back regardless.
+const STOP_PATIENCE: Duration = Duration::from_secs(2);
+/// With the database out of reach, jobs are not handed back, and their leases run out.
+const HAND_BACK_PATIENCE: Duration = Duration::from_secs(8);
 /// The wait after each failure in a row. After the last, the job rests until it is asked for again.
 const RETRY_SECONDS: [i64; 8] = [2, 10, 30, 120, 600, 1800, 3600, 14_400];
 
 impl App {
     /// Applies deliveries and runs jobs until `stop` is cancelled, then hands back what is unfinished.
     pub async fn work(&self, stop: CancellationToken) {
-        let inbox = stop.run_until_cancelled(self.drain_inbox());
-        let expiry = stop.run_until_cancelled(self.enforce_retention());
+        let inbox = stop.run_until_cancelled(keep_running("inbox", || self.drain_inbox()));
+        let expiry =
+            stop.run_until_cancelled(keep_running("retention", || self.enforce_retention()));
         let extra = stop.run_until_cancelled(self.gather_extra_evidence());
-        let jobs = self.run_jobs(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT), &stop);
-        let syncs = self.run_jobs(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT), &stop);
-        let notifiers =
-            self.run_jobs(Lane::Notify, (RUNNING_NOTIFIERS, RUNNING_NOTIFIERS_PER_TENANT), &stop);
+        let lane = async |lane, slots| {
+            tokio::select! {
+                () = keep_running("jobs", || self.run_jobs(lane, slots, &stop)) => {}
+                () = overdue(&stop, HAND_BACK_PATIENCE) => {}
+            }
+        };
+        let jobs = lane(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT));
+        let syncs = lane(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT));
+        let notifiers = lane(Lane::Notify, (RUNNING_NOTIFIERS, RUNNING_NOTIFIERS_PER_TENANT));
         tokio::join!(inbox, expiry, extra, jobs, syncs, notifiers);
     }
 
@@ -61,8 +75,12 @@ impl App {
     }
 
     async fn drain_inbox(&self) {
+        while let Err(error) = self.set_aside_fatal_deliveries().await {
+            pause_after("deliveries could not be read", error).await;
+        }
         loop {
             self.vitals.beat("inbox");
+            failpoint::reach("inbox", &[]);
             match self.apply_a_batch_per_tenant().await {
                 Ok(true) => {}
                 Ok(false) => drop(tokio::time::timeout(POLL, self.inbox_filled.notified()).await),
@@ -76,7 +94,7 @@ impl App {
         let (mut progressed, mut failure) = (false, None);
         for tenant in self.store.tenants_with_deliveries().await? {
             self.vitals.beat("inbox");
-            match self.apply_batch(tenant).await {
+            match self.apply_or_isolate(tenant).await {
                 Ok(applied) => progressed |= applied,
                 Err(error) => failure = Some(error),
             }
@@ -93,6 +111,7 @@ impl App {
         let mut running = JoinSet::new();
         while !stop.is_cancelled() {
             self.vitals.beat(lane.name());
+            failpoint::reach("jobs", &[]);
             if running.len() < slots {
                 match self.store.lease_job(lane, LEASE, per_tenant).await {
                     Ok(Some(lease)) => {
@@ -108,7 +127,7 @@ impl App {
                 () = sleep(POLL) => {}
             }
         }
-        running.join_all().await;
+        while running.join_next().await.is_some() {}
     }
 
     // At this level the span is there whenever anything is logged.
@@ -116,27 +135,42 @@ impl App {
         fields(tenant = %lease.tenant, job = %lease.job.kind(), subject = %lease.job.subject()))]
     async fn run_leased(self, lease: Lease, stop: CancellationToken) {
         let started = Instant::now();
-        // A task of its own turns a panic into a failure like any other.
-        let mut job = tokio::spawn(self.clone().run(lease, stop.clone()).in_current_span());
-        let outcome = loop {
-            tokio::select! {
-                joined = &mut job => break joined.map_err(anyhow::Error::from).flatten(),
-                () = sleep(RENEW_EVERY) => if let Ok(false) = self.renew(&lease).await {
-                    stop.cancel();
-                },
-            }
+        let _ends_its_threads = stop.drop_guard_ref();
+        // On a task of its own, a job that computes for long holds up no renewal.
+        let mut job = JoinSet::new();
+        job.spawn(self.clone().run(lease, stop.clone()).in_current_span());
+        let outcome = tokio::select! {
+            Some(joined) = job.join_next() => joined.map_err(anyhow::Error::from).flatten(),
+            () = self.keep_lease(&lease, &stop) => Err(anyhow!("the job did not stop in time")),
         };
+        drop(job);
         telemetry::job_ran(lease.job, outcome.is_ok(), started.elapsed());
-        // If this fails too, the lease runs out and the job is run again.
-        if let Err(error) = self.settle(&lease, outcome, &stop).await {
-            pause_after("a job's outcome could not be recorded", error).await;
+        // If every attempt fails, the lease runs out and the job is run again.
+        for _ in 0..SETTLE_ATTEMPTS {
+            match self.settle(&lease, &outcome, &stop).await {
+                Ok(()) => return,
+                Err(error) => pause_after("a job's outcome could not be recorded", error).await,
+            }
         }
+    }
+
+    /// Stops the job if another worker has taken it. Ends once a stopped job is overdue.
+    async fn keep_lease(&self, lease: &Lease, stop: &CancellationToken) {
+        let renewals = async {
+            sleep(RENEW_EVERY).await;
+            while !matches!(self.renew(lease).await, Ok(false)) {
+                sleep(RENEW_EVERY).await;
+            }
+            stop.cancel();
+        };
+        tokio::join!(stop.run_until_cancelled(renewals), overdue(stop, STOP_PATIENCE));
     }
 
     async fn run(self, lease: Lease, stop: CancellationToken) -> anyhow::Result<()> {
         anyhow::ensure!(lease.failures as usize <= RETRY_SECONDS.len(), "its worker kept stopping");
+        failpoint::reach("job", &[]);
         match lease.job {
-            Job::RankIncident(id) => self.rank(lease.tenant, id, &stop).await,
+            Job::RankIncident(id) => self.rank(&lease, id, &stop).await,
             Job::FetchMirror(id) => self.fetch_mirror(lease.tenant, id, &stop).await,
             Job::SyncConnection(id) => self.sync(lease.tenant, id, &stop).await,
             Job::Notify(id) => self.notify(&lease, id, &stop).await,
@@ -153,13 +187,19 @@ impl App {
     async fn settle(
         &self,
         lease: &Lease,
-        outcome: anyhow::Result<()>,
+        outcome: &anyhow::Result<()>,
         stop: &CancellationToken,
     ) -> Result<()> {
+        let is_blameless = outcome.as_ref().is_err_and(is_passing);
+        if let (Err(error), true) = (outcome, is_blameless) {
+            tracing::warn!("a job is run again: {error:#}");
+            stop.run_until_cancelled(sleep(PAUSE_AFTER_ERROR)).await;
+        }
         let mut tx = self.store.begin(lease.tenant).await?;
         match outcome {
             Ok(()) => tx.finish(lease).await?,
-            Err(_) if stop.is_cancelled() => tx.release(lease).await?,
+            // It uses up no attempt, and stays pending: its ranks are not current.
+            Err(_) if is_blameless || stop.is_cancelled() => tx.release(lease).await?,
             Err(error) => {
                 let error = scrub(&format!("{error:#}")).into_owned();
                 tracing::warn!(%error, "a job failed");
@@ -168,6 +208,20 @@ impl App {
         }
         Ok(tx.commit().await?)
     }
+}
+
+/// Whether a job's error came from its surroundings, and says nothing about its next run.
+fn is_passing(error: &anyhow::Error) -> bool {
+    let store = match error.downcast_ref() {
+        Some(crate::Error::Store(error)) => Some(error),
+        _ => error.downcast_ref(),
+    };
+    store.is_some_and(changegraph_store::Error::is_outage) || error.is::<Disturbed>()
+}
+
+async fn overdue(stop: &CancellationToken, patience: Duration) {
+    stop.cancelled().await;
+    sleep(patience).await;
 }
 
 /// The wait after a failure that follows `failures` others. `None` when that was the last attempt.

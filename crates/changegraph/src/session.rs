@@ -1,9 +1,10 @@
 //! Gives a command its database, starting the private Postgres if no other is configured.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use changegraph_app::{App, Settings};
+use changegraph_app::{App, PoolLimits, Settings};
 use changegraph_private_postgres::Cluster;
 use secrecy::SecretString;
 use tokio::runtime::Handle;
@@ -13,6 +14,10 @@ use crate::config::Config;
 
 /// The hidden subcommand under which this program supervises the private Postgres.
 pub(crate) const WATCHER: &str = "watch-postgres";
+/// The hidden subcommand under which it tries out deliveries that may be fatal to read.
+pub(crate) const TASTER: &str = "taste-deliveries";
+/// Enough for a fetch to end its git. What still computes after that has been handed back.
+const THREAD_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A database that is opened by the first call that needs it.
 pub(crate) struct OnDemand {
@@ -49,14 +54,34 @@ pub(crate) fn with_app(
     config: &Config,
     command: impl AsyncFnOnce(&App) -> Result<()>,
 ) -> Result<()> {
-    // Dropped last: if nothing else uses the private Postgres, it has stopped when we return.
-    let (cluster, settings) = prepare(config)?;
-    tokio::runtime::Runtime::new()?.block_on(async {
+    run(prepare(config)?, command)
+}
+
+/// As [`with_app`], but gives up on a database that hangs, since nobody is there to interrupt it.
+pub(crate) fn with_unattended_app(
+    config: &Config,
+    command: impl AsyncFnOnce(&App) -> Result<()>,
+) -> Result<()> {
+    let timeout = config.database_timeout()?;
+    let (cluster, mut settings) = prepare(config)?;
+    settings.pool.timeout = Some(timeout);
+    run((cluster, settings), command)
+}
+
+/// The cluster is dropped last: if nothing else uses the private Postgres, it has stopped on return.
+fn run(
+    (cluster, settings): (Option<Cluster>, Settings),
+    command: impl AsyncFnOnce(&App) -> Result<()>,
+) -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
         let app = open(settings, cluster.as_ref()).await?;
         let result = command(&app).await;
         app.close().await;
         result
-    })
+    });
+    runtime.shutdown_timeout(THREAD_PATIENCE);
+    result
 }
 
 fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
@@ -65,17 +90,22 @@ fn prepare(config: &Config) -> Result<(Option<Cluster>, Settings)> {
     let reconcile_every = config.reconcile_every()?;
     let retention = config.retention()?;
     let (public_url, notify_delay) = (config.public_url()?, config.notify_delay()?);
+    let pool = PoolLimits { connections: config.database_connections()?, timeout: None };
+    let max_mirror_mib = config.max_mirror_mib()?;
     let (cluster, database_url) = database(config, &data_dir)?;
     let settings = Settings {
         database_url,
+        pool,
         key,
         model: config.model(),
         mirrors_dir: data_dir.join("mirrors"),
+        max_mirror_mib,
         soak_minutes,
         reconcile_every,
         public_url,
         notify_delay,
         retention,
+        taster: (std::env::current_exe()?, TASTER),
     };
     Ok((cluster, settings))
 }
@@ -114,5 +144,6 @@ fn start_private_postgres(config: &Config, data_dir: &Path) -> Result<Cluster> {
         download_dir: config.cache_dir().unwrap_or_else(|| data_dir.join("cache")),
         watcher: vec![std::env::current_exe()?.into(), WATCHER.into()],
     };
-    Cluster::start(&settings).context("could not start the private Postgres")
+    let cluster = Cluster::start(&settings).context("could not start the private Postgres")?;
+    Ok(cluster.kept_running(settings))
 }

@@ -24,7 +24,7 @@ pub use checkout::{Checkout, Status};
 pub use command::version;
 pub use history::{Commit, FileChange};
 pub use listing::{Content, Entry};
-pub use mirror::Mirror;
+pub use mirror::{Edition, Mirror};
 pub use origin::Origin;
 pub use repository::Repository;
 
@@ -40,6 +40,10 @@ pub enum Error {
     MissingObject(String),
     #[error("git fetch was stopped before it finished")]
     Stopped,
+    #[error("the mirror was deleted during the fetch")]
+    Deleted,
+    #[error("it is larger than the {0} MiB that CHANGEGRAPH_MAX_MIRROR_MIB allows")]
+    TooLarge(u32),
     #[error("there is no token to fetch with: {0}")]
     NoToken(String),
     #[error(transparent)]

@@ -11,6 +11,7 @@ use nix::sys::signal::kill;
 
 use crate::account::Account;
 use crate::error::Error;
+use crate::keeper::Keeper;
 use crate::layout::Layout;
 use crate::lock::{Lock, Role};
 use crate::socket::Socket;
@@ -46,6 +47,7 @@ pub struct Cluster {
     turn: Lock,
     watcher: Lock,
     server: Lock,
+    keeper: Option<Keeper>,
 }
 
 impl Cluster {
@@ -59,6 +61,7 @@ impl Cluster {
             turn: Lock::open(&layout, Role::Turn)?,
             watcher: Lock::open(&layout, Role::Watcher)?,
             server: Lock::open(&layout, Role::Server)?,
+            keeper: None,
         };
         cluster.in_turn(|| {
             // This waits out a shutdown in progress.
@@ -66,6 +69,12 @@ impl Cluster {
             cluster.bring_up(settings, &layout)
         })?;
         Ok(cluster)
+    }
+
+    /// For as long as this holder lasts, starts the server again whenever it has stopped.
+    pub fn kept_running(mut self, settings: Settings) -> Cluster {
+        self.keeper = Some(Keeper::start(settings, self.socket.clone()));
+        self
     }
 
     /// The superuser's URL for the `postgres` database. It stays valid if the server restarts.
@@ -133,13 +142,14 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
+        drop(self.keeper.take());
         if let Err(error) = self.in_turn(|| self.leave()) {
             tracing::warn!(%error, "could not wait for the private Postgres to stop");
         }
     }
 }
 
-fn start_watcher_if_absent(
+pub(crate) fn start_watcher_if_absent(
     settings: &Settings,
     layout: &Layout,
 ) -> Result<Option<JoinHandle<()>>, Error> {

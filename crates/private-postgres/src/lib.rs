@@ -9,6 +9,7 @@ mod cluster;
 mod discovery;
 mod download;
 mod error;
+mod keeper;
 mod layout;
 mod lock;
 mod pid_file;

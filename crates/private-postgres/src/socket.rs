@@ -25,7 +25,7 @@ const TERMINATE_MESSAGE: &[u8] = b"X\0\0\0\x04";
 const CANNOT_CONNECT_NOW: &[u8] = b"C57P03\0";
 const GREETING_PATIENCE: Duration = Duration::from_secs(5);
 
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Socket {
     folder: String,
 }

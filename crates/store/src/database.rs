@@ -1,46 +1,58 @@
 //! Connecting, migrating, and transactions.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use changegraph_domain::{TenantId, stable_uuid};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres, Transaction,
-};
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
 use uuid::Uuid;
 
 use crate::error::sqlstate;
+use crate::link::{Link, Transaction};
 use crate::{Error, Result};
 
-const MAX_CONNECTIONS: u32 = 20;
 /// With Postgres down, a webhook is refused after this long.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long past a statement's timeout we wait for Postgres to say so.
+const ANSWER_GRACE: Duration = Duration::from_secs(1);
+const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 const INSUFFICIENT_PRIVILEGE: &str = "42501";
+
+#[derive(Debug, Clone, Copy)]
+pub struct PoolLimits {
+    pub connections: NonZeroU32,
+    /// For each statement, and for a pause within a transaction.
+    pub timeout: Option<Duration>,
+}
 
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    timeout: Option<Duration>,
 }
 
 /// One tenant's transaction. Dropping it rolls it back.
 pub struct Tx {
-    inner: Transaction<'static, Postgres>,
+    inner: Transaction,
     tenant: TenantId,
 }
 
 impl Store {
     /// Connects, and brings the schema up to date. Any number of processes may do so at once.
-    pub async fn open(url: &str) -> Result<Self> {
+    pub async fn open(url: &str, limits: PoolLimits) -> Result<Self> {
         let options = url.parse::<PgConnectOptions>()?.application_name("changegraph");
-        let options = options.disable_statement_logging();
+        // PgBouncer refuses that setting, and no float is read as text.
+        let options = options.disable_statement_logging().extra_float_digits(None);
         migrate(&options).await?;
-        let pool =
-            PgPoolOptions::new().max_connections(MAX_CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT);
-        Ok(Self { pool: pool.connect_lazy_with(options) })
+        let pool = PgPoolOptions::new()
+            .max_connections(limits.connections.get())
+            .acquire_timeout(ACQUIRE_TIMEOUT);
+        Ok(Self { pool: pool.connect_lazy_with(options), timeout: limits.timeout })
     }
 
     pub async fn close(&self) {
-        self.pool.close().await;
+        let _ = tokio::time::timeout(CLOSE_PATIENCE, self.pool.close()).await;
     }
 
     pub(crate) fn connect_options(&self) -> PgConnectOptions {
@@ -52,34 +64,45 @@ impl Store {
     }
 
     /// A transaction that sees no tenant's rows, for the functions that find a tenant.
-    pub(crate) async fn begin_lookup(&self) -> Result<Transaction<'static, Postgres>> {
+    pub(crate) async fn begin_lookup(&self) -> Result<Transaction> {
         self.begin_as("").await
     }
 
     /// Everything is `LOCAL`, so a pooled connection carries nothing over to the next tenant.
-    async fn begin_as(&self, tenant: &str) -> Result<Transaction<'static, Postgres>> {
-        let begin = format!(
+    async fn begin_as(&self, tenant: &str) -> Result<Transaction> {
+        let mut begin = format!(
             "BEGIN; SET LOCAL ROLE changegraph_app; SET LOCAL search_path = changegraph; \
              SET LOCAL changegraph.tenant = '{tenant}'"
         );
-        let pool = self.pool.clone();
-        // A request can be dropped halfway through this. Its own task always finishes, and then
-        // rolls back, so that no connection returns to the pool inside a transaction.
-        let begun = tokio::spawn(async move { pool.begin_with(AssertSqlSafe(begin)).await }).await;
-        Ok(begun.map_err(|_| sqlx::Error::WorkerCrashed)??)
+        if let Some(millis) = self.timeout.map(|it| it.as_millis()) {
+            // The second frees the locks of a process that froze, or that the network cut off.
+            begin += &format!(
+                "; SET LOCAL statement_timeout = {millis}; \
+                 SET LOCAL idle_in_transaction_session_timeout = {millis}"
+            );
+        }
+        Ok(self.link().await?.begin(begin).await?)
+    }
+
+    pub(crate) async fn link(&self) -> Result<Link> {
+        let patience = self.timeout.map_or(Duration::MAX, |it| it + ANSWER_GRACE);
+        Ok(Link::acquire(&self.pool, patience).await?)
     }
 }
 
 async fn migrate(options: &PgConnectOptions) -> Result<()> {
     let mut connection = options.connect().await?;
-    // Held until the connection closes.
-    sqlx::raw_sql("SELECT pg_advisory_lock(hashtext('changegraph migrations'))")
-        .execute(&mut connection)
+    // In one transaction, the lock and the role stay with us behind a pooler such as PgBouncer.
+    let mut tx = connection.begin().await?;
+    sqlx::raw_sql("SELECT pg_advisory_xact_lock(hashtext('changegraph migrations'))")
+        .execute(&mut *tx)
         .await?;
-    bootstrap(&mut connection, options).await?;
+    bootstrap(&mut tx, options).await?;
     // A release must start on the schema of a later one, while replicas are being upgraded.
     let mut migrator = sqlx::migrate!("../../migrations");
-    migrator.set_ignore_missing(true).run_direct(None, &mut connection, false).await?;
+    migrator.set_ignore_missing(true).set_locking(false).run_direct(None, &mut *tx, false).await?;
+    sqlx::raw_sql("RESET ROLE; RESET search_path").execute(&mut *tx).await?;
+    tx.commit().await?;
     Ok(connection.close().await?)
 }
 
@@ -131,7 +154,7 @@ impl Tx {
         Ok(())
     }
 
-    pub(crate) fn sql(&mut self) -> &mut PgConnection {
+    pub(crate) fn sql(&mut self) -> &mut Link {
         &mut self.inner
     }
 

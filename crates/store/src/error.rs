@@ -35,6 +35,25 @@ impl Error {
     pub fn is_deadlock(&self) -> bool {
         matches!(self, Self::Unavailable(cause) if sqlstate(cause).as_deref() == Some("40P01"))
     }
+
+    /// Whether the database or the way to it is at fault, and not what was asked of it.
+    pub fn is_outage(&self) -> bool {
+        // SQLSTATEs: connection, read-only after a failover, idle too long, rollback, resources
+        // such as disk space, shutdown, and system error.
+        const STATES: [&str; 7] = ["08", "25006", "25P03", "40", "53", "57P", "58"];
+        match self {
+            Self::Unavailable(sqlx::Error::Database(error)) => {
+                error.code().is_some_and(|code| STATES.iter().any(|it| code.starts_with(it)))
+            }
+            Self::Unavailable(error) => {
+                matches!(
+                    error,
+                    sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut
+                )
+            }
+            _ => false,
+        }
+    }
 }
 
 pub(crate) fn sqlstate(error: &sqlx::Error) -> Option<Cow<'_, str>> {

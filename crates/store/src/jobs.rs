@@ -2,7 +2,7 @@
 
 use changegraph_domain::{ConnectionId, DestinationId, IncidentId, MirrorId, TenantId, Time};
 use chrono::TimeDelta;
-use sqlx::{query, query_as};
+use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::{Error, Result, Store, Tx};
@@ -178,6 +178,15 @@ impl Tx {
             duration as _
         );
         Ok(query.execute(self.sql()).await?.rows_affected() > 0)
+    }
+
+    /// Whether no other worker has taken the job. It locks nothing.
+    pub async fn holds(&mut self, lease: &Lease) -> Result<bool> {
+        let query = query_scalar!(
+            r#"SELECT EXISTS (SELECT FROM jobs WHERE lease = $1) AS "held!""#,
+            lease.id
+        );
+        Ok(query.fetch_one(self.sql()).await?)
     }
 
     /// Has a running job run again after `delay`. A request that came meanwhile keeps its own time.

@@ -43,6 +43,14 @@ impl Patient<'_> {
                         findings.push(Finding::ok("mirrors", &format!("{name} can be fetched")));
                         continue;
                     }
+                    Ok(Err(error @ GitError::TooLarge(_))) => {
+                        findings.push(Finding::failed(
+                            "mirrors",
+                            &format!("{name} cannot be mirrored: {error}"),
+                            "Raise the limit, and restart `changegraph serve`.",
+                        ));
+                        continue;
+                    }
                     Ok(Err(GitError::Stopped)) => "it did not answer in time".to_owned(),
                     Ok(Err(error)) => error.to_string(),
                     Err(error) => error.to_string(),

@@ -39,19 +39,20 @@ fn with_mirror(inputs: &mut Inputs, remote: &Remote) -> Result<Snapshot, GitErro
     };
     let (git, fetch_error) = match remote.mirror.repository() {
         Some(git) if needs.are_met_by(&git) => (git, None),
-        stale => match (remote.fetch(&needs.essential), stale) {
-            (Ok(git), _) => (git, None),
-            // Without the failing commit, a stale mirror knows less than the webhooks do.
-            (Err(error), Some(git)) if needs.failing.is_some() && git.has_all(&needs.failing) => {
-                (git, Some(error.to_string()))
-            }
-            (Err(error), _) => return Err(error),
+        _ => match remote.fetch(&needs.essential) {
+            Ok(git) => (git, None),
+            Err(error) => match remote.mirror.repository() {
+                // Without the failing commit, a stale mirror knows less than the webhooks do.
+                Some(git) if needs.failing.is_some() && git.has_all(&needs.failing) => {
+                    (git, Some(error.to_string()))
+                }
+                _ => return Err(error),
+            },
         },
     };
     read(&git, fetch_error).or_else(|error: GitError| {
-        tracing::warn!(%error, "a mirror could not be read, and is cloned again");
-        remote.mirror.remove()?;
-        read(&remote.fetch(&needs.essential)?, None)
+        tracing::warn!(%error, "a mirror could not be read, and is checked for damage");
+        read(&remote.mend(&needs.essential)?, None)
     })
 }
 

@@ -14,10 +14,10 @@ use std::time::Duration;
 
 use anyhow::{bail, ensure};
 use changegraph_domain::snapshot::{CodeSource, Snapshot};
-use changegraph_domain::{CommitSha, IncidentId, TenantId};
+use changegraph_domain::{CommitSha, IncidentId};
 use changegraph_evidence::package::Package;
 use changegraph_evidence::{SealedSnapshot, analyze};
-use changegraph_store::{AnalysisDigest, Suspect};
+use changegraph_store::{AnalysisDigest, Lease, Suspect};
 use chrono::TimeDelta;
 use inputs::Inputs;
 pub(crate) use inputs::load_delivered;
@@ -26,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::impact::Reporter;
 use crate::telemetry::spawn_blocking;
+use crate::mirrors::Remote;
 use crate::{App, notify};
 
 /// How long after onset a change is still explained, as a hotfix is. Nothing later is an input.
@@ -38,10 +39,11 @@ impl App {
     /// best ranking possible without it has been stored.
     pub(crate) async fn rank(
         &self,
-        tenant: TenantId,
+        lease: &Lease,
         id: IncidentId,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
+        let tenant = lease.tenant;
         let Some(mut inputs) =
             Inputs::load(&mut self.store.begin(tenant).await?, id, self.soak_minutes).await?
         else {
@@ -50,9 +52,11 @@ impl App {
         let added = inputs.repo.as_ref().and_then(|repo| repo.mirror.as_ref());
         let remote = added.map(|added| self.remote(tenant, added, stop)).transpose()?;
         let (snapshot, inputs, remote) = spawn_blocking(move || {
-            (assemble::snapshot(&mut inputs, remote.as_ref()), inputs, remote)
+            let snapshot = assemble::snapshot(&mut inputs, remote.as_ref());
+            remote.iter().try_for_each(Remote::ensure_undisturbed)?;
+            anyhow::Ok((snapshot, inputs, remote))
         })
-        .await?;
+        .await??;
         let source = snapshot.code.as_ref().map(|code| code.source.clone());
 
         let mut analysis = spawn_blocking(move || Analysis::of(snapshot)).await??;
@@ -62,23 +66,21 @@ impl App {
             let listed: HashSet<_> =
                 analysis.package.candidates.iter().filter_map(|it| it.change.sha.clone()).collect();
             let mut explained = spawn_blocking(move || {
-                add_impacts(
-                    &mut snapshot,
-                    &listed,
-                    &reports.reporter(&remote, &inputs.delivered)?,
-                    &stopped,
-                );
+                let added = (reports.reporter(&remote, &inputs.delivered))
+                    .map(|reporter| add_impacts(&mut snapshot, &listed, &reporter, &stopped));
+                remote.ensure_undisturbed()?;
+                added?;
                 Analysis::of(snapshot)
             });
             analysis = match timeout(WAIT_FOR_IMPACTS, &mut explained).await {
                 Ok(in_time) => in_time,
                 Err(_) => {
-                    self.save(tenant, id, &analysis, stop).await?;
+                    self.save(lease, id, &analysis, stop).await?;
                     explained.await
                 }
             }??;
         }
-        self.save(tenant, id, &analysis, stop).await?;
+        self.save(lease, id, &analysis, stop).await?;
 
         match source {
             Some(
@@ -93,13 +95,14 @@ impl App {
 
     async fn save(
         &self,
-        tenant: TenantId,
+        lease: &Lease,
         id: IncidentId,
         Analysis { sealed, package }: &Analysis,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
         // What was cut short is not the best that the inputs allow.
         ensure!(!stop.is_cancelled(), "the ranking was stopped");
+        let tenant = lease.tenant;
         let mut tx = self.store.begin(tenant).await?;
         let service = package.incident.service.as_deref();
         tx.save_analysis(
@@ -109,6 +112,8 @@ impl App {
             (sealed.json(), &package.to_json()),
         )
         .await?;
+        // A worker that was frozen or cut off must not write over its successor's newer ranking.
+        ensure!(tx.holds(lease).await?, "another worker took the job over");
         notify::ask(&mut tx, id).await?;
         tx.commit().await?;
         tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");

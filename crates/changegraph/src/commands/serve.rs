@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
 use crate::output::Output;
-use crate::session::with_app;
+use crate::session::with_unattended_app;
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 /// How long requests in progress get to finish after a signal.
@@ -45,7 +45,7 @@ impl Serve {
         let listener = address.map(Listener::bind).transpose()?;
         let mcp_client = config.mcp_client()?;
         let notice = config.drain_notice()?;
-        with_app(config, async |app| {
+        with_unattended_app(config, async |app| {
             let app = app.with_mcp_client(mcp_client);
             let stop = stop_after_notice(app.clone(), notice)?;
             let url = listener.as_ref().map(|listener| listener.url.as_str());

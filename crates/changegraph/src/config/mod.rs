@@ -9,6 +9,7 @@ use std::fs::DirBuilder;
 use std::num::NonZeroU32;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use changegraph_app::KeySource;
@@ -20,6 +21,10 @@ pub(crate) use self::mcp::read_mcp_registry;
 pub(crate) use self::operations::log_format;
 
 const DEFAULT_SOAK_MINUTES: u32 = 30;
+const DEFAULT_DATABASE_CONNECTIONS: NonZeroU32 = NonZeroU32::new(20).unwrap();
+const DEFAULT_DATABASE_TIMEOUT: Duration = Duration::from_secs(30);
+const LONGEST_DATABASE_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+const DEFAULT_MAX_MIRROR_MIB: u32 = 50 << 10;
 const DEFAULT_NOTIFY_DELAY: TimeDelta = TimeDelta::seconds(10);
 const DEFAULT_RECONCILE_EVERY: TimeDelta = TimeDelta::minutes(10);
 
@@ -66,6 +71,20 @@ impl Config {
         Ok(Some(url.into()))
     }
 
+    pub(crate) fn database_connections(&self) -> Result<NonZeroU32> {
+        Ok(positive("CHANGEGRAPH_DATABASE_CONNECTIONS")?.unwrap_or(DEFAULT_DATABASE_CONNECTIONS))
+    }
+
+    pub(crate) fn database_timeout(&self) -> Result<Duration> {
+        let seconds = positive("CHANGEGRAPH_DATABASE_TIMEOUT_SECONDS")?;
+        let timeout = seconds.map(|it| Duration::from_secs(it.get().into()));
+        Ok(timeout.unwrap_or(DEFAULT_DATABASE_TIMEOUT).min(LONGEST_DATABASE_TIMEOUT))
+    }
+
+    pub(crate) fn max_mirror_mib(&self) -> Result<u32> {
+        Ok(positive("CHANGEGRAPH_MAX_MIRROR_MIB")?.map_or(DEFAULT_MAX_MIRROR_MIB, NonZeroU32::get))
+    }
+
     pub(crate) fn postgres_bin_dir(&self) -> Option<PathBuf> {
         path("CHANGEGRAPH_POSTGRES_BIN")
     }
@@ -89,11 +108,8 @@ impl Config {
     }
 
     pub(crate) fn reconcile_every(&self) -> Result<TimeDelta> {
-        const NAME: &str = "CHANGEGRAPH_RECONCILE_SECONDS";
-        let Some(text) = text(NAME)? else { return Ok(DEFAULT_RECONCILE_EVERY) };
-        let seconds: NonZeroU32 = (text.parse())
-            .with_context(|| format!("{NAME} must be a whole number above 0, not {text:?}"))?;
-        Ok(TimeDelta::seconds(seconds.get().into()))
+        let seconds = positive("CHANGEGRAPH_RECONCILE_SECONDS")?;
+        Ok(seconds.map_or(DEFAULT_RECONCILE_EVERY, |it| TimeDelta::seconds(it.get().into())))
     }
 
     pub(crate) fn public_url(&self) -> Result<Option<BaseUrl>> {
@@ -128,6 +144,13 @@ fn text(name: &str) -> Result<Option<String>> {
     value
         .map(|value| value.into_string().ok().with_context(|| format!("{name} is not UTF-8")))
         .transpose()
+}
+
+fn positive(name: &str) -> Result<Option<NonZeroU32>> {
+    let parse = |text: String| {
+        text.parse().with_context(|| format!("{name} must be a whole number above 0, not {text:?}"))
+    };
+    text(name)?.map(parse).transpose()
 }
 
 fn path(name: &str) -> Option<PathBuf> {

@@ -11,6 +11,7 @@ mod demo;
 mod detect_changes;
 mod doctor;
 mod events;
+mod faults;
 mod github_app;
 mod grafana;
 mod harness;

@@ -44,6 +44,15 @@ pub(crate) fn request(
     headers: &[(&str, String)],
     body: &[u8],
 ) -> Answer {
+    try_request(method, url, headers, body).unwrap()
+}
+
+pub(crate) fn try_request(
+    method: Method,
+    url: &str,
+    headers: &[(&str, String)],
+    body: &[u8],
+) -> reqwest::Result<Answer> {
     static CLIENT: LazyLock<Client> = LazyLock::new(|| {
         Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build().unwrap()
     });
@@ -51,12 +60,12 @@ pub(crate) fn request(
     let request =
         headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
     block_on(async {
-        let response = request.send().await.unwrap();
-        Answer {
+        let response = request.send().await?;
+        Ok(Answer {
             status: response.status().as_u16(),
             headers: response.headers().clone(),
-            text: response.text().await.unwrap(),
-        }
+            text: response.text().await?,
+        })
     })
 }
 
@@ -123,6 +132,10 @@ impl<'a> Tenant<'a> {
 
     pub(crate) fn connection(&self, provider: Provider) -> &str {
         self.webhook_paths[&provider].rsplit('/').next().unwrap()
+    }
+
+    pub(crate) fn webhook_path(&self, provider: Provider) -> &str {
+        &self.webhook_paths[&provider]
     }
 
     pub(crate) fn webhook_url(&self, provider: Provider) -> String {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use tempfile::TempDir;
 
-use super::block_on;
+use super::{block_on, eventually};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_changegraph");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
@@ -29,6 +29,9 @@ struct Database {
     name: String,
 }
 
+/// A connection to Postgres, which can keep a transaction and its locks open.
+pub(crate) struct Session(Option<PgConnection>);
+
 pub(crate) struct Server {
     child: Child,
     log: PathBuf,
@@ -39,16 +42,26 @@ pub(crate) struct Server {
 
 impl Install {
     pub(crate) fn new() -> Self {
+        Self::in_cluster(&Path::new(SCRATCH).join("cluster"))
+    }
+
+    /// With a new database in the cluster that has, or gets, this folder.
+    pub(crate) fn in_cluster(folder: &Path) -> Self {
+        let cluster = Self::join_cluster(folder);
+        let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+        sql(&cluster.url(), &format!("CREATE DATABASE {name}")).unwrap();
+        Self { database: Some(Database { cluster, name }), ..Self::with_private_postgres() }
+    }
+
+    /// Starts the cluster if it is not running.
+    pub(crate) fn join_cluster(folder: &Path) -> Cluster {
         let settings = Settings {
-            data_dir: Path::new(SCRATCH).join("cluster"),
+            data_dir: folder.to_owned(),
             bin_dir: std::env::var_os("CHANGEGRAPH_POSTGRES_BIN").map(Into::into),
             download_dir: Path::new(SCRATCH).join("cache"),
             watcher: vec![BINARY.into(), "watch-postgres".into()],
         };
-        let cluster = Cluster::start(&settings).unwrap();
-        let name = format!("test_{}", uuid::Uuid::new_v4().simple());
-        sql(&cluster.url(), &format!("CREATE DATABASE {name}")).unwrap();
-        Self { database: Some(Database { cluster, name }), ..Self::with_private_postgres() }
+        Cluster::start(&settings).unwrap()
     }
 
     pub(crate) fn with_private_postgres() -> Self {
@@ -67,6 +80,14 @@ impl Install {
         format!("{}&dbname={}", self.database.as_ref().unwrap().cluster.url(), self.database_name())
     }
 
+    /// The superuser's. A private Postgres answers to it only while a command is running.
+    pub(crate) fn superuser_url(&self) -> String {
+        match self.database {
+            Some(_) => self.database_url(),
+            None => Self::join_cluster(&self.path("data")).url(),
+        }
+    }
+
     /// Runs statements as the superuser, and returns the first column of their rows, which is text.
     pub(crate) fn sql(&self, statements: &str) -> Result<Vec<String>, sqlx::Error> {
         sql(&self.database_url(), &format!("SET search_path = changegraph; {statements}"))
@@ -81,6 +102,9 @@ impl Install {
         let mut command = Command::new(BINARY);
         for name in [
             "DATABASE_URL",
+            "CHANGEGRAPH_DATABASE_CONNECTIONS",
+            "CHANGEGRAPH_DATABASE_TIMEOUT_SECONDS",
+            "CHANGEGRAPH_MAX_MIRROR_MIB",
             "CHANGEGRAPH_KEY",
             "CHANGEGRAPH_KEY_FILE",
             "CHANGEGRAPH_LLM_PROVIDER",
@@ -160,13 +184,49 @@ impl Install {
 }
 
 impl Server {
+    /// Starts a command whose output goes where the caller has sent it.
+    pub(crate) fn unheard(mut command: Command) -> Self {
+        let child = command.spawn().unwrap();
+        Self { child, log: PathBuf::new(), url: String::new(), announcement: Value::Null }
+    }
+
     pub(crate) fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap_or_default()
     }
 
-    pub(crate) fn stop(mut self, signal: Signal) -> ExitStatus {
+    pub(crate) fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
+    }
+
+    #[track_caller]
+    pub(crate) fn exit_status(&mut self) -> ExitStatus {
+        eventually("the server has ended", || self.child.try_wait().unwrap())
+    }
+
+    pub(crate) fn stop(mut self, signal: Signal) -> ExitStatus {
+        self.signal(signal);
         self.child.wait().unwrap()
+    }
+}
+
+impl Session {
+    pub(crate) fn open(url: &str) -> Result<Self, sqlx::Error> {
+        block_on(PgConnection::connect(url)).map(|connection| Self(Some(connection)))
+    }
+
+    /// Returns the first column of the statements' rows, which is text.
+    pub(crate) fn sql(&mut self, statements: &str) -> Result<Vec<String>, sqlx::Error> {
+        let query = sqlx::raw_sql(AssertSqlSafe(statements));
+        block_on(query.fetch_all(self.0.as_mut().unwrap()))?
+            .iter()
+            .map(|it| it.try_get(0))
+            .collect()
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(|connection| block_on(connection.close()));
     }
 }
 
@@ -193,10 +253,5 @@ pub(crate) fn stderr(output: &Output) -> String {
 }
 
 fn sql(url: &str, statements: &str) -> Result<Vec<String>, sqlx::Error> {
-    block_on(async {
-        let mut connection = PgConnection::connect(url).await?;
-        let rows = sqlx::raw_sql(AssertSqlSafe(statements)).fetch_all(&mut connection).await?;
-        connection.close().await?;
-        rows.iter().map(|row| row.try_get(0)).collect()
-    })
+    Session::open(url)?.sql(statements)
 }

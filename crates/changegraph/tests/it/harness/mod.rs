@@ -11,10 +11,10 @@ mod vendors;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub(crate) use client::{Answer, SECRET, Tenant, get, request};
+pub(crate) use client::{Answer, SECRET, Tenant, get, request, try_request};
 pub(crate) use events::{confirmed, event, flag};
 pub(crate) use forge::{APP_SECRET, Forge};
-pub(crate) use install::{Install, Server, stderr};
+pub(crate) use install::{Install, Server, Session, stderr};
 pub(crate) use mcp::{Agent, outcome, peer, post_mcp, rpc};
 pub(crate) use package::Package;
 pub(crate) use payloads::{Crash, DAY, HOUR, delivery, frame, issue, metric_alert, time, vercel};

@@ -1,0 +1,216 @@
+//! Brings a copy up to date, mends it, and keeps it within its size.
+
+use std::cell::Cell;
+use std::fs::{self, File, TryLockError};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::process::Stdio;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use changegraph_domain::CommitSha;
+
+use super::inventory::Inventory;
+use super::{Edition, Mirror, RECORD, REFUSAL};
+use crate::command::POLL;
+use crate::{Error, Origin, Repository, Result, command};
+
+/// A pattern, unlike plain `HEAD`, does not fail on a remote whose HEAD names no branch.
+const REFSPECS: &[&str] =
+    &["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:refs/upstream/HEAD*"];
+
+/// What git says when the fault may be in our copy, and not in the remote.
+const SIGNS_OF_DAMAGE: &[&str] = &["corrupt", "bad object", "unable to read", "is empty"];
+
+const INSPECT_EVERY: Duration = Duration::from_millis(100);
+
+/// The one fetch that holds a mirror's lock.
+pub(super) struct Fetch<'a> {
+    mirror: &'a Mirror,
+    lock: File,
+    origin: Origin<'a>,
+    stop: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Fetch<'a> {
+    pub(super) fn begin(
+        mirror: &'a Mirror,
+        origin: Origin<'a>,
+        stop: &'a dyn Fn() -> bool,
+    ) -> Result<Self> {
+        // Even a file may have taken the folder's place.
+        if mirror.dir.is_file() {
+            fs::remove_file(&mirror.dir)?;
+        }
+        fs::create_dir_all(&mirror.dir)?;
+        let lock = File::create(mirror.dir.join("lock"))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self { mirror, lock, origin, stop }),
+                Err(TryLockError::WouldBlock) if stop() => return Err(Error::Stopped),
+                Err(TryLockError::WouldBlock) => thread::sleep(POLL),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// A copy that `is_suspect` is checked in full, even if no file seems to have changed.
+    pub(super) fn run(self, wanted: &[CommitSha], is_suspect: bool) -> Result<Repository> {
+        self.conclude(self.update(wanted, is_suspect))
+    }
+
+    fn update(&self, wanted: &[CommitSha], is_suspect: bool) -> Result<Repository> {
+        if let Some(mib) = self.mirror.exceeded_limit().filter(|&mib| mib >= self.mirror.max_mib) {
+            return Err(Error::TooLarge(mib));
+        }
+        self.ensure_in_place()?;
+        self.remove(REFUSAL)?;
+
+        let before = self.mirror.inventory();
+        before.remove_unfinished();
+        let record = self.mirror.record().filter(|(_, digest)| *digest == before.digest());
+        let edition = match record {
+            Some((edition, _)) if !is_suspect || self.is_sound()? => edition,
+            None if self.mirror.dir.join(RECORD).exists() => {
+                // With the record blank, nobody reads the copy while it is checked.
+                File::create(self.mirror.dir.join(RECORD))?;
+                if !self.is_sound()? {
+                    return self.clone_afresh(wanted);
+                }
+                let edition = Edition::new();
+                self.write_record(edition, &before)?;
+                edition
+            }
+            _ => return self.clone_afresh(wanted),
+        };
+
+        let fetched = self.download(wanted);
+        self.ensure_in_place()?;
+        let after = self.mirror.inventory();
+        after.remove_unfinished();
+        let is_suspect = match &fetched {
+            Err(Error::Stopped | Error::TooLarge(_)) => return fetched,
+            Err(error) => SIGNS_OF_DAMAGE.iter().any(|sign| error.to_string().contains(sign)),
+            Ok(_) => false,
+        };
+        if (is_suspect || !after.keeps_the_objects_of(&before)) && !self.is_sound()? {
+            return self.clone_afresh(wanted);
+        }
+        self.write_record(edition, &after)?;
+        fetched
+    }
+
+    fn conclude(&self, fetched: Result<Repository>) -> Result<Repository> {
+        // Whatever else went wrong followed from this.
+        self.ensure_in_place()?;
+        match fetched {
+            Ok(_) => *self.mirror.in_use() = self.mirror.record().map(|(edition, _)| edition),
+            Err(Error::TooLarge(_)) if self.mirror.git_dir().exists() => {
+                [RECORD, "repo.git", "cache"].into_iter().try_for_each(|it| self.remove(it))?;
+                fs::write(self.mirror.dir.join(REFUSAL), self.mirror.max_mib.to_string())?;
+            }
+            // Half a clone is of no use, and may be what filled the disk.
+            Err(_) if !self.mirror.dir.join(RECORD).exists() => _ = self.remove("repo.git"),
+            Err(_) => {}
+        }
+        fetched
+    }
+
+    fn clone_afresh(&self, wanted: &[CommitSha]) -> Result<Repository> {
+        [RECORD, "repo.git"].into_iter().try_for_each(|it| self.remove(it))?;
+        let mut git = command::isolated(&self.mirror.dir);
+        git.args(["init", "--quiet", "--bare", "--template=", "repo.git"]);
+        let output = command::output(git, b"")?;
+        if !output.status.success() {
+            return Err(command::failure("init", &output.stderr));
+        }
+        let repository = self.download(wanted)?;
+        // A file for each tag would make every inventory slow.
+        repository.run(&["--git-dir=.", "pack-refs", "--all"], b"")?;
+        self.write_record(Edition::new(), &self.mirror.inventory())?;
+        Ok(repository)
+    }
+
+    fn download(&self, wanted: &[CommitSha]) -> Result<Repository> {
+        self.run_fetch(REFSPECS)?;
+        let repository = self.mirror.open()?;
+        for sha in wanted {
+            if repository.resolve(sha.as_str())?.is_none() {
+                match self.run_fetch(&[&format!("+{sha}:refs/kept/{sha}")]) {
+                    Ok(()) | Err(Error::Failed { .. }) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(repository)
+    }
+
+    fn run_fetch(&self, refspecs: &[&str]) -> Result<()> {
+        let log = self.mirror.dir.join("fetch.log");
+        let mut git = self.origin.command(&self.mirror.git_dir());
+        // Naming the directory keeps git from looking for a repository above a damaged mirror.
+        git.args(["--git-dir=.", "fetch", "--quiet", "--prune", "--no-tags", "--update-shallow"]);
+        git.args(["--no-recurse-submodules", "--no-write-fetch-head", "origin"]);
+        git.args(refspecs).stdout(Stdio::null()).stderr(File::create(&log)?);
+
+        let inspected = Cell::new(Instant::now());
+        let must_end = || {
+            let is_due = inspected.get().elapsed() >= INSPECT_EVERY;
+            let is_amiss = is_due && self.inspect().is_err();
+            if is_due {
+                inspected.set(Instant::now());
+            }
+            is_amiss || (self.stop)()
+        };
+        let status = command::wait(&mut git.spawn().map_err(Error::Spawn)?, &must_end);
+        self.inspect()?;
+        if status?.success() {
+            return Ok(());
+        }
+        let said = fs::read(&log)?;
+        if said.is_empty() {
+            // On a full disk git cannot say so, and this can.
+            fs::write(&log, "\n")?;
+        }
+        Err(command::failure("fetch", &said))
+    }
+
+    fn inspect(&self) -> Result<()> {
+        self.ensure_in_place()?;
+        let Mirror { max_mib, .. } = *self.mirror;
+        match self.mirror.inventory().bytes() > u64::from(max_mib) << 20 {
+            true => Err(Error::TooLarge(max_mib)),
+            false => Ok(()),
+        }
+    }
+
+    /// Once the folder has been deleted, our lock keeps nobody out of a new one.
+    fn ensure_in_place(&self) -> Result<()> {
+        let named = fs::metadata(self.mirror.dir.join("lock")).map(|it| it.ino());
+        if named.ok() == Some(self.lock.metadata()?.ino()) { Ok(()) } else { Err(Error::Deleted) }
+    }
+
+    /// Reads every object, so it is for a copy that is under suspicion.
+    fn is_sound(&self) -> Result<bool> {
+        let mut git = command::isolated(&self.mirror.git_dir());
+        git.args(["--git-dir=.", "fsck", "--no-dangling"]);
+        git.stdout(Stdio::null()).stderr(Stdio::null());
+        let status = command::wait(&mut git.spawn().map_err(Error::Spawn)?, self.stop)?;
+        // Ctrl-C reaches git too, and is no reason to throw a copy away.
+        if !status.success() && (self.stop)() { Err(Error::Stopped) } else { Ok(status.success()) }
+    }
+
+    /// Writes in place, which needs no free space.
+    fn write_record(&self, Edition(edition): Edition, inventory: &Inventory) -> Result<()> {
+        self.ensure_in_place()?;
+        let text = format!("{edition} {}", inventory.digest());
+        let mut options = File::options();
+        let file =
+            options.write(true).create(true).truncate(false).open(self.mirror.dir.join(RECORD))?;
+        file.write_all_at(text.as_bytes(), 0)?;
+        Ok(file.set_len(text.len() as u64)?)
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        Ok(Mirror::delete(&self.mirror.dir.join(name))?)
+    }
+}
