@@ -23,7 +23,7 @@ use axum::routing::{get, post};
 use changegraph_app::App;
 use changegraph_domain::TenantId;
 use tower_http::set_header::SetResponseHeaderLayer;
-pub use visitor::bearer_token;
+pub use visitor::{bearer_token, credential};
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

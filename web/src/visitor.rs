@@ -44,6 +44,11 @@ impl FromRequestParts<Site> for Visitor {
     }
 }
 
+/// The token or the session's secret that a request shows, be it known or not.
+pub fn credential(headers: &HeaderMap) -> Option<&str> {
+    bearer_token(headers).or_else(|| session_secret(headers))
+}
+
 pub(crate) fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }

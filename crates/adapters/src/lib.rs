@@ -27,7 +27,7 @@ pub use github::installation::{InstallationNews, installation_of};
 pub use headers::Headers;
 pub use json::MalformedPayload;
 pub use sentry::sentry_failure;
-pub use signature::{BadSignature, Signature, sign};
+pub use signature::{BadSignature, Signature, Verifier, sign};
 
 /// What a delivery says. `event` and `origin` are those of its [`Envelope`].
 ///

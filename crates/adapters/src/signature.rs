@@ -2,6 +2,7 @@
 //! written again differs.
 
 use std::time::SystemTime;
+use std::{io, slice};
 
 use changegraph_domain::{Provider, Time};
 use hmac::{Hmac, KeyInit, Mac};
@@ -80,26 +81,81 @@ impl Signature {
         Ok(Self { provider, proof })
     }
 
-    /// Compares in constant time. A correctly signed request always gets an envelope.
+    /// A correctly signed request always gets an envelope.
     pub fn verify(
         &self,
         secret: &SecretString,
         headers: &impl Headers,
         body: &[u8],
     ) -> Result<Envelope, BadSignature> {
-        let holds = match &self.proof {
-            Proof::HmacSha256(it) => mac::<Hmac<Sha256>>(secret, body).verify_slice(it).is_ok(),
-            Proof::HmacSha1(it) => mac::<Hmac<Sha1>>(secret, body).verify_slice(it).is_ok(),
-            Proof::Standard(signed) => signed.is_by(secret, body),
-            Proof::TokenSha256(it) => {
-                Sha256::digest(secret.expose_secret().trim())[..].ct_eq(it).into()
+        let mut verifier = self.verifier([secret]);
+        verifier.update(body);
+        verifier.finish().map(|()| Envelope::read(self.provider, headers, body))
+    }
+
+    /// For a body that is never in memory as a whole. Any one of the secrets will do.
+    pub fn verifier<'s>(
+        &self,
+        secrets: impl IntoIterator<Item = &'s SecretString>,
+    ) -> Verifier<'_> {
+        let mut secrets = secrets.into_iter();
+        Verifier(match &self.proof {
+            Proof::HmacSha256(it) => Check::Sha256(secrets.map(mac).collect(), slice::from_ref(it)),
+            Proof::HmacSha1(it) => Check::Sha1(secrets.map(mac).collect(), slice::from_ref(it)),
+            Proof::Standard(signed) => {
+                Check::Sha256(secrets.flat_map(|it| signed.macs(it)).collect(), &signed.digests)
             }
-        };
-        match self.proof {
-            _ if holds => Ok(Envelope::read(self.provider, headers, body)),
-            Proof::TokenSha256(_) => Err(BadSignature::WrongToken),
-            _ => Err(BadSignature::Mismatch),
+            Proof::TokenSha256(it) => {
+                Check::Token(secrets.any(|secret| {
+                    Sha256::digest(secret.expose_secret().trim())[..].ct_eq(it).into()
+                }))
+            }
+        })
+    }
+}
+
+/// Checks a signature against the body that is written to it.
+pub struct Verifier<'a>(Check<'a>);
+
+/// An HMAC for each key, and the digests of which one must match.
+enum Check<'a> {
+    Sha256(Vec<Hmac<Sha256>>, &'a [Vec<u8>]),
+    Sha1(Vec<Hmac<Sha1>>, &'a [Vec<u8>]),
+    Token(bool),
+}
+
+impl Verifier<'_> {
+    fn update(&mut self, piece: &[u8]) {
+        match &mut self.0 {
+            Check::Sha256(macs, _) => macs.iter_mut().for_each(|mac| mac.update(piece)),
+            Check::Sha1(macs, _) => macs.iter_mut().for_each(|mac| mac.update(piece)),
+            Check::Token(_) => {}
         }
+    }
+
+    /// Compares in constant time.
+    pub fn finish(self) -> Result<(), BadSignature> {
+        fn compare<M: Mac + Clone>(macs: &[M], digests: &[Vec<u8>]) -> Result<(), BadSignature> {
+            let holds = |mac: &M| digests.iter().any(|it| mac.clone().verify_slice(it).is_ok());
+            if macs.iter().any(holds) { Ok(()) } else { Err(BadSignature::Mismatch) }
+        }
+        match self.0 {
+            Check::Sha256(macs, digests) => compare(&macs, digests),
+            Check::Sha1(macs, digests) => compare(&macs, digests),
+            Check::Token(true) => Ok(()),
+            Check::Token(false) => Err(BadSignature::WrongToken),
+        }
+    }
+}
+
+impl io::Write for Verifier<'_> {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        self.update(piece);
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -146,12 +202,10 @@ fn sentry_header(headers: &impl Headers) -> &'static str {
         .unwrap_or(headers::SENTRY_SIGNATURE)
 }
 
-fn mac<M: Mac + KeyInit>(secret: &SecretString, body: &[u8]) -> M {
-    M::new_from_slice(secret.expose_secret().as_bytes())
-        .expect("HMAC takes a key of any length")
-        .chain_update(body)
+fn mac<M: KeyInit>(secret: &SecretString) -> M {
+    M::new_from_slice(secret.expose_secret().as_bytes()).expect("HMAC takes a key of any length")
 }
 
 fn hex_mac<M: Mac + KeyInit>(secret: &SecretString, body: &[u8]) -> String {
-    hex::encode(mac::<M>(secret, body).finalize().into_bytes())
+    hex::encode(mac::<M>(secret).chain_update(body).finalize().into_bytes())
 }

@@ -72,7 +72,7 @@ pub(crate) struct Signed {
     id: String,
     timestamp: String,
     /// A sender that is rotating its secret signs with each.
-    digests: Vec<Vec<u8>>,
+    pub(crate) digests: Vec<Vec<u8>>,
 }
 
 impl Signed {
@@ -96,14 +96,14 @@ impl Signed {
         }
     }
 
+    /// The HMACs that the sender may have used, fed with all that comes before the body.
+    ///
     /// Given a secret with no prefix, a script signs with its text, while the reference libraries
     /// decode it as base64. Both prove that the sender has it.
-    pub(crate) fn is_by(&self, secret: &SecretString, body: &[u8]) -> bool {
+    pub(crate) fn macs(&self, secret: &SecretString) -> impl Iterator<Item = Hmac<Sha256>> {
         let text = secret.expose_secret();
         let decoded = SigningKey::decoded(text).filter(|_| !text.starts_with(SECRET_PREFIX));
-        SigningKey::new(secret).into_iter().chain(decoded).any(|key| {
-            let mac = key.mac(&self.id, &self.timestamp, body);
-            self.digests.iter().any(|digest| mac.clone().verify_slice(digest).is_ok())
-        })
+        let keys = SigningKey::new(secret).into_iter().chain(decoded);
+        keys.map(|key| key.mac(&self.id, &self.timestamp, b""))
     }
 }

@@ -5,6 +5,7 @@ use axum::extract::State;
 use changegraph_app::{App, Catalog, TimelineEntry};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::{Object, ObjectBuilder, Type};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -56,7 +57,7 @@ struct Annotation {
 #[into_params(parameter_in = Query)]
 struct Filters {
     /// Kinds of the timeline, with commas between them.
-    #[param(default = "deploy,rollback,change,incident")]
+    #[param(schema_with = kinds_schema, required = false)]
     kind: Option<String>,
 }
 
@@ -78,6 +79,15 @@ async fn list_annotations(
     })?;
     let kinds = kinds.as_deref().unwrap_or(&known[..IN_PRODUCTION]);
     Ok(List::of(app.timeline_of(tenant, &params.listing()?, Some(kinds)).await?, annotation))
+}
+
+fn kinds_schema() -> Object {
+    let kind = KINDS.map(|(kind, _)| kind).join("|");
+    let default = KINDS.map(|(kind, _)| kind)[..IN_PRODUCTION].join(",");
+    (ObjectBuilder::new().schema_type(Type::String))
+        .pattern(Some(format!("^(({kind})(,({kind}))*)?$")))
+        .default(Some(default.into()))
+        .build()
 }
 
 fn annotation(entry: TimelineEntry, catalog: &Catalog) -> Annotation {

@@ -33,19 +33,23 @@ pub(crate) fn document(api: &mut OpenApi) {
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     api.components.get_or_insert_default().add_security_scheme("token", scheme);
     for (path, item) in &mut api.paths.paths {
-        let Some(operation) = &mut item.get else { continue };
-        operation.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
-        let problems = [
-            ("400", "A parameter is not valid.", operation.parameters.is_some()),
-            ("401", "The token is missing or not known.", true),
-            ("404", "The tenant has nothing with that ID.", path.contains('{')),
-            ("503", "The database is out of reach.", true),
-        ];
-        for (status, description, _) in problems.into_iter().filter(|&(_, _, applies)| applies) {
-            operation
-                .responses
-                .responses
-                .insert(status.to_owned(), Problem::response(description).into());
+        for operation in [&mut item.get, &mut item.post].into_iter().flatten() {
+            operation.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
+            let has_body = operation.request_body.is_some();
+            let problems = [
+                ("400", "A parameter is not valid.", operation.parameters.is_some()),
+                ("401", "The token is missing or not known.", true),
+                ("404", "The tenant has nothing with that ID.", path.contains('{')),
+                ("408", "The body arrived too slowly.", has_body),
+                ("413", "The body is over 256 KiB.", has_body),
+                ("429", "The token is over its rate. Wait as `Retry-After` says.", true),
+                ("503", "The database is out of reach.", true),
+            ];
+            let applying = problems.into_iter().filter(|&(_, _, applies)| applies);
+            operation.responses.responses.extend(
+                applying
+                    .map(|(status, text, _)| (status.to_owned(), Problem::response(text).into())),
+            );
         }
     }
 }

@@ -5,6 +5,7 @@ mod auth;
 mod graph;
 mod health;
 mod incidents;
+mod limits;
 mod listing;
 mod mcp;
 mod metrics;
@@ -14,12 +15,17 @@ mod status;
 mod webhooks;
 mod workflows;
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::extract::FromRef;
 use axum::http::{HeaderValue, header};
+use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
 use changegraph_app::App;
 use changegraph_domain::TenantId;
+pub use limits::Limits;
+use limits::{Guard, Spool};
 use problem::Problem;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
@@ -56,24 +62,27 @@ impl FromRef<Context> for App {
 }
 
 /// Every route. Requests with no token see `public_tenant`, if there is one.
-pub fn router(app: App, public_tenant: Option<TenantId>) -> Router {
+pub fn router(app: App, public_tenant: Option<TenantId>, limits: &Limits) -> Router {
+    let spool = Arc::new(Spool::new(limits));
+    let guard = from_fn_with_state(Guard::new(limits, Arc::clone(&spool)), limits::guard);
     let mut api = incidents::routes()
         .merge(graph::routes())
         .merge(annotations::routes())
         .merge(mcp::routes())
-        .merge(status::routes());
+        .merge(status::routes())
+        .merge(workflows::routes());
     auth::document(api.get_openapi_mut());
+    listing::document_cursor_by_name(api.get_openapi_mut(), "/api/v1/services");
     let (routes, document) = OpenApiRouter::with_openapi(Document::openapi())
-        .merge(api)
-        .merge(webhooks::routes())
+        .merge(api.layer(guard.clone()))
+        .merge(webhooks::routes(app.clone(), spool))
         .merge(health::routes())
         .split_for_parts();
-    let routes = routes.merge(workflows::routes());
     let docs = SwaggerUi::new("/docs")
         .url("/openapi.json", document)
         .config(Config::default().validator_url("none"));
-    let routes = routes.merge(docs).merge(changegraph_web::router(app.clone(), public_tenant));
-    finish(routes, Context { app, public_tenant, only_works: false })
+    let pages = changegraph_web::router(app.clone(), public_tenant).layer(guard);
+    finish(routes.merge(docs).merge(pages), Context { app, public_tenant, only_works: false })
 }
 
 /// Only `/healthz`, `/readyz` and `/metrics`, for a process that serves no requests.

@@ -5,6 +5,8 @@ use changegraph_app::{Catalog, Listing, Page, Position};
 use changegraph_domain::Time;
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::schema::{AnyOfBuilder, Schema};
+use utoipa::openapi::{KnownFormat, ObjectBuilder, OpenApi, RefOr, SchemaFormat, Type};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::problem::{Answer, Problem};
@@ -17,15 +19,19 @@ const MAX_LIMIT: usize = 10_000;
 #[into_params(parameter_in = Query)]
 pub(crate) struct ListParams {
     /// Items per page. More than 10000 gives 10000.
-    #[param(value_type = Option<u32>, minimum = 1, default = 100)]
+    #[param(value_type = Option<i64>, minimum = 1, default = 100)]
     limit: Option<String>,
     /// The `next_cursor` of the page before.
+    #[param(pattern = r"^([0-9]{1,18}\.[0-9a-f]{32})?$")]
     cursor: Option<String>,
     /// The earliest time to include: RFC 3339, or milliseconds since 1970.
+    #[param(schema_with = time_schema, required = false)]
     from: Option<String>,
     /// The latest time to include: RFC 3339, or milliseconds since 1970.
+    #[param(schema_with = time_schema, required = false)]
     to: Option<String>,
     /// Only what belongs to this service.
+    #[param(pattern = r"^[^\x00]*$")]
     service: Option<String>,
 }
 
@@ -45,13 +51,14 @@ impl ListParams {
 
     /// For a list whose cursor is a name.
     pub(crate) fn listing_by_name(&self) -> Answer<(Listing, Option<String>)> {
-        let name = |cursor: &str| String::from_utf8(hex::decode(cursor).ok()?).ok();
+        let name =
+            |cursor: &str| Some(String::from_utf8_lossy(&hex::decode(cursor).ok()?).into_owned());
         Ok((self.first_page()?, parse(&self.cursor, "cursor", EXPECTED_CURSOR, name)?))
     }
 
     fn first_page(&self) -> Answer<Listing> {
         let limit = parse(&self.limit, "limit", "a whole number from 1 up", |text| {
-            text.parse::<usize>().ok().filter(|&limit| limit > 0)
+            usize::try_from(text.parse::<i64>().ok()?).ok().filter(|&limit| limit > 0)
         })?;
         let plain = |text: &str| (!text.contains('\0')).then(|| text.to_owned());
         Ok(Listing {
@@ -72,6 +79,29 @@ impl<T> List<T> {
             next_cursor: next.map(Position::to_cursor),
         })
     }
+}
+
+/// Describes the cursor of the list at `path` as [`ListParams::listing_by_name`] reads it.
+pub(crate) fn document_cursor_by_name(api: &mut OpenApi, path: &str) {
+    let operation = api.paths.paths.get_mut(path).and_then(|item| item.get.as_mut());
+    for parameter in operation.and_then(|it| it.parameters.as_mut()).into_iter().flatten() {
+        if let RefOr::T(parameter) = parameter
+            && parameter.name == "cursor"
+        {
+            parameter.schema = Some(text().pattern(Some("^([0-9a-f]{2})*$")).into());
+        }
+    }
+}
+
+fn time_schema() -> Schema {
+    let rfc_3339 = text().format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime)));
+    Schema::AnyOf(
+        AnyOfBuilder::new().item(rfc_3339).item(text().pattern(Some("^(-?[0-9]{1,15})?$"))).build(),
+    )
+}
+
+fn text() -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::String)
 }
 
 const EXPECTED_CURSOR: &str = "the `next_cursor` of this list";

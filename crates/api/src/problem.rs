@@ -1,5 +1,7 @@
 //! Errors as RFC 9457 problem details. This is the one place that picks statuses and codes.
 
+use std::num::NonZeroU32;
+
 use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::extract::rejection::QueryRejection;
@@ -12,6 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
+
+use crate::limits::Unread;
 
 const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -42,7 +46,9 @@ enum Code {
     NotRanked,
     NoReport,
     MethodNotAllowed,
+    TooSlow,
     TooLarge,
+    RateLimited,
     Internal,
     NotImplemented,
     Unavailable,
@@ -56,7 +62,9 @@ impl Problem {
             Code::NotFound | Code::NotRanked => StatusCode::NOT_FOUND,
             Code::NoReport => StatusCode::CONFLICT,
             Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            Code::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Code::NotImplemented => StatusCode::NOT_IMPLEMENTED,
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
@@ -95,8 +103,9 @@ impl Problem {
         Self::new(Code::NotImplemented, detail)
     }
 
-    pub(crate) fn too_large(limit: usize) -> Self {
-        Self::new(Code::TooLarge, &format!("the body is over the limit of {limit} bytes"))
+    pub(crate) fn rate_limited(per_second: NonZeroU32) -> Self {
+        let detail = format!("this token or session is over its {per_second} requests a second");
+        Self::new(Code::RateLimited, &detail)
     }
 
     pub(crate) fn try_again(detail: &str) -> Self {
@@ -144,6 +153,20 @@ impl From<Error> for Problem {
     }
 }
 
+impl From<Unread> for Problem {
+    fn from(cause: Unread) -> Self {
+        let text = cause.to_string();
+        match cause {
+            Unread::TooLarge(_) => Self::new(Code::TooLarge, &text),
+            Unread::TooSlow(_) | Unread::Overtaken => Self::new(Code::TooSlow, &text),
+            Unread::CutShort => Self::bad_request(&text),
+            Unread::Spool(_) => {
+                Self::logged(Code::Unavailable, "the body could not be kept, so try again", &text)
+            }
+        }
+    }
+}
+
 impl From<QueryRejection> for Problem {
     fn from(rejection: QueryRejection) -> Self {
         Self::bad_request(&rejection.body_text())
@@ -155,11 +178,15 @@ impl IntoResponse for Problem {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response =
             (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(&self)).into_response();
-        if self.code == Code::Unauthorized {
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
+        let advice = match self.code {
+            Code::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            // The rate is per second, so a second always makes room.
+            Code::RateLimited => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response
+            .headers_mut()
+            .extend(advice.map(|(name, it)| (name, HeaderValue::from_static(it))));
         response
     }
 }

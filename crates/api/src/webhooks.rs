@@ -1,14 +1,16 @@
 //! The one route by which data enters.
 
+use std::io::{self, BufRead};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
 use axum::body::{Body, HttpBody};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use changegraph_app::{App, Claim, Error, Headers};
+use axum::response::{IntoResponse, Response};
+use changegraph_app::{App, Claim, Error, Headers, Intake};
 use changegraph_domain::{ConnectionId, Provider};
-use http_body_util::BodyExt;
 use serde::Serialize;
 use tokio::time::timeout;
 use utoipa::ToSchema;
@@ -16,17 +18,22 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::Context;
+use crate::limits::{MAX_WEBHOOK_BYTES, Spool, Unread, refuse};
 use crate::problem::{Answer, Path, Problem};
 
-/// GitHub sends up to 25 MB.
-const MAX_BODY_BYTES: usize = 25 << 20;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A database that hangs must not hold a delivery past GitHub's deadline.
 const STORE_TIMEOUT: Duration = Duration::from_secs(8);
-const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
+/// A large one may need longer, and is better stored late than lost.
+const STORE_TIMEOUT_PER_MIB: Duration = Duration::from_secs(2);
 
-pub(crate) fn routes() -> OpenApiRouter<Context> {
-    OpenApiRouter::new().routes(routes!(receive))
+#[derive(Clone)]
+struct Webhooks {
+    app: App,
+    spool: Arc<Spool>,
+}
+
+pub(crate) fn routes(app: App, spool: Arc<Spool>) -> OpenApiRouter<Context> {
+    OpenApiRouter::new().routes(routes!(receive)).with_state(Webhooks { app, spool })
 }
 
 #[derive(Serialize, ToSchema)]
@@ -58,64 +65,64 @@ impl Headers for RequestHeaders {
         (status = 400, description = "The body did not arrive whole.", body = Problem, content_type = "application/problem+json"),
         (status = 401, description = "The signature is missing or wrong.", body = Problem, content_type = "application/problem+json"),
         (status = 404, description = "There is no such connection.", body = Problem, content_type = "application/problem+json"),
+        (status = 408, description = "The body arrived too slowly.", body = Problem, content_type = "application/problem+json"),
         (status = 413, description = "The body is over 25 MiB.", body = Problem, content_type = "application/problem+json"),
         (status = 503, description = "It could not be stored.", body = Problem, content_type = "application/problem+json"),
     )
 )]
 async fn receive(
-    State(app): State<App>,
+    State(Webhooks { app, spool }): State<Webhooks>,
     Path(connection): Path<ConnectionId>,
     headers: HeaderMap,
     mut body: Body,
-) -> Answer<(StatusCode, Json<Receipt>)> {
-    let claim = store(&app, connection, &RequestHeaders(headers), &mut body).await;
-    if claim.is_err() {
-        // A client that is cut off while still sending sees a broken pipe, and never the reason.
-        let _ =
-            timeout(DISCARD_TIMEOUT, async { while let Some(Ok(_)) = body.frame().await {} }).await;
-    }
-    Ok(match claim? {
-        Claim::First => (StatusCode::ACCEPTED, Json(Receipt { duplicate: false })),
-        Claim::Duplicate => (StatusCode::OK, Json(Receipt { duplicate: true })),
-    })
+) -> Response {
+    let receipt = match store(&app, &spool, connection, &RequestHeaders(headers), &mut body).await {
+        Ok(Claim::First) => (StatusCode::ACCEPTED, Json(Receipt { duplicate: false })),
+        Ok(Claim::Duplicate) => (StatusCode::OK, Json(Receipt { duplicate: true })),
+        Err(problem) => return refuse(problem, body).await,
+    };
+    receipt.into_response()
 }
 
 async fn store(
     app: &App,
+    spool: &Spool,
     connection: ConnectionId,
     headers: &RequestHeaders,
     body: &mut Body,
 ) -> Answer<Claim> {
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
-        return Err(Problem::too_large(MAX_BODY_BYTES));
+    if body.size_hint().lower() > MAX_WEBHOOK_BYTES as u64 {
+        return Err(Unread::TooLarge(MAX_WEBHOOK_BYTES).into());
     }
-    let intake = in_time(app.intake(connection, headers)).await?;
-    // Alertmanager tries again only after a 5xx.
-    let cut_short = match intake.provider() {
-        Provider::Alertmanager => Problem::try_again,
-        _ => Problem::bad_request,
+    let intake = in_time(STORE_TIMEOUT, app.intake(connection, headers)).await?;
+    let unread = |cause| match (intake.provider(), cause) {
+        // Alertmanager tries again only after a 5xx.
+        (
+            Provider::Alertmanager,
+            it @ (Unread::TooSlow(_) | Unread::Overtaken | Unread::CutShort),
+        ) => Problem::try_again(&it.to_string()),
+        (_, cause) => Problem::from(cause),
     };
-    let bytes = timeout(BODY_TIMEOUT, read(body, cut_short)).await;
-    let bytes = bytes.map_err(|_| cut_short("the body took too long to arrive"))??;
-    in_time(app.receive(intake, headers, &bytes)).await
+    let held = spool.read(body, MAX_WEBHOOK_BYTES).await.map_err(unread)?;
+    // A large body comes into memory only if its signature holds.
+    let intake = match held.large() {
+        Some(spooled) => Box::pin(spooled.scan(|file| verified(intake, file))).await??,
+        None => intake,
+    };
+    let (bytes, _share) = held.load().await?;
+    let allowed = STORE_TIMEOUT + STORE_TIMEOUT_PER_MIB * (bytes.len() >> 20) as u32;
+    in_time(allowed, app.receive(intake, headers, &bytes)).await
 }
 
-async fn read(body: &mut Body, cut_short: fn(&str) -> Problem) -> Answer<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|_| cut_short("the body did not arrive whole"))?;
-        let data = frame.data_ref().map_or(&[][..], |data| data);
-        if bytes.len() + data.len() > MAX_BODY_BYTES {
-            return Err(Problem::too_large(MAX_BODY_BYTES));
-        }
-        bytes.extend_from_slice(data);
-    }
-    Ok(bytes)
+fn verified(intake: Intake, body: &mut dyn BufRead) -> io::Result<Result<Intake, Error>> {
+    let mut verifier = intake.verifier();
+    io::copy(body, &mut verifier)?;
+    Ok(verifier.finish().map(|()| intake).map_err(Error::from))
 }
 
 /// Whatever kept the database from storing a delivery, the sender is told to try again.
-async fn in_time<T>(step: impl Future<Output = Result<T, Error>>) -> Answer<T> {
-    match timeout(STORE_TIMEOUT, step).await {
+async fn in_time<T>(allowed: Duration, step: impl Future<Output = Result<T, Error>>) -> Answer<T> {
+    match timeout(allowed, step).await {
         Ok(Err(error @ Error::Store(_))) => {
             Err(Problem::unavailable(&format!("{:#}", anyhow::Error::from(error))))
         }

@@ -1,6 +1,6 @@
 //! Takes a webhook in: verify, claim, answer. Everything else is left to the workers.
 
-use changegraph_adapters::{Headers, Signature, installation_of};
+use changegraph_adapters::{Headers, Signature, Verifier, installation_of};
 use changegraph_domain::{ConnectionId, GitHubAppId, Provider, TenantId};
 use changegraph_scrub::scrub;
 use changegraph_store::{Claim, NewDelivery};
@@ -31,6 +31,11 @@ enum Recipient {
 impl Intake {
     pub fn provider(&self) -> Provider {
         self.provider
+    }
+
+    /// Tells whether a large body is worth bringing into memory.
+    pub fn verifier(&self) -> Verifier<'_> {
+        self.signature.verifier([&self.secret].into_iter().chain(&self.overlapping_secrets))
     }
 }
 

@@ -29,5 +29,16 @@ pub(crate) fn read(path: &Path) -> Result<String> {
         "{name} is over the limit of {} MiB. Pass only the part that matters",
         MAX_INPUT_BYTES >> 20
     );
-    Ok(decode(&bytes))
+    // Files that are joined, or appended to, keep the byte order mark of each part.
+    let text = decode(&bytes).replace("\n\u{FEFF}", "\n");
+    Ok(unfenced(&text).map(str::to_owned).unwrap_or(text))
+}
+
+/// What is inside a text that is one Markdown code block. Its lines keep their numbers.
+fn unfenced(text: &str) -> Option<&str> {
+    let block = text.trim().strip_prefix("```")?.strip_suffix("```")?;
+    let (language, inside) = block.split_at(block.find('\n')?);
+    let is_one_block =
+        language.trim().chars().all(char::is_alphanumeric) && !inside.contains("\n```");
+    is_one_block.then_some(inside)
 }

@@ -5,6 +5,7 @@ mod config;
 mod input;
 mod logging;
 mod output;
+mod server;
 mod session;
 
 use std::path::PathBuf;

@@ -78,6 +78,9 @@ fn is_plain_ref(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
     #[test]
@@ -95,5 +98,27 @@ mod tests {
         assert_eq!(tags[..2], ["api@1.4.2+77", "api@1.4.2"]);
         assert!(tags.contains(&"v1.4.2".to_owned()));
         assert_eq!(ReleaseReadings::of("v1~3").tags, [] as [&str; 0]);
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_name_gives_git_an_expression(name in r"(v|1|\.|@|\+|-|3F2a9c1|~|\^|:|\{|é| |\n|\x00){0,8}") {
+            let ReleaseReadings { sha, tags, .. } = ReleaseReadings::of(&name);
+            for tag in tags {
+                prop_assert!(!["\n", "\0", " ", "~", "^", ":", "@{", ".."].iter().any(|it| tag.contains(it)), "{tag}");
+            }
+            prop_assert!(sha.is_none_or(|sha| name.to_lowercase().contains(&sha)));
+        }
+
+        #[test]
+        fn a_sha_at_the_end_is_found_whatever_comes_before(
+            before in r"([ -~]{1,20}[@+._:-])?",
+            sha in "[0-9a-fA-F]{7,40}",
+        ) {
+            prop_assume!(before.trim_start() != "@");
+            prop_assert_eq!(ReleaseReadings::of(&(before + &sha)).sha, Some(sha.to_lowercase()));
+        }
     }
 }

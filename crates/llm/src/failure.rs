@@ -1,17 +1,19 @@
 use changegraph_vendors::Error;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::NotConfigured;
 
 /// Why a run failed. It never quotes the model.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message} ({code})")]
 pub struct Failure {
+    #[schema(inline)]
     pub code: FailureCode,
     pub message: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FailureCode {

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+/// No real name or version is longer. Some formats give one to any number of entries.
+pub(crate) const MAX_TEXT_BYTES: usize = 512;
+
 /// The versions in use of each package; npm and Cargo allow several at once.
 #[derive(Default)]
 pub(crate) struct Versions(BTreeMap<String, BTreeSet<String>>);
 
 impl Versions {
     pub(crate) fn add(&mut self, package: &str, version: &str) {
-        if !package.is_empty() && !version.is_empty() {
+        if [package, version].iter().all(|it| (1..=MAX_TEXT_BYTES).contains(&it.len())) {
             self.0.entry(package.to_owned()).or_default().insert(version.to_owned());
         }
     }
@@ -17,8 +20,10 @@ impl Versions {
     pub(crate) fn add_at(&mut self, package: &str, version: &str, commit: Option<&str>) {
         match commit.map(|commit| commit.get(..12).unwrap_or(commit)) {
             Some(commit) if version.is_empty() => self.add(package, commit),
-            Some(commit) => self.add(package, &format!("{version}#{commit}")),
-            None => self.add(package, version),
+            Some(commit) if version.len() <= MAX_TEXT_BYTES => {
+                self.add(package, &format!("{version}#{commit}"));
+            }
+            _ => self.add(package, version),
         }
     }
 

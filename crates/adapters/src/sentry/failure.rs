@@ -3,6 +3,7 @@
 //! Requests, users, breadcrumbs, source context and local variables have no field here, so they
 //! are never read.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -94,7 +95,7 @@ struct Thread {
 #[derive(Deserialize)]
 struct Stacktrace {
     #[serde(default, deserialize_with = "or_default")]
-    frames: Vec<Option<RawFrame>>,
+    frames: NearestFrames,
 }
 
 #[derive(Deserialize)]
@@ -105,7 +106,7 @@ struct RawFrame {
     module: Text,
     function: Text,
     #[serde(alias = "lineNo")]
-    lineno: Loose<u32>,
+    lineno: Loose<f64>,
     #[serde(alias = "inApp")]
     in_app: Loose<bool>,
 }
@@ -192,22 +193,22 @@ fn unattached_frames(bare: Option<&Stacktrace>, threads: &[Thread]) -> Vec<Frame
 }
 
 fn frames_of(stacktrace: Option<&Stacktrace>) -> Vec<Frame> {
-    let all = stacktrace.into_iter().flat_map(|stacktrace| &stacktrace.frames).flatten();
-    let mut nearest: Vec<_> = all
-        .rev()
-        .take(MAX_FRAMES)
+    (stacktrace.into_iter().flat_map(|stacktrace| &stacktrace.frames.0))
         .map(|frame| Frame {
             filename: frame.filename.0.clone(),
             abs_path: frame.abs_path.0.clone(),
             module: frame.module.0.clone(),
             function: frame.function.0.clone(),
-            // Some SDKs write 0 for a line that they do not know.
-            line: frame.lineno.0.filter(|&line| line > 0),
+            line: frame.lineno.0.and_then(line_number),
             in_app: frame.in_app.0,
         })
-        .collect();
-    nearest.reverse();
-    nearest
+        .collect()
+}
+
+/// Some SDKs write 0 for a line that they do not know, and data tools write 3 as 3.0.
+fn line_number(number: f64) -> Option<u32> {
+    let line = number as u32;
+    (line > 0 && f64::from(line) == number).then_some(line)
 }
 
 /// A message is a string, or an object with its template and the formatted text.
@@ -249,5 +250,33 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ValuesVisitor<T> {
         }
         let Object { values, only } = Object::deserialize(MapAccessDeserializer::new(object))?;
         Ok(values.unwrap_or_else(|| vec![Some(only)]))
+    }
+}
+
+/// The end of a list of frames. Those before it are dropped as they are read.
+#[derive(Default)]
+struct NearestFrames(VecDeque<RawFrame>);
+
+impl<'de> Deserialize<'de> for NearestFrames {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for NearestFrames {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(frame) = list.next_element::<Option<RawFrame>>()? {
+            self.0.extend(frame);
+            if self.0.len() > MAX_FRAMES {
+                self.0.pop_front();
+            }
+        }
+        Ok(self)
     }
 }

@@ -3,6 +3,7 @@
 
 use changegraph_adapters::{Signature, normalize, sentry_failure, sign};
 use changegraph_domain::Provider::{self, Alertmanager, Events, GitHub, Sentry, Vercel};
+use changegraph_domain::event::GraphEvent;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -86,5 +87,29 @@ proptest! {
                 Err(error) => prop_assert!(error.to_string().len() < 200, "{error}"),
             }
         }
+    }
+
+    #[test]
+    fn layout_and_a_field_that_a_vendor_adds_change_nothing(
+        (provider, event, payload) in select(payloads()),
+        place in any::<Index>(),
+        value in select(odd_values()),
+    ) {
+        let mut extended = payload.clone();
+        // An alert's labels are its identity, whatever they are called.
+        let mut objects = pointers(&payload, "");
+        objects.retain(|it| payload.pointer(it).is_some_and(Value::is_object) && !it.ends_with("/labels"));
+        extended.pointer_mut(place.get(&objects).as_str()).unwrap()["added_later"] = value;
+        let read = |text: String| {
+            let mut events = normalize(provider, event, None, text.as_bytes()).unwrap();
+            for event in &mut events {
+                // One with no ID is known by the hash of its bytes.
+                if let GraphEvent::Occurrence(it) = event && it.id.starts_with("sha256:") {
+                    it.id.clear();
+                }
+            }
+            events
+        };
+        prop_assert_eq!(read(format!("\u{FEFF}{extended:#}\r\n")), read(payload.to_string()));
     }
 }

@@ -164,6 +164,8 @@ fn a_message_is_one_exception_with_no_type() {
 fn long_chains_keep_both_ends_and_deep_stacks_keep_the_crash() {
     let chain: Vec<_> = (1..=30).map(|line| json!({"stacktrace": stack(line)})).collect();
     assert_eq!(lines(json!({"exception": chain})), Vec::from_iter((1..=10).chain(21..=30)));
-    let frames: Vec<_> = (1..=300).map(|line| json!({"lineno": line})).collect();
-    assert_eq!(lines(json!({"stacktrace": {"frames": frames}})), Vec::from_iter(51..=300));
+    for (count, first) in [(250, 1), (251, 2), (3000, 2751)] {
+        let frames: Vec<_> = (1..=count).map(|line| json!({"lineno": line})).collect();
+        assert_eq!(lines(json!({"stacktrace": {"frames": frames}})), Vec::from_iter(first..=count));
+    }
 }

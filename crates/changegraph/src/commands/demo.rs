@@ -15,9 +15,10 @@ use serde::Serialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::serve::{DEFAULT_ADDRESS, Listener, stop_on_signal};
+use super::serve::{DEFAULT_ADDRESS, stop_on_signal};
 use crate::config::Config;
 use crate::output::{Output, or_dash, table};
+use crate::server::Listener;
 use crate::session::with_app;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -41,8 +42,8 @@ struct Outcome {
 
 impl Demo {
     pub(super) fn run(self, config: &Config, out: Output) -> Result<()> {
-        let listener = Listener::bind(&self.listen)?;
-        let repos_dir = config.data_dir()?.join("demo");
+        let listener = Listener::bind(&self.listen, config.connection_limits()?)?;
+        let limits = config.request_limits()?;
         let mcp_client = config.mcp_client()?;
         with_app(config, async |app| {
             let app = &app.with_mcp_client(mcp_client);
@@ -50,14 +51,13 @@ impl Demo {
             let tenant = app.reset_demo_tenant().await?;
             // The public address answers nothing until the fixtures are ranked.
             let serve = async {
-                let Some(outcomes) = stop.run_until_cancelled(load(app, tenant, &repos_dir)).await
+                let Some(outcomes) = stop.run_until_cancelled(load(app, tenant, config)).await
                 else {
                     return Ok(());
                 };
                 announce(&outcomes?, &listener.url, out)?;
-                listener
-                    .serve(changegraph_api::router(app.clone(), Some(tenant)), stop.clone())
-                    .await
+                let router = changegraph_api::router(app.clone(), Some(tenant), &limits);
+                listener.serve(router, stop.clone()).await
             };
             let serve_then_stop = async {
                 let _guard = stop.drop_guard_ref();
@@ -68,13 +68,14 @@ impl Demo {
     }
 }
 
-async fn load(app: &App, tenant: TenantId, repos_dir: &Path) -> Result<Vec<Outcome>> {
+async fn load(app: &App, tenant: TenantId, config: &Config) -> Result<Vec<Outcome>> {
+    let repos_dir = config.data_dir()?.join("demo");
     let fixtures = changegraph_fixtures::all()?;
     let mut deliveries = Vec::new();
     for fixture in &fixtures {
-        deliveries.extend(set_up(app, tenant, fixture, repos_dir).await?);
+        deliveries.extend(set_up(app, tenant, fixture, &repos_dir).await?);
     }
-    send(app, tenant, deliveries).await?;
+    send(app, tenant, config, deliveries).await?;
 
     let status = loop {
         let status = app.status(tenant).await?;
@@ -139,8 +140,14 @@ async fn set_up(
 }
 
 /// Posts each delivery, signed, to the webhook routes on a loopback port of their own.
-async fn send(app: &App, tenant: TenantId, deliveries: Vec<Delivery>) -> Result<()> {
-    let listener = Listener::bind("127.0.0.1:0")?;
+async fn send(
+    app: &App,
+    tenant: TenantId,
+    config: &Config,
+    deliveries: Vec<Delivery>,
+) -> Result<()> {
+    let listener = Listener::bind("127.0.0.1:0", config.connection_limits()?)?;
+    let router = changegraph_api::router(app.clone(), None, &config.request_limits()?);
     let secret = SecretString::from(uuid::Uuid::new_v4().to_string());
     let mut urls = BTreeMap::new();
     for provider in [Provider::GitHub, Provider::Sentry, Provider::Vercel] {
@@ -163,11 +170,7 @@ async fn send(app: &App, tenant: TenantId, deliveries: Vec<Delivery>) -> Result<
         }
         Ok(())
     };
-    tokio::try_join!(
-        post_all,
-        listener.serve(changegraph_api::router(app.clone(), None), sent.clone())
-    )
-    .map(|_| ())
+    tokio::try_join!(post_all, listener.serve(router, sent.clone())).map(|_| ())
 }
 
 fn announce(outcomes: &[Outcome], url: &str, out: Output) -> Result<()> {

@@ -118,7 +118,9 @@ impl Command {
             Self::Tenant(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Token(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Connection(command) => with_app(config, async |app| command.run(app, out).await),
-            Self::GitHubApp(command) => with_app(config, async |app| command.run(app, out).await),
+            Self::GitHubApp(command) => {
+                with_app(config, async |app| command.run(app, config, out).await)
+            }
             Self::Repo(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Service(command) => with_app(config, async |app| command.run(app, out).await),
             Self::Cause(command) => with_app(config, async |app| command.run(app, out).await),

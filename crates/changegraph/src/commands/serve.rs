@@ -1,9 +1,6 @@
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use axum::Router;
-use axum::serve::ListenerExt;
+use anyhow::Result;
 use changegraph_app::App;
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -12,11 +9,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
 use crate::output::Output;
+use crate::server::Listener;
 use crate::session::with_unattended_app;
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
-/// How long requests in progress get to finish after a signal.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub(crate) struct Serve {
@@ -42,7 +38,8 @@ impl Serve {
     pub(super) fn run(self, config: &Config, out: Output) -> Result<()> {
         let address =
             self.listen.as_deref().or((self.role != Role::Worker).then_some(DEFAULT_ADDRESS));
-        let listener = address.map(Listener::bind).transpose()?;
+        let (connections, limits) = (config.connection_limits()?, config.request_limits()?);
+        let listener = address.map(|it| Listener::bind(it, connections)).transpose()?;
         let mcp_client = config.mcp_client()?;
         let notice = config.drain_notice()?;
         with_unattended_app(config, async |app| {
@@ -57,7 +54,7 @@ impl Serve {
                 let Some(listener) = listener else { return Ok(()) };
                 let router = match self.role {
                     Role::Worker => changegraph_api::health_router(app.clone()),
-                    Role::All | Role::Web => changegraph_api::router(app.clone(), None),
+                    Role::All | Role::Web => changegraph_api::router(app.clone(), None, &limits),
                 };
                 listener.serve(router, stop.clone()).await
             };
@@ -71,39 +68,6 @@ impl Serve {
             let sweep = async { Ok(stop.run_until_cancelled(app.sweep_orphans()).await) };
             tokio::try_join!(http, work, sweep).map(|_| ())
         })
-    }
-}
-
-/// Bound before anything slow is started, so that a taken port is reported at once.
-pub(super) struct Listener {
-    socket: TcpListener,
-    pub(super) url: String,
-}
-
-impl Listener {
-    pub(super) fn bind(address: &str) -> Result<Self> {
-        let socket = TcpListener::bind(address).with_context(|| {
-            format!("could not listen on {address}. Choose another HOST:PORT with --listen")
-        })?;
-        socket.set_nonblocking(true)?;
-        let bound = socket.local_addr()?;
-        let ip = if bound.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { bound.ip() };
-        Ok(Self { url: format!("http://{}", SocketAddr::new(ip, bound.port())), socket })
-    }
-
-    pub(super) async fn serve(self, router: Router, stop: CancellationToken) -> Result<()> {
-        let listener = tokio::net::TcpListener::from_std(self.socket)?
-            .tap_io(|stream| _ = stream.set_nodelay(true));
-        let server =
-            axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-        let overdue = async {
-            stop.cancelled().await;
-            tokio::time::sleep(DRAIN_TIMEOUT).await;
-        };
-        tokio::select! {
-            served = server => Ok(served?),
-            () = overdue => Ok(()),
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use changegraph_domain::{CommitSha, Failure, RepoName, service_root};
 use changegraph_enrich::{Regression, from_checkout};
 use changegraph_evidence::package::Package;
@@ -85,15 +85,19 @@ pub(super) fn rank(git: &Repository, regression: Regression) -> Result<Package> 
 
 pub(super) fn failure(text: &str) -> Result<Failure> {
     // A JSON log line can read as an event with only a message, and have a trace inside that.
-    let event = changegraph_adapters::sentry_failure(text.as_bytes()).unwrap_or_default();
-    if event.frames().next().is_some() {
-        return Ok(event);
-    }
+    let event = match changegraph_adapters::sentry_failure(text.as_bytes()) {
+        Ok(event) if event.frames().next().is_some() => return Ok(event),
+        other => other,
+    };
     let parsed = changegraph_traces::parse(text);
-    let failure = if parsed.frames().next().is_some() || event.exceptions.is_empty() {
-        parsed
-    } else {
-        event
+    let failure = match event {
+        _ if parsed.frames().next().is_some() => parsed,
+        Ok(event) if !event.exceptions.is_empty() => event,
+        // As mere text it would be ranked without its frames.
+        Err(cause) if [r#""stacktrace""#, r#""frames""#].iter().all(|it| text.contains(it)) => {
+            bail!("the trace looks like a Sentry event, but is not one as it stands: {cause}")
+        }
+        _ => parsed,
     };
     ensure!(
         !failure.exceptions.is_empty(),

@@ -1,5 +1,6 @@
 //! The only place that reads the environment. `docs/configuration.md` lists the variables.
 
+mod limits;
 mod mcp;
 mod model;
 mod operations;

@@ -143,3 +143,37 @@ fn the_openapi_document_is_pinned_and_its_page_loads_only_from_this_server() {
         );
     });
 }
+
+mod with_programs {
+    use std::process::Command;
+
+    use changegraph_domain::Provider;
+
+    use super::two_services;
+    use crate::harness::stderr;
+
+    #[test]
+    #[ignore = "needs schemathesis"]
+    fn schemathesis_finds_no_answer_at_odds_with_the_openapi_document() {
+        two_services().tell(|tenant| {
+            let id = |list| tenant.list(list)[0]["id"].as_str().unwrap().to_owned();
+            let output = Command::new("schemathesis")
+                .args([
+                    "--config-file",
+                    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/schemathesis.toml"),
+                ])
+                .args(["run", &format!("{}/openapi.json", tenant.url)])
+                .envs([("INCIDENT", id("incidents")), ("CHANGE", id("changes"))])
+                .envs([
+                    ("TOKEN", &*tenant.token),
+                    ("CONNECTION", tenant.connection(Provider::GitHub)),
+                ])
+                .env("NO_PROXY", "127.0.0.1")
+                .current_dir(tenant.install.path(""))
+                .output()
+                .expect("schemathesis is on the PATH");
+            let report = String::from_utf8_lossy(&output.stdout);
+            assert!(output.status.success(), "{report}{}", stderr(&output));
+        });
+    }
+}

@@ -89,18 +89,6 @@ fn an_old_body_is_erased_and_its_claim_is_kept() {
 }
 
 #[test]
-fn a_body_of_githubs_largest_size_is_taken_and_a_larger_one_is_not() {
-    Story::new().tell(|tenant| {
-        let padded = |bytes| Delivery {
-            body: vec![b' '; bytes],
-            ..delivery(Provider::GitHub, "ping", &json!({}))
-        };
-        assert_eq!(tenant.post(&padded(25_000_000)).status, 202);
-        assert_eq!(tenant.post(&padded((25 << 20) + 1)).problem(), (413, "too_large".into()));
-    });
-}
-
-#[test]
 fn a_body_that_cannot_be_applied_is_a_dead_letter_that_blocks_nothing_and_can_be_retried() {
     let install = Install::new();
     let server = install.serve();

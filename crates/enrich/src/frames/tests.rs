@@ -1,4 +1,7 @@
 use changegraph_domain::snapshot::ServiceBasis;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
@@ -119,4 +122,31 @@ fn what_is_not_one_file_of_ours_is_not_guessed() {
     assert!(matches!(kind("app:///_next/static/chunks/index.js"), Location::Bundle { .. }));
     assert!(matches!(kind("node:internal/process/task_queues"), Location::Elsewhere { .. }));
     assert!(matches!(kind("/opt/agent/index.js"), Location::Elsewhere { .. }));
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_file_is_found_wherever_it_was_deployed(
+        root in "(|file://|C:|app://)(/(srv|home|2024|é|my app|release/\\.\\.)){0,4}/",
+        path in select(FILES),
+        separator in select(&["/", "\\"][..]),
+    ) {
+        let reported = format!("{root}{path}").replace('/', separator);
+        prop_assert_eq!(locate(None, frame(&reported)), Location::Repo { path: path.into() });
+    }
+
+    #[test]
+    fn no_path_leads_to_a_file_that_the_repository_lacks(
+        start in r"(/|\\|\.\.|\.|://|%2e|%|#|é|\[project\]|node_modules|vendor|gems|@v1|src|apps){0,8}",
+        name in select(&["cart.ts", "decode.go", "tax.py", "other.rb"][..]),
+    ) {
+        let paths = match locate(None, frame(&format!("/{start}/{name}"))) {
+            Location::Repo { path } => vec![path],
+            Location::Ambiguous { paths, .. } => paths,
+            _ => Vec::new(),
+        };
+        prop_assert!(paths.iter().all(|it| FILES.contains(&it.as_str())), "{paths:?}");
+    }
 }

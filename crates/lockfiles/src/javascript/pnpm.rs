@@ -1,7 +1,7 @@
 //! `pnpm-lock.yaml`, versions 5 to 9. pnpm writes plain block mappings, so lines are enough.
 
 use super::{is_local, split_name, unquote};
-use crate::versions::Versions;
+use crate::versions::{MAX_TEXT_BYTES, Versions};
 
 const SECTIONS: &[&str] = &["lockfileVersion", "packages", "importers", "dependencies"];
 const GROUPS: &[&str] = &["dependencies", "devDependencies", "optionalDependencies"];
@@ -29,7 +29,8 @@ pub(crate) fn read(text: &str) -> Option<Versions> {
             }
             _ => {}
         }
-        parents.push((indent, key));
+        // Each of its children reads it again, and only its list of peers can be this long.
+        parents.push((indent, &key[..key.floor_char_boundary(MAX_TEXT_BYTES)]));
     }
     recognized.then_some(if resolved.is_empty() { direct } else { resolved })
 }

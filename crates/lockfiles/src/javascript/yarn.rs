@@ -12,11 +12,11 @@ pub(crate) fn read(text: &str) -> Option<Versions> {
     let mut versions = Versions::default();
     for entry in entries(text)? {
         let version = entry.field("version").unwrap_or_default();
-        let source = entry.field("resolved").or(entry.field("resolution"));
+        let commit = entry.field("resolved").or(entry.field("resolution")).and_then(commit);
         // One entry can serve several names, through aliases.
         for (name, range) in entry.descriptors.split(',').map(unquote).filter_map(split_name) {
             if !is_local(range) {
-                versions.add_at(name, version, source.and_then(commit));
+                versions.add_at(name, version, commit);
             }
         }
     }

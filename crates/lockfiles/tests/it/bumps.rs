@@ -172,7 +172,7 @@ proptest! {
     #![proptest_config(Config { cases: 3_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn a_damaged_lockfile_is_unreadable_or_equal_to_itself(
+    fn damaged_or_not_a_lockfile_equals_itself_and_a_revert_undoes_each_bump(
         (path, template, _) in select(CASES),
         edits in prop::collection::vec((any::<Index>(), "[ \n@/:(),\"#=é]{0,2}"), 1..6),
     ) {
@@ -180,8 +180,21 @@ proptest! {
         for (at, replacement) in edits {
             *at.get_mut(&mut pieces) = replacement;
         }
-        let damaged = pieces.concat();
-        let found = bumps(path, Some(damaged.as_bytes()), Some(damaged.as_bytes()));
-        prop_assert_eq!(found.unwrap_or_default(), []);
+        let (sound, damaged) = (template.replace('§', "1"), pieces.concat().replace('§', "2"));
+        let between = |a: &str, b: &str| bumps(path, Some(a.as_bytes()), Some(b.as_bytes()));
+
+        prop_assert_eq!(between(&damaged, &damaged).unwrap_or_default(), []);
+        let undo = |it: Bump| Bump { from: it.to, to: it.from, ..it };
+        let undone = between(&sound, &damaged).map(|all| Vec::from_iter(all.into_iter().map(undo)));
+        prop_assert_eq!(between(&damaged, &sound), undone);
+    }
+}
+
+#[test]
+fn a_version_that_many_names_share_counts_only_if_it_is_short() {
+    let names = Vec::from_iter((0..100).map(|name| format!("p{name}@1"))).join(", ");
+    for (length, expected) in [(512, 100), (513, 0)] {
+        let lock = format!("{names}:\n  version \"{}\"\n", "1".repeat(length));
+        assert_eq!(bumps("yarn.lock", None, Some(lock.as_bytes())).unwrap().len(), expected);
     }
 }

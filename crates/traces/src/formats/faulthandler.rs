@@ -7,17 +7,20 @@ use crate::line::Line;
 use crate::pattern::{group, regex};
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
-    let mut traces = Vec::new();
+    // All threads share the message, so the last is the one that would be chosen.
+    let mut last = None;
     let mut message = "";
     for stack in stack::find(lines, read_frame, |_| false) {
         let above = stack.above(lines);
         let fatal = above.iter().rev().find_map(|it| it.text.strip_prefix("Fatal Python error: "));
         message = fatal.unwrap_or(message);
         if !above.last().is_some_and(|title| title.text.starts_with("Thread 0x")) {
-            traces.push(Trace::new(stack.start, stack.end, stack.under(exception("", message))));
+            last = Some((stack, message));
         }
     }
-    traces
+    Vec::from_iter(last.map(|(stack, message)| {
+        Trace::new(stack.start, stack.end, stack.under(exception("", message)))
+    }))
 }
 
 fn read_frame(text: &str) -> Option<Frame> {

@@ -1,11 +1,16 @@
 //! Java, Kotlin and the other languages of the JVM.
 
+use std::collections::BTreeMap;
+
 use changegraph_domain::{Exception, Frame};
 
 use super::{Trace, frame, header, present, stack};
 use crate::limits::{MAX_EXCEPTIONS, MAX_FRAMES};
 use crate::line::Line;
 use crate::pattern::{group, regex};
+
+/// The JVM records no deeper stack.
+const MAX_OMITTED: usize = 1024;
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut chains: Vec<Chain> = Vec::new();
@@ -22,6 +27,10 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         chain.receive(stack.frames, &lines[chain.end..start]);
         chain.read_tail(lines, end);
     }
+    // Restoring multiplies frames, and of the chains with causes only the last can be chosen.
+    if let Some(last) = chains.iter_mut().rfind(|chain| chain.causes.len() > 1) {
+        last.restore_omitted();
+    }
     chains.into_iter().map(Chain::into_trace).collect()
 }
 
@@ -30,6 +39,8 @@ struct Chain {
     start: usize,
     end: usize,
     causes: Vec<Exception>,
+    /// How many frames were left out, by the index of the cause.
+    omitted: BTreeMap<usize, usize>,
     suppressed: Vec<Exception>,
     /// While a suppressed exception and its own causes are being read, their indentation.
     suppressed_indent: Option<usize>,
@@ -43,6 +54,7 @@ impl Chain {
             start,
             end: start,
             causes: vec![reported],
+            omitted: BTreeMap::new(),
             suppressed: Vec::new(),
             suppressed_indent: None,
             awaits_frames: false,
@@ -68,7 +80,9 @@ impl Chain {
                 self.suppressed_indent = self.suppressed_indent.filter(|&it| line.indent >= it);
                 self.open(text);
             } else if let Some(count) = omitted(line.text) {
-                self.restore(count);
+                if self.suppressed_indent.is_none() {
+                    self.omitted.insert(self.causes.len() - 1, count.min(MAX_OMITTED));
+                }
                 self.awaits_frames = false;
             } else {
                 break;
@@ -87,13 +101,13 @@ impl Chain {
     }
 
     /// A cause leaves out the oldest frames, which it shares with the exception that wraps it.
-    fn restore(&mut self, count: usize) {
-        let is_wanted = self.suppressed_indent.is_none() && self.causes.len() <= MAX_EXCEPTIONS;
-        if let [.., wrapper, cause] = &mut self.causes[..]
-            && is_wanted
-            && cause.frames.len() < MAX_FRAMES
-        {
-            cause.frames.splice(..0, wrapper.frames.iter().take(count).cloned());
+    fn restore_omitted(&mut self) {
+        for (&index, &count) in self.omitted.range(..MAX_EXCEPTIONS) {
+            if let [.., wrapper, cause] = &mut self.causes[..=index]
+                && cause.frames.len() < MAX_FRAMES
+            {
+                cause.frames.splice(..0, wrapper.frames.iter().take(count).cloned());
+            }
         }
     }
 

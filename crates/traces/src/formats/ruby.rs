@@ -48,10 +48,11 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
                 match last.filter(|trace| trace.end == start || follows_message) {
                     Some(trace) if start < index => {
                         // Dropping a middle link keeps the insertion cheap in an endless chain.
-                        if trace.exceptions.len() == MAX_EXCEPTIONS {
-                            trace.exceptions.remove(0);
+                        if trace.exceptions.len() >= MAX_EXCEPTIONS {
+                            trace.exceptions[0] = raised;
+                        } else {
+                            trace.exceptions.insert(0, raised);
                         }
-                        trace.exceptions.insert(0, raised);
                         trace.end = index + 1;
                     }
                     Some(trace) => trace.push(raised, index + 1),

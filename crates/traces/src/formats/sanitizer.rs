@@ -48,8 +48,9 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
 
 fn read_header(text: &str) -> Option<Exception> {
     if text.contains("Sanitizer: ") && !text.starts_with("SUMMARY: ") {
-        let it =
-            regex!(r"(\w+Sanitizer): (.*?)(?: \(pid=.*| \(pc .*| at pc .*)?$").captures(text)?;
+        // The name is bounded because each of the report's stacks gets a copy.
+        let it = regex!(r"(\w{1,30}Sanitizer): (.*?)(?: \(pid=.*| \(pc .*| at pc .*)?$")
+            .captures(text)?;
         let is_tally = group(&it, 2).starts_with("reported ");
         return (!is_tally).then(|| exception(group(&it, 1), group(&it, 2)));
     }

@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use changegraph_domain::{Exception, Failure, Frame, RepoName};
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use crate::commands::why;
 
@@ -37,6 +39,7 @@ struct Heading {
 #[derive(Deserialize)]
 struct CaseFrame {
     path: Option<String>,
+    #[serde(default, deserialize_with = "line_number")]
     line: Option<u32>,
     function: Option<String>,
     in_app: Option<bool>,
@@ -51,6 +54,13 @@ pub(super) fn parse(text: &str) -> Result<Vec<Case>> {
     .context("a case could not be read")?;
     ensure!(!cases.is_empty(), "it has no cases");
     Ok(cases)
+}
+
+/// Data tools write 3 as `3.0` or `"3"`.
+fn line_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
+    let Some(value) = Option::<Value>::deserialize(deserializer)? else { return Ok(None) };
+    let line = value.to_string().trim_matches('"').trim_end_matches(".0").parse();
+    line.map(Some).map_err(|_| D::Error::custom(format!("the line {value} is no whole number")))
 }
 
 impl Case {

@@ -18,8 +18,10 @@ use clap::Args;
 use secrecy::SecretString;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::commands::serve::{Listener, stop_on_signal};
+use crate::commands::serve::stop_on_signal;
+use crate::config::Config;
 use crate::output::Output;
+use crate::server::Listener;
 
 /// GitHub gives the whole flow an hour.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -51,8 +53,9 @@ struct Waiting {
 }
 
 impl Create {
-    pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
-        let listener = Listener::bind(&format!("127.0.0.1:{}", self.port));
+    pub(super) async fn run(self, app: &App, config: &Config, out: Output) -> Result<()> {
+        let listener =
+            Listener::bind(&format!("127.0.0.1:{}", self.port), config.connection_limits()?);
         let listener =
             listener.ok().context("could not listen on that port. Choose another with --port")?;
         let (owner, redirect) = (self.organization.as_deref(), format!("{}/done", listener.url));

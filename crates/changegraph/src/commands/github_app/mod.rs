@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::TenantArg;
 use super::connection::{OVERLAP_HOURS, fate_of_old_secret, read_secret};
+use crate::config::Config;
 use crate::input;
 use crate::output::{Output, or_dash, plain};
 
@@ -88,9 +89,9 @@ impl Which {
 }
 
 impl Command {
-    pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
+    pub(super) async fn run(self, app: &App, config: &Config, out: Output) -> Result<()> {
         match self {
-            Self::Create(create) => create.run(app, out).await,
+            Self::Create(create) => create.run(app, config, out).await,
             Self::Add { app_id, key_file, base_url, secret_stdin: _ } => {
                 let key = input::read(&key_file)?.into();
                 let added = app.import_github_app(base_url, app_id, key, read_secret()?).await?;

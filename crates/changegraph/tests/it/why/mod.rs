@@ -122,7 +122,13 @@ fn a_pasted_trace_a_sentry_event_and_the_service_give_the_same_ranks() {
     let log_line = json!({ "level": "error", "message": "failed", "stack": trace }).to_string();
     let webhook = crash.delivery().body;
     let event = serde_json::from_slice::<Value>(&webhook).unwrap()["data"]["event"].to_string();
+    let fenced = format!("```json\r\n{event}\r\n```\r\n");
+    let line = format!(r#""lineno":{}"#, checkout.line());
+    let with_floats = event.replace(&line, &format!("{line}.0"));
+    assert_ne!(with_floats, event);
     for input in [
+        fenced.as_bytes(),
+        with_floats.as_bytes(),
         trace.as_bytes(),
         prefixed.as_bytes(),
         &utf16,
@@ -167,7 +173,11 @@ fn bad_input_exits_with_2_and_says_what_to_do() {
     let trace = checkout.offline.path("trace.txt").display().to_string();
     fs::write(&trace, checkout.trace()).unwrap();
 
+    let event = checkout.offline.path("event.json").display().to_string();
+    fs::write(&event, r#"{"stacktrace": {"frames": [{"filename": "a.js"},]}}"#).unwrap();
+
     for (args, advice) in [
+        (vec!["--repo", &dir, "--good", "HEAD~", "--trace", &event], "trailing comma at line 1"),
         (vec!["--repo", &dir, "--good", "HEAD~"], "the trace is empty"),
         (vec!["--repo", &dir, "--good", "--output=x"], "names no commit"),
         (vec!["--repo", &shallow, "--good", &checkout.good], "--unshallow"),
@@ -191,8 +201,12 @@ fn eval_counts_hits_and_lists_misses() {
     checkout.story.git(&["clone", "--bare", ".", clones.join("acme/shop").to_str().unwrap()]);
     let case = |id, culprit| json!({ "id": id, "repo": "acme/shop", "good": checkout.good, "bad": "main", "culprit": culprit, "trace": checkout.trace() });
     let cases = checkout.offline.path("cases.jsonl");
-    fs::write(&cases, format!("{}\r\n\r\n{}\r\n", case("hit", &first), case("miss", &second)))
-        .unwrap();
+    let mut hit = case("hit", &first);
+    hit["trace"].take();
+    hit["frames"] = json!([{ "path": "src/pricing.js", "line": checkout.line() as f64 }]);
+    // As two files that PowerShell wrote are, once joined.
+    let joined = format!("\u{feff}{hit}\r\n\r\n\u{feff}{}\r\n", case("miss", &second));
+    fs::write(&cases, Vec::from_iter(joined.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
 
     let report = checkout.offline.json(&[
         "eval",
