@@ -35,7 +35,7 @@ groups:
       - alert: ChangeGraphWebhooksRefused
         expr: >-
           sum without (instance) (
-            increase(changegraph_webhooks_total{outcome=~"unavailable|rate_limited|too_large|bad_signature"}[10m])
+            increase(changegraph_webhooks_total{outcome=~"unavailable|too_slow|too_large|bad_signature"}[10m])
           ) > 0
         labels:
           severity: warning

@@ -35,8 +35,8 @@ const WEBHOOK_OUTCOMES: [(u16, &str); 7] = [
     (200, "duplicate"),
     (401, "bad_signature"),
     (404, "unknown_connection"),
+    (408, "too_slow"),
     (413, "too_large"),
-    (429, "rate_limited"),
     (503, "unavailable"),
 ];
 

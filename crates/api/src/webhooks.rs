@@ -111,7 +111,7 @@ async fn store(
     };
     let (bytes, _share) = held.load().await?;
     let allowed = STORE_TIMEOUT + STORE_TIMEOUT_PER_MIB * (bytes.len() >> 20) as u32;
-    in_time(allowed, app.receive(intake, headers, &bytes)).await
+    in_time(allowed, app.receive(intake, headers, bytes)).await
 }
 
 fn verified(intake: Intake, body: &mut dyn BufRead) -> io::Result<Result<Intake, Error>> {

@@ -1,6 +1,7 @@
 //! Applies events to the graph, and asks for the rankings that this puts out of date.
 
 use std::collections::BTreeMap;
+use std::panic::catch_unwind;
 
 use changegraph_domain::event::{GraphEvent, PullRequestState};
 use changegraph_domain::{ConnectionId, Environment, Provider, TenantId, Time};
@@ -11,16 +12,29 @@ use changegraph_store::{
 use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
+use crate::supervise::panic_message;
 use crate::sync::{self, Step};
-use crate::{App, Catalog, Result, causes, failpoint, github_app, incidents, telemetry};
+use crate::{App, Catalog, Result, causes, failpoint, github_app, incidents, mentions, telemetry};
 
 pub(crate) const BATCH_DELIVERIES: i64 = 200;
 pub(crate) const BATCH_BYTES: i64 = 8 << 20;
 /// Vendors send several webhooks for one event. This lets them share a ranking.
 pub(crate) const RANK_DELAY: TimeDelta = TimeDelta::milliseconds(100);
 
-/// The inner error is the fault of what was applied. The outer one is the database's.
-type Applied = Result<std::result::Result<(), String>>;
+/// While more deliveries wait, a ranking would soon be out of date. One that is not an incident's
+/// first is put off until the inbox is empty, or for this long.
+const BACKLOG_DELAY: TimeDelta = TimeDelta::seconds(10);
+
+/// The error is the fault of what was applied.
+type Outcome = std::result::Result<(), String>;
+/// The outer error is the database's.
+type Applied = Result<Outcome>;
+type Told<'a> = (Sender<'a>, &'a Scrubbed<Vec<GraphEvent>>);
+
+struct Read {
+    delivery: PendingDelivery,
+    events: std::result::Result<Scrubbed<Vec<GraphEvent>>, String>,
+}
 
 /// Where events come from.
 pub(crate) struct Sender<'a> {
@@ -57,11 +71,11 @@ impl App {
         if deliveries.is_empty() {
             return Ok(false);
         }
-        let taken = deliveries.len();
-        let (mut batch, mut applied) = (Batch::begin(&mut tx).await?, Vec::new());
-        for delivery in deliveries {
-            let id = delivery.id;
-            match batch.deliver(&mut tx, delivery).await? {
+        let deliveries = read_all(deliveries).await;
+        let mut batch = Batch::begin(&mut tx).await?;
+        let (outcomes, mut applied) = (batch.deliver(&mut tx, &deliveries).await?, Vec::new());
+        for (id, outcome) in deliveries.iter().map(|it| it.delivery.id).zip(outcomes) {
+            match outcome {
                 Ok(()) => applied.push(id),
                 Err(cause) => {
                     let cause = scrub(&cause);
@@ -71,9 +85,14 @@ impl App {
             }
         }
         tx.mark_applied(&applied).await?;
-        batch.finish(&mut tx, RANK_DELAY).await?;
+        if tx.has_pending_deliveries().await? {
+            batch.finish(&mut tx, RANK_DELAY, BACKLOG_DELAY).await?;
+        } else {
+            batch.finish(&mut tx, RANK_DELAY, RANK_DELAY).await?;
+            tx.hasten_rankings(BACKLOG_DELAY, RANK_DELAY).await?;
+        }
         tx.commit().await?;
-        telemetry::deliveries_processed(applied.len(), taken - applied.len());
+        telemetry::deliveries_processed(applied.len(), deliveries.len() - applied.len());
         Ok(true)
     }
 }
@@ -87,17 +106,16 @@ impl Batch {
     }
 
     /// Saves all of the events, or none.
-    pub(crate) async fn apply(
-        &mut self,
-        tx: &mut Tx,
-        sender: &Sender<'_>,
-        events: &Scrubbed<Vec<GraphEvent>>,
-    ) -> Applied {
-        if events.is_empty() {
+    pub(crate) async fn apply(&mut self, tx: &mut Tx, told: &[Told<'_>]) -> Applied {
+        let events = || told.iter().flat_map(|(sender, it)| it.iter().map(move |it| (sender, it)));
+        let needless = mentions::needless(events().map(|(sender, it)| (sender.provider, it)));
+        let needed: Vec<_> =
+            events().zip(needless).filter(|(_, is_needless)| !is_needless).collect();
+        if needed.is_empty() {
             return Ok(Ok(()));
         }
         tx.begin_step().await?;
-        for event in events.iter() {
+        for ((sender, event), _) in needed {
             match save(tx, sender, event, &mut self.touched).await {
                 Ok(()) => {}
                 Err(error @ StoreError::Unavailable(_)) => return Err(error.into()),
@@ -112,15 +130,21 @@ impl Batch {
     }
 
     /// Derives the incidents afresh, and asks for the rankings and the lookups.
-    pub(crate) async fn finish(self, tx: &mut Tx, rank_delay: TimeDelta) -> Result<()> {
-        let mut outdated = Vec::new();
+    pub(crate) async fn finish(
+        self,
+        tx: &mut Tx,
+        first_after: TimeDelta,
+        again_after: TimeDelta,
+    ) -> Result<()> {
+        let mut with_news = Vec::new();
         for (issue, connection) in self.touched.issues {
             let episodes = incidents::derive(tx.issue_history(issue).await?);
-            outdated.extend(tx.set_incidents(issue, &episodes).await?);
+            with_news.extend(tx.set_incidents(issue, &episodes).await?);
             if self.lookups.contains_key(&connection) {
                 tx.mark_backfilled(connection, issue).await?;
             }
         }
+        let mut outdated = with_news.clone();
         // Resolved incidents too: their ranks must not depend on what arrived before the resolution.
         if Catalog::load(tx).await? != self.catalog {
             outdated.extend(tx.incidents_since(None).await?);
@@ -128,7 +152,12 @@ impl Batch {
         } else if let Some(since) = self.touched.since {
             outdated.extend(tx.incidents_since(Some(since - ECHO_WINDOW - HORIZON)).await?);
         }
-        tx.enqueue(outdated.into_iter().map(Job::RankIncident), rank_delay).await?;
+        if !outdated.is_empty() {
+            tx.enqueue(outdated.into_iter().map(Job::RankIncident), again_after).await?;
+        }
+        if !with_news.is_empty() {
+            tx.put_first(&with_news, first_after).await?;
+        }
         causes::rank_later_incidents(tx, &self.causes).await?;
         for (connection, steps) in self.lookups.iter().filter(|(_, steps)| !steps.is_empty()) {
             sync::look_up(tx, *connection, steps).await?;
@@ -136,30 +165,54 @@ impl Batch {
         Ok(())
     }
 
-    async fn deliver(&mut self, tx: &mut Tx, delivery: PendingDelivery) -> Applied {
-        failpoint::reach("apply", &delivery.body);
-        github_app::notice(tx, &delivery).await?;
-        let PendingDelivery {
-            connection, provider, watched_environments, event, origin, body, ..
-        } = delivery;
-        // On a thread of its own, a huge body stalls no request and a panic ends no worker.
-        let normalized =
-            tokio::task::spawn_blocking(move || read(provider, &event, origin.as_deref(), &body));
-        let events = match normalized.await.map_err(anyhow::Error::from).flatten() {
-            Ok(events) => events,
-            Err(error) => return Ok(Err(format!("{error:#}"))),
-        };
-        if let Some(lookups) = self.lookups.get_mut(&connection) {
-            lookups.extend(Step::after_delivery(provider, &events));
+    /// The outcome of each. They are saved as one, unless one of them is at fault.
+    async fn deliver(&mut self, tx: &mut Tx, deliveries: &[Read]) -> Result<Vec<Outcome>> {
+        for Read { delivery, events } in deliveries {
+            failpoint::reach("apply", &delivery.body);
+            github_app::notice(tx, delivery).await?;
+            if let (Some(lookups), Ok(events)) =
+                (self.lookups.get_mut(&delivery.connection), events)
+            {
+                lookups.extend(Step::after_delivery(delivery.provider, events));
+            }
         }
-        let watched_environments = &watched_environments;
-        self.apply(
-            tx,
-            &Sender { connection, provider, watched_environments, via: Via::Delivery },
-            &events,
-        )
-        .await
+        let readable: Vec<_> = deliveries.iter().filter_map(|it| it.told().ok()).collect();
+        let are_saved = self.apply(tx, &readable).await?.is_ok();
+        let mut outcomes = Vec::new();
+        for delivery in deliveries {
+            outcomes.push(match delivery.told() {
+                Ok(_) if are_saved => Ok(()),
+                Ok(told) => self.apply(tx, &[told]).await?,
+                Err(cause) => Err(cause.clone()),
+            });
+        }
+        Ok(outcomes)
     }
+}
+
+impl Read {
+    fn told(&self) -> std::result::Result<Told<'_>, &String> {
+        let PendingDelivery { connection, provider, ref watched_environments, .. } = self.delivery;
+        Ok((
+            Sender { connection, provider, watched_environments, via: Via::Delivery },
+            self.events.as_ref()?,
+        ))
+    }
+}
+
+/// On a thread of its own, a huge body stalls no request.
+async fn read_all(deliveries: Vec<PendingDelivery>) -> Vec<Read> {
+    let read_one = |delivery: PendingDelivery| {
+        let PendingDelivery { provider, event, origin, body, .. } = &delivery;
+        let events = catch_unwind(|| read(*provider, event, origin.as_deref(), body))
+            .map_err(|panic| format!("reading it panicked: {}", panic_message(&*panic)))
+            .and_then(|events| events.map_err(|error| format!("{error:#}")));
+        Read { delivery, events }
+    };
+    // Only a runtime that is shutting down can fail this, and then they simply stay in the inbox.
+    telemetry::spawn_blocking(move || deliveries.into_iter().map(read_one).collect())
+        .await
+        .unwrap_or_default()
 }
 
 /// All that is done with a body's own bytes.

@@ -7,6 +7,7 @@ use chrono::TimeDelta;
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 
+use crate::fleeting::until_forgotten;
 use crate::{App, Error, Result, github_app};
 
 impl App {
@@ -44,6 +45,7 @@ impl App {
         tx.set_connection_secret(id, Some(&sealed)).await?;
         let end = tx.limit_overlap(id, overlap).await?;
         tx.commit().await?;
+        until_forgotten().await;
         Ok(end)
     }
 
@@ -52,7 +54,9 @@ impl App {
         let mut tx = self.store.begin(tenant).await?;
         existing(&mut tx, id).await?;
         tx.limit_overlap(id, TimeDelta::zero()).await?;
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        until_forgotten().await;
+        Ok(())
     }
 
     pub async fn remove_connection(&self, tenant: TenantId, id: ConnectionId) -> Result<()> {
@@ -62,7 +66,9 @@ impl App {
         tx.unbind(id).await?;
         github_app::drop_mirrors(&mut tx, id).await?;
         tx.limit_overlap(id, TimeDelta::zero()).await?;
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        until_forgotten().await;
+        Ok(())
     }
 
     fn seal_webhook_secret(&self, secret: &SecretString, of: &Connection) -> Result<Vec<u8>> {

@@ -11,11 +11,13 @@ mod doctor;
 mod error;
 mod extra_evidence;
 mod failpoint;
+mod fleeting;
 mod github_app;
 mod health;
 mod impact;
 mod incidents;
 mod key;
+mod mentions;
 mod mirrors;
 mod notify;
 mod poison;
@@ -102,6 +104,7 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct App {
     store: Store,
+    reception: Arc<receive::Reception>,
     key: Arc<Key>,
     model: Arc<std::result::Result<llm::Settings, llm::NotConfigured>>,
     mirrors_dir: Arc<PathBuf>,
@@ -131,6 +134,7 @@ impl App {
             key: Arc::new(Key::load(&settings.key, &store).await?),
             model: Arc::new(settings.model),
             vitals: Arc::new(Vitals::new(&store)),
+            reception: Arc::new(receive::Reception::new(&store)),
             store,
             mirrors_dir: Arc::new(settings.mirrors_dir),
             max_mirror_mib: settings.max_mirror_mib,

@@ -1,41 +1,62 @@
 //! Takes a webhook in: verify, claim, answer. Everything else is left to the workers.
 
+use std::sync::Arc;
+
 use changegraph_adapters::{Headers, Signature, Verifier, installation_of};
 use changegraph_domain::{ConnectionId, GitHubAppId, Provider, TenantId};
 use changegraph_scrub::scrub;
-use changegraph_store::{Claim, NewDelivery};
+use changegraph_store::{Binding, Claim, Claims, NewDelivery, Store};
 use chrono::Utc;
 use secrecy::SecretString;
 
+use crate::fleeting::Fleeting;
 use crate::{App, Error, Result};
 
 pub fn webhook_path(connection: ConnectionId) -> String {
     format!("/webhooks/{connection}")
 }
 
+pub(crate) struct Reception {
+    addressees: Fleeting<ConnectionId, Arc<Addressee>>,
+    installations: Fleeting<(GitHubAppId, i64), Binding>,
+    claims: Claims,
+}
+
 /// A request to a known connection that carries a signature, and whose body is worth reading.
 pub struct Intake {
+    to: Arc<Addressee>,
+    signature: Signature,
+}
+
+struct Addressee {
     recipient: Recipient,
     provider: Provider,
     secret: SecretString,
     overlapping_secrets: Vec<SecretString>,
-    signature: Signature,
 }
 
+#[derive(Clone, Copy)]
 enum Recipient {
     Connection(TenantId, ConnectionId),
     /// The installation in the signed body selects the connection.
     App(GitHubAppId),
 }
 
+impl Reception {
+    pub(crate) fn new(store: &Store) -> Self {
+        let claims = Claims::start(store);
+        Self { addressees: Fleeting::default(), installations: Fleeting::default(), claims }
+    }
+}
+
 impl Intake {
     pub fn provider(&self) -> Provider {
-        self.provider
+        self.to.provider
     }
 
     /// Tells whether a large body is worth bringing into memory.
     pub fn verifier(&self) -> Verifier<'_> {
-        self.signature.verifier([&self.secret].into_iter().chain(&self.overlapping_secrets))
+        self.signature.verifier([&self.to.secret].into_iter().chain(&self.to.overlapping_secrets))
     }
 }
 
@@ -46,53 +67,53 @@ impl App {
         path: ConnectionId,
         headers: &(impl Headers + Sync),
     ) -> Result<Intake> {
+        // Boxed, since most requests never run it.
+        let to = self.reception.addressees.get(path, || Box::pin(self.addressee(path))).await?;
+        let to = to.ok_or_else(|| Error::NotFound(format!("connection {path}")))?;
+        Ok(Intake { signature: Signature::from_headers(to.provider, headers, Utc::now())?, to })
+    }
+
+    async fn addressee(&self, path: ConnectionId) -> Result<Option<Arc<Addressee>>> {
         let (recipient, provider, (secret, overlapping_secrets)) =
-            match self.store.endpoint(path).await? {
-                Some(endpoint) => {
-                    let open = |sealed: &Vec<u8>| self.key.open(sealed, path.uuid());
-                    let overlapping =
-                        endpoint.overlapping_secrets.iter().map(open).collect::<Result<_>>()?;
-                    let secrets = (open(&endpoint.sealed_secret)?, overlapping);
-                    (Recipient::Connection(endpoint.tenant, path), endpoint.provider, secrets)
-                }
-                None => {
-                    let id = GitHubAppId::from(path.uuid());
-                    let app = self.github_app_with_id(id).await?;
-                    let app = app.ok_or_else(|| Error::NotFound(format!("connection {path}")))?;
-                    (Recipient::App(id), Provider::GitHub, app.webhook_secrets())
-                }
+            if let Some(endpoint) = self.store.endpoint(path).await? {
+                let open = |sealed: &Vec<u8>| self.key.open(sealed, path.uuid());
+                let overlapping =
+                    endpoint.overlapping_secrets.iter().map(open).collect::<Result<_>>()?;
+                let secrets = (open(&endpoint.sealed_secret)?, overlapping);
+                (Recipient::Connection(endpoint.tenant, path), endpoint.provider, secrets)
+            } else if let Some(app) = self.github_app_with_id(path.uuid().into()).await? {
+                (Recipient::App(path.uuid().into()), Provider::GitHub, app.webhook_secrets())
+            } else {
+                return Ok(None);
             };
-        let signature = Signature::from_headers(provider, headers, Utc::now())?;
-        Ok(Intake { recipient, provider, secret, overlapping_secrets, signature })
+        Ok(Some(Arc::new(Addressee { recipient, provider, secret, overlapping_secrets })))
     }
 
     /// Once this returns `Ok`, the delivery is on disk, unless it is for an App's installation that
     /// has no tenant. Binding that recovers it.
     pub async fn receive(
         &self,
-        intake: Intake,
+        Intake { to, signature }: Intake,
         headers: &(impl Headers + Sync),
-        body: &[u8],
+        body: Vec<u8>,
     ) -> Result<Claim> {
-        let verify = |secret| intake.signature.verify(secret, headers, body);
-        let envelope = verify(&intake.secret).or_else(|refusal| {
-            intake.overlapping_secrets.iter().find_map(|it| verify(it).ok()).ok_or(refusal)
+        let verify = |secret| signature.verify(secret, headers, &body);
+        let envelope = verify(&to.secret).or_else(|refusal| {
+            to.overlapping_secrets.iter().find_map(|it| verify(it).ok()).ok_or(refusal)
         })?;
-        let Some((tenant, connection)) = self.route(intake.recipient, body).await? else {
+        let Some((tenant, connection)) = self.route(to.recipient, &body).await? else {
             return Ok(Claim::First);
         };
         let delivery = NewDelivery {
             connection,
-            claim: &envelope.claim,
+            claim: envelope.claim,
             claim_lifetime: envelope.claim_lifetime,
             // No signature covers the header, and dead letters show it.
-            event: &scrub(&envelope.event),
-            origin: envelope.origin.as_deref(),
+            event: scrub(&envelope.event).into_owned(),
+            origin: envelope.origin,
             body,
         };
-        let mut tx = self.store.begin(tenant).await?;
-        let claim = tx.claim(&delivery).await?;
-        tx.commit().await?;
+        let claim = self.reception.claims.claim(tenant, delivery).await?;
         self.inbox_filled.notify_one();
         Ok(claim)
     }
@@ -102,7 +123,9 @@ impl App {
             Recipient::Connection(tenant, connection) => Ok(Some((tenant, connection))),
             Recipient::App(app) => {
                 let Some(installation) = installation_of(body) else { return Ok(None) };
-                let bound = self.store.bindings(app, Some(installation)).await?.pop();
+                let find =
+                    || async move { Ok(self.store.bindings(app, Some(installation)).await?.pop()) };
+                let bound = self.reception.installations.get((app, installation), find).await?;
                 Ok(bound.map(|it| (it.tenant, it.connection)))
             }
         }

@@ -10,6 +10,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 use uuid::Uuid;
 
+use crate::fleeting::until_forgotten;
 use crate::{App, Error, Result};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
@@ -35,6 +36,7 @@ impl App {
         let mut tx = self.store.begin(tenant).await?;
         tx.close_tenant().await?;
         tx.commit().await?;
+        until_forgotten().await;
 
         let mut tx = self.store.begin(tenant).await?;
         tx.lock_graph().await?;

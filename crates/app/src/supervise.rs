@@ -1,5 +1,6 @@
 //! Keeps a panic from ending more than the piece of work that it came from.
 
+use std::any::Any;
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
@@ -17,8 +18,10 @@ pub(crate) async fn keep_running<F: Future<Output = ()>>(name: &str, start: impl
 
 /// The error is the panic's message. Work keeps its state in transactions, which a panic rolls back.
 pub(crate) async fn catch_panic<T>(work: impl Future<Output = T>) -> Result<T, String> {
-    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| {
-        let formatted = panic.downcast_ref::<String>().map(String::as_str);
-        formatted.or(panic.downcast_ref().copied()).unwrap_or("it left no message").to_owned()
-    })
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| panic_message(&*panic).to_owned())
+}
+
+pub(crate) fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or(panic.downcast_ref().copied()).unwrap_or("it left no message")
 }

@@ -20,6 +20,7 @@ use crate::{App, Result, failpoint, telemetry};
 /// How often idle loops look for work that another process left.
 const POLL: Duration = Duration::from_millis(100);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+const ANALYZE_EVERY: Duration = Duration::from_secs(2);
 
 const RUNNING_JOBS: usize = 6;
 /// One tenant's slow fetches must leave room for the others.
@@ -42,7 +43,13 @@ const RETRY_SECONDS: [i64; 8] = [2, 10, 30, 120, 600, 1800, 3600, 14_400];
 impl App {
     /// Applies deliveries and runs jobs until `stop` is cancelled, then hands back what is unfinished.
     pub async fn work(&self, stop: CancellationToken) {
-        let inbox = stop.run_until_cancelled(keep_running("inbox", || self.drain_inbox()));
+        // On the runtime's own threads, each of its many round trips is one wake-up and not two.
+        let (app, stopped) = (self.clone(), stop.clone());
+        let inbox = tokio::spawn(async move {
+            stopped.run_until_cancelled(keep_running("inbox", || app.drain_inbox())).await
+        });
+        let statistics =
+            stop.run_until_cancelled(keep_running("statistics", || self.keep_statistics()));
         let expiry =
             stop.run_until_cancelled(keep_running("retention", || self.enforce_retention()));
         let extra = stop.run_until_cancelled(self.gather_extra_evidence());
@@ -55,7 +62,7 @@ impl App {
         let jobs = lane(Lane::Work, (RUNNING_JOBS, RUNNING_JOBS_PER_TENANT));
         let syncs = lane(Lane::Sync, (RUNNING_SYNCS, RUNNING_SYNCS_PER_TENANT));
         let notifiers = lane(Lane::Notify, (RUNNING_NOTIFIERS, RUNNING_NOTIFIERS_PER_TENANT));
-        tokio::join!(inbox, expiry, extra, jobs, syncs, notifiers);
+        _ = tokio::join!(inbox, statistics, expiry, extra, jobs, syncs, notifiers);
     }
 
     /// Runs one job here and now, if it is due and no worker has it.
@@ -100,6 +107,15 @@ impl App {
             }
         }
         failure.filter(|_| !progressed).map_or(Ok(progressed), Err)
+    }
+
+    async fn keep_statistics(&self) {
+        loop {
+            if let Err(error) = self.store.analyze_grown_tables().await {
+                tracing::warn!("tables could not be analyzed: {:#}", anyhow::Error::from(error));
+            }
+            sleep(ANALYZE_EVERY).await;
+        }
     }
 
     async fn run_jobs(

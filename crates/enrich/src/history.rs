@@ -11,6 +11,8 @@ pub(crate) struct History {
     /// Parents before children.
     pub(crate) commits: Vec<Commit>,
     index: HashMap<CommitSha, usize>,
+    /// Of each commit, those that are in this stretch.
+    parents: Vec<Vec<usize>>,
 }
 
 /// A set of commits: one flag per index.
@@ -18,8 +20,11 @@ pub(crate) type CommitSet = Vec<bool>;
 
 impl History {
     pub(crate) fn new(commits: Vec<Commit>) -> Self {
-        let index = commits.iter().enumerate().map(|(i, commit)| (commit.sha.clone(), i)).collect();
-        Self { commits, index }
+        let index: HashMap<_, _> =
+            commits.iter().enumerate().map(|(i, commit)| (commit.sha.clone(), i)).collect();
+        let parents_of =
+            |it: &Commit| it.parents.iter().filter_map(|sha| index.get(sha).copied()).collect();
+        Self { parents: commits.iter().map(parents_of).collect(), commits, index }
     }
 
     pub(crate) fn find(&self, sha: &CommitSha) -> Option<usize> {
@@ -44,7 +49,7 @@ impl History {
         while let Some(commit) = pending.pop() {
             if !std::mem::replace(&mut set[commit], true) {
                 added.push(commit);
-                pending.extend(self.commits[commit].parents.iter().filter_map(|p| self.find(p)));
+                pending.extend(&self.parents[commit]);
             }
         }
         added

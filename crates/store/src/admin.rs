@@ -32,15 +32,6 @@ pub struct Connection {
     pub last_delivery_at: Option<Time>,
 }
 
-/// What it takes to accept a delivery.
-pub struct Endpoint {
-    pub tenant: TenantId,
-    pub provider: Provider,
-    pub sealed_secret: Vec<u8>,
-    /// Earlier secrets that are still accepted.
-    pub overlapping_secrets: Vec<Vec<u8>>,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mirror {
     pub id: MirrorId,
@@ -86,24 +77,6 @@ impl Store {
     pub async fn tenant_of_token(&self, sha256: &[u8]) -> Result<Option<TenantId>> {
         let query = query_scalar!("SELECT tenant_of_token($1)", sha256);
         Ok(query.fetch_one(&mut *self.begin_lookup().await?).await?.map(Into::into))
-    }
-
-    pub async fn endpoint(&self, id: ConnectionId) -> Result<Option<Endpoint>> {
-        let query = query!(
-            r#"SELECT tenant_id AS "tenant!", provider AS "provider!", sealed_secret AS "secret!",
-                ARRAY(SELECT overlapping_secrets(tenant_id, $1)) AS "overlapping!"
-            FROM find_connection($1)"#,
-            id.uuid()
-        );
-        let Some(row) = query.fetch_optional(&mut *self.begin_lookup().await?).await? else {
-            return Ok(None);
-        };
-        Ok(Some(Endpoint {
-            tenant: row.tenant.into(),
-            provider: parse(&row.provider)?,
-            sealed_secret: row.secret,
-            overlapping_secrets: row.overlapping,
-        }))
     }
 }
 

@@ -74,8 +74,8 @@ impl Tx {
     ) -> Result<Vec<(CommitSha, Vec<String>)>> {
         let prefixes: Vec<_> = shas.iter().map(|sha| sha.as_str()).collect();
         let query = query!(
-            r#"SELECT sha, files AS "files!" FROM unnest($2::text[]) prefix
-            JOIN commits ON sha BETWEEN prefix AND prefix || 'g'
+            r#"SELECT sha, files AS "files!" FROM sha_ranges($2)
+            JOIN commits ON sha BETWEEN lowest AND highest
             WHERE repo_id = $1 AND landed_at <= $3 AND files IS NOT NULL ORDER BY sha"#,
             repo.as_str(),
             &prefixes as _,

@@ -169,6 +169,25 @@ impl Tx {
         Ok(())
     }
 
+    /// The times of the pushes that lie `count` pushes before `from`, and as many after `to`.
+    pub async fn pushes_beyond(
+        &mut self,
+        repo: &RepoId,
+        (from, to): (Time, Time),
+        count: i64,
+    ) -> Result<(Option<Time>, Option<Time>)> {
+        let query = query!(
+            "SELECT (SELECT at FROM pushes WHERE repo_id = $1 AND at < $2 ORDER BY at DESC OFFSET $4 LIMIT 1) AS before,
+                (SELECT at FROM pushes WHERE repo_id = $1 AND at > $3 ORDER BY at OFFSET $4 LIMIT 1) AS after",
+            repo.as_str(),
+            from,
+            to,
+            count,
+        );
+        let row = query.fetch_one(self.sql()).await?;
+        Ok((row.before, row.after))
+    }
+
     /// The newest `limit` pushes between two times.
     pub async fn pushes(
         &mut self,
@@ -179,7 +198,7 @@ impl Tx {
     ) -> Result<Vec<Push>> {
         let query = query!(
             r#"SELECT at, branch, after, before, to_default_branch, (
-                SELECT coalesce(jsonb_agg(to_jsonb(c) ORDER BY position), '[]')
+                SELECT coalesce(json_agg(c ORDER BY position), '[]')
                 FROM unnest(p.commits) WITH ORDINALITY pushed (sha, position),
                     LATERAL (
                         SELECT sha, title, author, committed_at, files FROM commits

@@ -4,8 +4,9 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use changegraph_domain::{TenantId, stable_uuid};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
+use sqlx::postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow};
+use sqlx::query::Map;
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
 use uuid::Uuid;
 
 use crate::error::sqlstate;
@@ -55,6 +56,13 @@ impl Store {
         let _ = tokio::time::timeout(CLOSE_PATIENCE, self.pool.close()).await;
     }
 
+    /// Tells the planner of the tables that have doubled since it last looked.
+    pub async fn analyze_grown_tables(&self) -> Result<()> {
+        let mut tx = self.begin_lookup().await?;
+        sqlx::raw_sql("SELECT analyze_grown_tables()").execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
     pub(crate) fn connect_options(&self) -> PgConnectOptions {
         PgConnectOptions::clone(&self.pool.connect_options())
     }
@@ -70,8 +78,10 @@ impl Store {
 
     /// Everything is `LOCAL`, so a pooled connection carries nothing over to the next tenant.
     async fn begin_as(&self, tenant: &str) -> Result<Transaction> {
+        // Scanning a table would read every tenant's rows, and no query runs long enough to compile.
         let mut begin = format!(
             "BEGIN; SET LOCAL ROLE changegraph_app; SET LOCAL search_path = changegraph; \
+             SET LOCAL enable_seqscan = off; SET LOCAL jit = off; \
              SET LOCAL changegraph.tenant = '{tenant}'"
         );
         if let Some(millis) = self.timeout.map(|it| it.as_millis()) {
@@ -152,6 +162,27 @@ impl Tx {
         let sql = if keep { "RELEASE step" } else { "ROLLBACK TO step; RELEASE step" };
         sqlx::raw_sql(sql).execute(self.sql()).await?;
         Ok(())
+    }
+
+    /// Hands a commit that several tenants share to the next of them. A lock that one is kept
+    /// waiting for, as while it is being removed, then fails the commit in place of delaying it.
+    pub(crate) async fn take_turn(&mut self, tenant: TenantId) -> Result<()> {
+        let set = "SELECT set_config('changegraph.tenant', $1, true), set_config('lock_timeout', '100ms', true)";
+        sqlx::query(set).bind(tenant.to_string()).execute(self.sql()).await?;
+        self.tenant = tenant;
+        Ok(())
+    }
+
+    /// For a query that ends early if it follows an index. With optional filters, the planner expects
+    /// so few rows that it would rather read them all and sort them.
+    pub(crate) async fn in_index_order<Row: Send + Unpin>(
+        &mut self,
+        query: Map<'_, Postgres, impl FnMut(PgRow) -> sqlx::Result<Row> + Send, PgArguments>,
+    ) -> Result<Vec<Row>> {
+        sqlx::raw_sql("SET LOCAL enable_sort = off").execute(self.sql()).await?;
+        let rows = query.fetch_all(self.sql()).await?;
+        sqlx::raw_sql("SET LOCAL enable_sort = DEFAULT").execute(self.sql()).await?;
+        Ok(rows)
     }
 
     pub(crate) fn sql(&mut self) -> &mut Link {

@@ -138,6 +138,27 @@ impl Tx {
         Ok(())
     }
 
+    /// The time of the activation that lies `count` activations after `time`.
+    pub async fn activation_beyond(
+        &mut self,
+        projects: &[String],
+        environment: &Environment,
+        time: Time,
+        count: i64,
+    ) -> Result<Option<Time>> {
+        let query = query_scalar!(
+            r#"SELECT at AS "at!" FROM unnest($1::text[]) source, LATERAL (
+                SELECT at FROM activations WHERE (project, environment) = (source, $2) AND at > $3
+                ORDER BY at LIMIT $4::bigint + 1
+            ) later ORDER BY at OFFSET $4 LIMIT 1"#,
+            projects,
+            environment.as_str(),
+            time,
+            count,
+        );
+        Ok(query.fetch_optional(self.sql()).await?)
+    }
+
     /// The last `limit` activations up to `time`, oldest first, each told once.
     pub async fn activations(
         &mut self,
@@ -148,12 +169,14 @@ impl Tx {
         limit: i64,
     ) -> Result<Vec<LoggedActivation>> {
         let query = query!(
-            r#"SELECT project AS "project!", deployment AS "deployment!", sha, url, built_at AS "built_at!",
-                at AS "at!", served AS "served!", CASE WHEN is_return(id) THEN 'rollback' ELSE kind END AS "kind!"
+            r#"SELECT project AS "project!", deployment AS "deployment!", sha, url, built_at AS "built_at!", at AS "at!",
+                served AS "served!", CASE WHEN secondhand AND is_return(id) THEN 'rollback' ELSE kind END AS "kind!"
             FROM (
-                SELECT * FROM activation_log WHERE project = ANY($1) AND environment = $2 AND at <= $3
-                ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT $4
-            ) log WHERE NOT is_echo(id, $5, $6, $7)
+                SELECT own.* FROM (SELECT DISTINCT unnest($1::text[])) source (name), LATERAL (
+                    SELECT * FROM activation_log WHERE (project, environment) = (name, $2) AND at <= $3
+                    ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT $4
+                ) own ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT $4
+            ) log WHERE NOT (secondhand AND is_echo(id, $5, $6, $7))
             ORDER BY at DESC, log.kind DESC, built_at DESC, deployment DESC"#,
             projects,
             environment.as_str(),
@@ -163,7 +186,7 @@ impl Tx {
             &echoes.echoed,
             ECHO_WINDOW as _,
         );
-        (query.fetch_all(self.sql()).await?.into_iter().rev())
+        (self.in_index_order(query).await?.into_iter().rev())
             .map(|row| {
                 let activation = snapshot::Activation {
                     deployment: row.deployment,
@@ -221,7 +244,7 @@ impl Tx {
                 created_at AS "created_at!" FROM (
                 SELECT * FROM deployments WHERE deployment = $1 OR release = $1
                 UNION
-                SELECT d.* FROM unnest($2::text[]) prefix JOIN deployments d ON sha BETWEEN prefix AND prefix || 'g'
+                SELECT d.* FROM sha_ranges($2) JOIN deployments d ON sha BETWEEN lowest AND highest
             ) found WHERE sha IS NOT NULL AND created_at <= $3 ORDER BY project, deployment"#,
             id,
             prefixes,

@@ -1,27 +1,11 @@
 //! Deliveries as they arrived. A delivery's row is its claim.
 
 use changegraph_domain::{ConnectionId, Environment, Provider, TenantId, Time};
-use chrono::TimeDelta;
 use serde::Serialize;
 use sqlx::{query, query_as, query_scalar};
 
 use crate::error::parse;
 use crate::{Result, Selection, Store, Tx};
-
-pub struct NewDelivery<'a> {
-    pub connection: ConnectionId,
-    pub claim: &'a str,
-    pub claim_lifetime: Option<TimeDelta>,
-    pub event: &'a str,
-    pub origin: Option<&'a str>,
-    pub body: &'a [u8],
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Claim {
-    First,
-    Duplicate,
-}
 
 pub struct PendingDelivery {
     pub id: i64,
@@ -64,25 +48,6 @@ impl Store {
 }
 
 impl Tx {
-    pub async fn claim(&mut self, delivery: &NewDelivery<'_>) -> Result<Claim> {
-        let query = query!(
-            "INSERT INTO deliveries AS d (connection_id, claim, claim_expires_at, event, origin, body)
-            VALUES ($1, $2, now() + $3, $4, $5, $6)
-            ON CONFLICT (tenant_id, connection_id, claim) DO UPDATE
-            SET claim_expires_at = excluded.claim_expires_at, times_claimed = d.times_claimed + 1,
-                body = excluded.body, state = 'pending', error = NULL, received_at = now()
-            WHERE d.claim_expires_at < now()",
-            delivery.connection.uuid(),
-            delivery.claim,
-            delivery.claim_lifetime as _,
-            delivery.event,
-            delivery.origin,
-            delivery.body,
-        );
-        let is_first = query.execute(self.sql()).await?.rows_affected() > 0;
-        Ok(if is_first { Claim::First } else { Claim::Duplicate })
-    }
-
     /// The oldest deliveries that wait: `limit` of them, or fewer once they reach `max_bytes`.
     pub async fn pending_deliveries(
         &mut self,
@@ -117,6 +82,13 @@ impl Tx {
                 })
             })
             .collect()
+    }
+
+    pub async fn has_pending_deliveries(&mut self) -> Result<bool> {
+        let query = query_scalar!(
+            "SELECT id FROM deliveries WHERE state = 'pending' ORDER BY id DESC LIMIT 1"
+        );
+        Ok(query.fetch_optional(self.sql()).await?.is_some())
     }
 
     pub async fn mark_applied(&mut self, ids: &[i64]) -> Result<()> {
@@ -173,13 +145,16 @@ impl Tx {
         let query = query_as!(
             InboxCounts,
             r#"SELECT
-                (SELECT count(*) FROM deliveries WHERE state = 'pending')
-                    + (SELECT count(*) FROM jobs WHERE kind NOT IN ('sync_connection', 'notify') AND (failures = 0 OR run_at <= now()))
+                waiting.rows + (SELECT count(*) FROM jobs WHERE kind NOT IN ('sync_connection', 'notify') AND (failures = 0 OR run_at <= now()))
                     + (SELECT count(*) FROM sync_steps JOIN api_access USING (tenant_id, connection_id)
                         WHERE purpose <> 'reconcile' AND (failures = 0 OR run_at <= now())
                             AND refusal IS NULL AND coalesce(rate_limited_until <= now(), true)) AS "pending!",
                 (SELECT count(*) FROM deliveries WHERE state = 'dead') AS "dead_letters!",
-                (SELECT coalesce(sum(times_claimed), 0) FROM deliveries) AS "deliveries!""#
+                waiting.claims + coalesce((SELECT claims FROM handled_deliveries), 0) AS "deliveries!"
+            FROM (
+                SELECT count(*) AS rows, coalesce(sum(times_claimed), 0) AS claims
+                FROM deliveries WHERE state = 'pending'
+            ) waiting"#
         );
         Ok(query.fetch_one(self.sql()).await?)
     }

@@ -160,11 +160,31 @@ impl Tx {
         }))
     }
 
-    /// Makes the rankings that were put off due at once.
-    pub async fn hasten_rankings(&mut self) -> Result<()> {
+    /// Has the waiting rankings of these incidents go ahead of other jobs. One that would be an
+    /// incident's first is due after `delay` at the latest.
+    pub async fn put_first(&mut self, incidents: &[IncidentId], delay: TimeDelta) -> Result<()> {
+        let ids: Vec<_> = incidents.iter().map(|id| id.uuid()).collect();
         let query = query!(
-            "UPDATE jobs SET run_at = now() WHERE kind = $1 AND failures = 0 AND run_at > now()",
-            RANK
+            "UPDATE jobs SET urgent = true, run_at = least(run_at, (
+                SELECT now() + $3 FROM incidents WHERE id = subject AND analysis_id IS NULL
+            ))
+            WHERE kind = $1 AND subject = ANY($2)",
+            RANK,
+            &ids,
+            delay as _,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
+    /// Makes the rankings that were put off by no more than `put_off` due after `delay`.
+    pub async fn hasten_rankings(&mut self, put_off: TimeDelta, delay: TimeDelta) -> Result<()> {
+        let query = query!(
+            "UPDATE jobs SET run_at = now() + $3
+            WHERE kind = $1 AND failures = 0 AND run_at > now() + $3 AND run_at <= clock_timestamp() + $2",
+            RANK,
+            put_off as _,
+            delay as _,
         );
         query.execute(self.sql()).await?;
         Ok(())

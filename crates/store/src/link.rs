@@ -14,7 +14,8 @@ use futures_util::{FutureExt, StreamExt};
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgQueryResult, PgRow, PgStatement, PgTypeInfo};
 use sqlx::{
-    AssertSqlSafe, Describe, Either, Execute, Executor, PgConnection, PgPool, Postgres, SqlStr,
+    AssertSqlSafe, Connection, Describe, Either, Execute, Executor, PgConnection, PgPool, Postgres,
+    SqlStr,
 };
 use tokio::time::{sleep, timeout};
 
@@ -65,6 +66,8 @@ async fn release(mut connection: PoolConnection<Postgres>, must_roll_back: bool)
     {
         return drop(connection.detach());
     }
+    // Or each would keep the room for the largest body that it ever carried.
+    connection.shrink_buffers();
     let _ = timeout(RELEASE_PATIENCE, connection.return_to_pool()).await;
 }
 

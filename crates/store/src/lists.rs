@@ -133,37 +133,33 @@ impl Selection {
         self.after.map_or(end, |after| after.min(end))
     }
 
-    fn scope_columns(&self) -> (Option<&str>, Option<&str>, Option<&str>, &[String]) {
+    fn scope_columns(&self) -> (Option<&str>, Option<&str>, Option<&str>, Option<&[String]>) {
         match &self.scope {
             Some(Scope { service, repo, root, projects }) => {
-                (Some(service), repo.as_ref().map(RepoId::as_str), root.as_deref(), projects)
+                (Some(service), repo.as_ref().map(RepoId::as_str), root.as_deref(), Some(projects))
             }
-            None => (None, None, None, &[]),
+            None => (None, None, None, None),
         }
     }
 }
 
 impl Tx {
     pub async fn changes(&mut self, selection: &Selection) -> Result<Vec<Change>> {
-        let (before, (service, repo, root, projects)) =
-            (selection.before(), selection.scope_columns());
+        let (before, (_, repo, root, projects)) = (selection.before(), selection.scope_columns());
         let query = query_as!(
             Change,
             r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
                 number, sha, author, url, files
-            FROM changes WHERE at >= $1 AND (at, id) < ($2, $3)
-                AND ($5::text IS NULL OR (repo_id = $6 AND touches(files, $7)) OR project = ANY($8))
-            ORDER BY at DESC, id DESC LIMIT $4"#,
+            FROM newest_changes($1, $2, $3, $4, $5, $6, $7, NULL) ORDER BY at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
             before.id,
             selection.limit,
-            service,
             repo,
             root,
             projects,
         );
-        Ok(query.fetch_all(self.sql()).await?)
+        self.in_index_order(query).await
     }
 
     /// The change with this ID, or the first that landed as this commit.
@@ -185,19 +181,23 @@ impl Tx {
 
     /// A deployment that only repeats what another source told is left out.
     pub async fn deploys(&mut self, selection: &Selection, echoes: &Echoes) -> Result<Vec<Deploy>> {
-        let (before, (service, _, _, projects)) = (selection.before(), selection.scope_columns());
+        let (before, (_, _, _, projects)) = (selection.before(), selection.scope_columns());
         let query = query_as!(
             Deploy,
-            r#"SELECT id, project, deployment, environment, sha, branch, url, state::text AS "state!", created_at,
-                (
-                    SELECT min(at) FROM activation_log
-                    WHERE (project, deployment) = (d.project, d.deployment) AND served
-                ) AS went_live_at,
-                deployment IS NOT DISTINCT FROM (
+            r#"WITH page AS (
+                SELECT * FROM deployments d WHERE created_at >= $1 AND (created_at, id) < ($2, $3)
+                    AND ($5::text[] IS NULL OR project = ANY($5))
+                    AND (project NOT IN (SELECT project FROM projects WHERE provider IN ('github', 'events')) OR (
+                        SELECT bool_and(is_echo(id, $6, $7, $8)) FROM activations
+                        WHERE deployment = d.deployment AND project = d.project
+                    ) IS NOT TRUE)
+                ORDER BY created_at DESC, id DESC LIMIT $4
+            ), live AS MATERIALIZED (
+                SELECT project, environment, (
                     SELECT deployment FROM (
                         SELECT recent.* FROM (
                             SELECT d.project UNION
-                            SELECT unnest(ARRAY[echoing, echoed]) FROM unnest($7::text[], $8::text[]) pair (echoing, echoed)
+                            SELECT unnest(ARRAY[echoing, echoed]) FROM unnest($6::text[], $7::text[]) pair (echoing, echoed)
                             WHERE d.project IN (echoing, echoed)
                         ) source, LATERAL (
                             -- Enough to see past the echoes of builds that are only staged.
@@ -205,27 +205,31 @@ impl Tx {
                             WHERE project = source.project AND environment = d.environment AND served
                             ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 20
                         ) recent ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC OFFSET 0
-                    ) latest WHERE NOT is_echo(id, $7, $8, $9)
+                    ) latest WHERE NOT is_echo(id, $6, $7, $8)
                     ORDER BY at DESC, kind DESC, built_at DESC, deployment DESC LIMIT 1
+                ) AS deployment FROM (SELECT DISTINCT project, environment FROM page) d
+            )
+            SELECT id AS "id!", project AS "project!", deployment AS "deployment!", environment, sha, branch, url,
+                state::text AS "state!", created_at AS "created_at!",
+                (
+                    SELECT min(at) FROM (SELECT * FROM activation_log WHERE deployment = page.deployment AND served OFFSET 0) own
+                    WHERE project = page.project
+                ) AS went_live_at,
+                EXISTS (
+                    SELECT FROM live
+                    WHERE (project, environment, deployment) = (page.project, page.environment, page.deployment)
                 ) AS "live!"
-            FROM deployments d WHERE created_at >= $1 AND (created_at, id) < ($2, $3)
-                AND ($5::text IS NULL OR project = ANY($6))
-                AND (
-                    SELECT bool_and(is_echo(id, $7, $8, $9)) FROM activations
-                    WHERE (project, deployment) = (d.project, d.deployment)
-                ) IS NOT TRUE
-            ORDER BY created_at DESC, id DESC LIMIT $4"#,
+            FROM page ORDER BY created_at DESC, id DESC"#,
             selection.from(),
             before.at,
             before.id,
             selection.limit,
-            service,
             projects,
             &echoes.echoing,
             &echoes.echoed,
             ECHO_WINDOW as _,
         );
-        Ok(query.fetch_all(self.sql()).await?)
+        self.in_index_order(query).await
     }
 
     pub async fn releases(&mut self, selection: &Selection) -> Result<Vec<Release>> {
@@ -245,7 +249,7 @@ impl Tx {
             repo,
             projects,
         );
-        Ok(query.fetch_all(self.sql()).await?)
+        self.in_index_order(query).await
     }
 
     /// Entries of these `kinds`, or of all.
@@ -259,39 +263,39 @@ impl Tx {
             (selection.before(), selection.scope_columns());
         let query = query_as!(
             TimelineEntry,
-            r#"SELECT id AS "id!", CASE WHEN kind = 'deploy' AND is_return(id) THEN 'rollback' ELSE kind END AS "kind!",
-                at AS "at!", title AS "title!", repo_id, project, service, sha, url, files,
+            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project, service, sha, url, files,
                 CASE kind WHEN 'incident' THEN (
                     SELECT digest ->> 'summary' FROM incidents i
                     JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id) WHERE i.id = entry.id
                 ) END AS summary
             FROM (
-                SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files FROM changes
-                UNION ALL
-                SELECT id, CASE kind WHEN 'rollback' THEN kind ELSE 'deploy' END, at,
-                    deployment || ' went live in ' || environment, NULL, project, NULL, sha, url, NULL
-                FROM (
-                    -- The offset keeps is_echo from being called for more rows than the page needs.
-                    SELECT * FROM (
-                        SELECT * FROM activation_log
-                        WHERE at >= $1 AND (at, id) < ($2, $3) AND ($5::text IS NULL OR project = ANY($8))
+                SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files
+                FROM newest_changes($1, $2, $3, $4, $6, $7, $8, $12)
+                UNION ALL (
+                    SELECT id, shown, at, deployment || ' went live in ' || environment, NULL, project, NULL, sha, url, NULL
+                    FROM (
+                        -- The offsets keep the functions from being called for more rows than the page needs.
+                        SELECT *, CASE WHEN kind = 'rollback' OR secondhand AND is_return(id) THEN 'rollback' ELSE 'deploy' END AS shown
+                        FROM (
+                            SELECT * FROM activation_log
+                            WHERE at >= $1 AND (at, id) < ($2, $3) AND ($8::text[] IS NULL OR project = ANY($8))
+                                AND coalesce($12::text[] && '{deploy,rollback}', true)
+                            ORDER BY at DESC, id DESC OFFSET 0
+                        ) log WHERE served AND NOT (secondhand AND is_echo(id, $9, $10, $11))
                         ORDER BY at DESC, id DESC OFFSET 0
-                    ) log WHERE served AND NOT is_echo(id, $9, $10, $11) AND (
-                        $12::text[] IS NULL
-                        OR CASE WHEN kind = 'rollback' OR is_return(id) THEN 'rollback' ELSE 'deploy' END = ANY($12)
-                    ) ORDER BY at DESC, id DESC LIMIT $4
-                ) went_live
-                UNION ALL
-                SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL
-                FROM published_releases WHERE repo_id IS NOT NULL
-                UNION ALL
-                SELECT id, 'incident', onset, facts ->> 'title', NULL, NULL, service, NULL, facts ->> 'url', NULL
-                FROM incidents
-            ) entry
-            WHERE at >= $1 AND (at, id) < ($2, $3)
-                AND ($5::text IS NULL OR service = $5 OR (repo_id = $6 AND touches(files, $7)) OR project = ANY($8))
-                AND ($12::text[] IS NULL OR kind = ANY($12) OR kind IN ('deploy', 'rollback'))
-            ORDER BY at DESC, id DESC LIMIT $4"#,
+                    ) went_live WHERE coalesce(shown = ANY($12), true) ORDER BY at DESC, id DESC LIMIT $4
+                ) UNION ALL (
+                    SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL FROM published_releases
+                    WHERE repo_id IS NOT NULL AND released_at >= $1 AND (released_at, id) < ($2, $3)
+                        AND ($5::text IS NULL OR repo_id = $6) AND coalesce('release' = ANY($12), true)
+                    ORDER BY released_at DESC, id DESC LIMIT $4
+                ) UNION ALL (
+                    SELECT id, 'incident', onset, facts ->> 'title', NULL, NULL, service, NULL, facts ->> 'url', NULL FROM incidents
+                    WHERE onset >= $1 AND (onset, id) < ($2, $3)
+                        AND ($5::text IS NULL OR service = $5) AND coalesce('incident' = ANY($12), true)
+                    ORDER BY onset DESC, id DESC LIMIT $4
+                )
+            ) entry ORDER BY at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
             before.id,
@@ -305,6 +309,6 @@ impl Tx {
             ECHO_WINDOW as _,
             kinds as _,
         );
-        Ok(query.fetch_all(self.sql()).await?)
+        self.in_index_order(query).await
     }
 }

@@ -34,7 +34,7 @@ pub struct GoingLive {
 /// A commit's place on the default branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Landing {
-    at: Time,
+    pub at: Time,
     /// Within its push.
     position: i32,
 }
@@ -111,8 +111,8 @@ impl Tx {
             Change,
             r#"SELECT it.id AS "id!", kind AS "kind!", at AS "at!", it.title AS "title!", it.repo_id, project,
                 number, it.sha, it.author, url, it.files
-            FROM commits c JOIN changes it ON (it.repo_id, it.sha) = (c.repo_id, c.sha)
-            WHERE c.repo_id = $1 AND touches(it.files, $2) AND landed_at BETWEEN $3 AND $5
+            FROM commits c, LATERAL (SELECT * FROM changes WHERE sha = c.sha OFFSET 0) it
+            WHERE (c.repo_id, it.repo_id) = ($1, $1) AND touches(it.files, $2) AND landed_at BETWEEN $3 AND $5
                 AND (landed_at, landed_position) > ($3, $4) AND (landed_at, landed_position) <= ($5, $6)
             ORDER BY landed_at DESC, landed_position DESC, it.id LIMIT $7"#,
             repo,

@@ -23,6 +23,7 @@ use uuid::Uuid;
 
 use crate::admin::if_taken;
 use crate::connections::check_secret;
+use crate::fleeting::until_forgotten;
 use crate::{App, Error, Result, webhook_path};
 
 /// It is stored sealed, as JSON, so a field is never renamed.
@@ -164,6 +165,7 @@ impl App {
         app.retired_secrets.retain(|(_, until)| *until > now && !overlap.is_zero());
         app.retired_secrets.iter_mut().for_each(|(_, until)| *until = end.min(*until));
         self.save_github_app(app).await?;
+        until_forgotten().await;
         Ok(app.retired_secrets.iter().map(|(_, until)| *until).max())
     }
 
@@ -175,7 +177,9 @@ impl App {
                 app.slug, bound.connection
             )));
         }
-        Ok(self.store.remove_github_app(app.id).await?)
+        self.store.remove_github_app(app.id).await?;
+        until_forgotten().await;
+        Ok(())
     }
 
     pub(crate) async fn github_app_with_id(&self, id: GitHubAppId) -> Result<Option<GitHubApp>> {

@@ -7,7 +7,7 @@ use changegraph_domain::{Environment, IncidentId, Time};
 use changegraph_enrich::{Delivered, ReleaseReadings, considered_since};
 use changegraph_git::Repository;
 use changegraph_scorer::{Baseline, CLOCK_SKEW, LONGEST_WINDOW};
-use changegraph_store::{IncidentFacts, LoggedActivation, Tx};
+use changegraph_store::{AnalysisDigest, IncidentFacts, LoggedActivation, Tx};
 use chrono::TimeDelta;
 
 use super::earlier::Earlier;
@@ -22,6 +22,10 @@ const MAX_PUSHES: i64 = 5000;
 const MAX_PULL_REQUESTS: i64 = 5000;
 /// How long a change may have waited between landing and shipping, and still get its pull request.
 const LONGEST_WAIT: TimeDelta = TimeDelta::days(90);
+/// What is read on either side of the period that decides the ranks. In a busy repository, all of
+/// it would cost most of the time, and what came after the failure would crowd out what came before.
+const OUTLYING_PUSHES: i64 = 500;
+const LATER_ACTIVATIONS: i64 = 200;
 
 pub(super) struct Inputs {
     pub(super) incident: snapshot::Incident,
@@ -33,6 +37,8 @@ pub(super) struct Inputs {
     pub(super) sources: Vec<snapshot::Source>,
     pub(super) earlier: Earlier,
     pub(super) called: Vec<snapshot::CalledService>,
+    /// Of the ranking that is being served.
+    pub(super) current: Option<AnalysisDigest>,
     /// With the matches that the graph has. The mirror may add more.
     release: Option<Release>,
     log: Vec<LoggedActivation>,
@@ -61,8 +67,12 @@ impl Inputs {
             catalog.attribute(incident.project.as_deref(), &sightings).unzip();
         let service = service.as_ref();
         let projects = service.map(Service::projects).unwrap_or_default();
+        let seen = incident.observed_at.max(incident.onset) + CLOCK_SKEW;
+        let crowded =
+            tx.activation_beyond(&projects, &environment, seen, LATER_ACTIVATIONS).await?;
+        let logged_until = crowded.map_or(until, |it| it.min(until));
         let mut log = tx
-            .activations(&projects, &catalog.echoes(), &environment, until, MAX_ACTIVATIONS)
+            .activations(&projects, &catalog.echoes(), &environment, logged_until, MAX_ACTIVATIONS)
             .await?;
         rollbacks::date_by_first_build(&mut log);
 
@@ -84,6 +94,7 @@ impl Inputs {
                 Some(it) => called::load(tx, &catalog, it, &environment, incident.onset).await?,
                 None => Vec::new(),
             },
+            current: found.analysis,
             incident,
             service: described,
             repo: service.and_then(|service| service.repo.clone()),
@@ -92,12 +103,21 @@ impl Inputs {
             other_changes: Vec::new(),
             soak_minutes,
         };
-        let since =
-            considered_since(inputs.incident.onset, &inputs.deploys(inputs.release.as_ref()));
+        let deploys = inputs.deploys(inputs.release.as_ref());
+        let since = considered_since(inputs.incident.onset, &deploys);
         inputs.other_changes =
             tx.other_changes(&projects, &environment, (since, until), MAX_OTHER_CHANGES).await?;
-        if let Some(repo) = &inputs.repo {
-            inputs.delivered = load_delivered(tx, repo, since - LONGEST_WAIT, until).await?;
+        if let Some(repo @ Repo { id: Some(id), .. }) = &inputs.repo {
+            // All that landed after the oldest deploy's commit may be new in a later one.
+            let base = match deploys.activations.first().and_then(|it| it.sha.as_ref()) {
+                Some(sha) => tx.landing(id.as_str(), sha.as_str()).await?,
+                None => None,
+            };
+            let decisive = (base.map_or(since, |it| it.at.min(since)), seen);
+            let (before, after) = tx.pushes_beyond(id, decisive, OUTLYING_PUSHES).await?;
+            let from = before.unwrap_or(Time::MIN_UTC).max(since - LONGEST_WAIT);
+            let to = after.unwrap_or(Time::MAX_UTC).min(until);
+            inputs.delivered = load_delivered(tx, repo, from, to).await?;
         }
         Ok(Some(inputs))
     }

@@ -21,18 +21,19 @@ use changegraph_store::{AnalysisDigest, Lease, Suspect};
 use chrono::TimeDelta;
 use inputs::Inputs;
 pub(crate) use inputs::load_delivered;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::impact::Reporter;
-use crate::telemetry::spawn_blocking;
 use crate::mirrors::Remote;
+use crate::telemetry::spawn_blocking;
 use crate::{App, notify};
 
 /// How long after onset a change is still explained, as a hotfix is. Nothing later is an input.
 pub(crate) const HORIZON: TimeDelta = TimeDelta::hours(24);
-/// Symbols and flows move no rank. If they take longer than this, the ranks go out ahead of them.
-const WAIT_FOR_IMPACTS: Duration = Duration::from_secs(1);
+/// Symbols and flows move no rank. If they are not ready this long after a ranking began, a new
+/// verdict goes out ahead of them.
+const WAIT_FOR_IMPACTS: Duration = Duration::from_millis(500);
 
 impl App {
     /// A mirror that cannot be fetched is an error, so that the job is retried, but only after the
@@ -43,7 +44,7 @@ impl App {
         id: IncidentId,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
-        let tenant = lease.tenant;
+        let (tenant, deadline) = (lease.tenant, Instant::now() + WAIT_FOR_IMPACTS);
         let Some(mut inputs) =
             Inputs::load(&mut self.store.begin(tenant).await?, id, self.soak_minutes).await?
         else {
@@ -65,6 +66,7 @@ impl App {
                 (Arc::clone(&self.reports), stop.clone(), analysis.sealed.snapshot().clone());
             let listed: HashSet<_> =
                 analysis.package.candidates.iter().filter_map(|it| it.change.sha.clone()).collect();
+            let is_news = inputs.current.as_ref().is_none_or(|it| !analysis.concludes_as(it));
             let mut explained = spawn_blocking(move || {
                 let added = (reports.reporter(&remote, &inputs.delivered))
                     .map(|reporter| add_impacts(&mut snapshot, &listed, &reporter, &stopped));
@@ -72,12 +74,13 @@ impl App {
                 added?;
                 Analysis::of(snapshot)
             });
-            analysis = match timeout(WAIT_FOR_IMPACTS, &mut explained).await {
+            analysis = match timeout_at(deadline, &mut explained).await {
                 Ok(in_time) => in_time,
-                Err(_) => {
+                Err(_) if is_news => {
                     self.save(lease, id, &analysis, stop).await?;
                     explained.await
                 }
+                Err(_) => explained.await,
             }??;
         }
         self.save(lease, id, &analysis, stop).await?;
@@ -130,6 +133,11 @@ impl Analysis {
     fn of(snapshot: Snapshot) -> anyhow::Result<Self> {
         let sealed = SealedSnapshot::new(snapshot)?;
         Ok(Self { package: analyze(&sealed), sealed })
+    }
+
+    fn concludes_as(&self, other: &AnalysisDigest) -> bool {
+        let own = digest(&self.package, self.sealed.snapshot());
+        (own.verdict, &own.summary, &own.suspect) == (other.verdict, &other.summary, &other.suspect)
     }
 }
 

@@ -52,7 +52,7 @@ impl App {
         // Under the lock, so that no step is added between finding the time and setting it.
         let mut tx = self.begin_remapping(tenant).await?;
         if was_importing && tx.next_step(id).await?.is_none() {
-            tx.hasten_rankings().await?;
+            tx.hasten_rankings(IMPORT_RANK_DELAY, TimeDelta::zero()).await?;
         }
         if let Some(delay) = tx.time_to_next_sync(id, self.reconcile_every).await? {
             tx.enqueue([Job::SyncConnection(id)], delay).await?;
@@ -130,7 +130,7 @@ impl Context<'_> {
             tx.begin_step().await?;
             let events = Scrubbed::new(tx.only_new(id, events).await?);
             let applied = match events {
-                Ok(events) => batch.apply(tx, &sender, &events).await?,
+                Ok(events) => batch.apply(tx, &[(sender, &events)]).await?,
                 Err(error) => Err(error.to_string()),
             };
             tx.end_step(applied.is_ok()).await?;
@@ -138,16 +138,16 @@ impl Context<'_> {
                 return Ok(self.fail(tx, due, &cause).await?);
             }
             let delay = if due.purpose == Purpose::Import { IMPORT_RANK_DELAY } else { RANK_DELAY };
-            batch.finish(tx, delay).await?;
+            batch.finish(tx, delay, delay).await?;
         }
         if let Some(delivery) = recovered {
             tx.claim(&NewDelivery {
                 connection: id,
-                claim: &delivery.guid,
+                claim: delivery.guid,
                 claim_lifetime: None,
-                event: &scrub(&delivery.event),
-                origin: delivery.enterprise_host.as_deref(),
-                body: &delivery.body,
+                event: scrub(&delivery.event).into_owned(),
+                origin: delivery.enterprise_host,
+                body: delivery.body,
             })
             .await?;
         }

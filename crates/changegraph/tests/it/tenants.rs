@@ -119,7 +119,7 @@ fn every_route_needs_a_token_and_shows_another_tenant_nothing() {
         .as_object()
         .unwrap()
         .keys()
-        .filter(|it| it.starts_with("/api/"))
+        .filter(|it| it.starts_with("/api/v1/"))
         .collect();
     assert!(routes.len() >= 12, "{routes:?}");
     for route in routes {

@@ -69,6 +69,7 @@ fn they_follow_deliveries_from_the_request_to_the_ranking() {
     assert!(waiting.sum("process_resident_memory_bytes") > Some(1e6));
 
     let worker = install.start(install.command(&["serve", "--role", "worker"]));
+    tenant.settle();
     tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
     tenant.settle();
     install.sql("UPDATE jobs SET run_at = NULL, lease = NULL, leased_until = NULL").unwrap();

@@ -1,0 +1,150 @@
+//! How fast incidents are ranked and read, as the history and the tenants grow.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use chrono::{SecondsFormat, TimeDelta};
+use serde_json::Value;
+
+use crate::http::{self, Client};
+use crate::payloads;
+use crate::repository::Repository;
+use crate::service::{Postgres, Server, Tenant, text};
+use crate::table::Target::AtMost;
+use crate::table::{Table, percentile};
+
+const INCIDENTS: usize = 20;
+const READS_PER_ROUTE: usize = 200;
+const POLL: Duration = Duration::from_millis(20);
+
+struct Times {
+    rankings: Vec<Duration>,
+    reads: Vec<(&'static str, Vec<Duration>)>,
+    megabytes: f64,
+}
+
+pub(crate) async fn run(
+    postgres: &Postgres,
+    commits: usize,
+    seconds_apart: i64,
+    table: &mut Table,
+) -> Result<()> {
+    let long = Repository::create(&postgres.dir, commits, seconds_apart)?;
+    let large = measure(&postgres.serve("large").await?, &long, 1).await?;
+    let ranking = |percent| percentile(&large.rankings, percent);
+    table.note("Event to ranked package, median ms", ranking(50).round());
+    table.judge("…95th percentile, ms", ranking(95), AtMost(1000.0));
+    for (route, times) in &large.reads {
+        table.judge(
+            &format!("`{route}`, 99th percentile, ms"),
+            percentile(times, 99),
+            AtMost(25.0),
+        );
+    }
+    table.note("The server's peak memory meanwhile, MB", large.megabytes.round());
+
+    let short = Repository::create(&postgres.dir, commits / 10, seconds_apart)?;
+    let small = measure(&postgres.serve("small").await?, &short, 1).await?;
+    large.compare("Ten times the history", &small, table);
+    let crowded = measure(&postgres.serve("crowded").await?, &short, 10).await?;
+    crowded.compare("Ten times the tenants", &small, table);
+    Ok(())
+}
+
+/// Adds a tenant that has heard all of the repository's history, and has its mirror.
+pub(crate) async fn add_tenant(server: &Server, slug: &str, repo: &Repository) -> Result<Tenant> {
+    let tenant = server.add_tenant(slug)?;
+    server.add_service(&tenant, &repo.url)?;
+    let signer = tenant.clone();
+    http::deliver(&tenant.address, repo.deliveries().map(move |it| signer.signed(&it))).await?;
+    tenant.settle().await?;
+    Ok(tenant)
+}
+
+/// Reports an error in a deploy's last edit, and returns how long its package took to be served.
+pub(crate) async fn rank(
+    tenant: &Tenant,
+    repo: &Repository,
+    deploys_ago: usize,
+) -> Result<Duration> {
+    let (culprit, issue) = (repo.deployed(deploys_ago), deploys_ago + 1);
+    let onset = culprit.at + TimeDelta::seconds(10);
+    let event = tenant.signed(&payloads::crash(issue, &culprit.sha, culprit.edited, onset));
+    let issue = Value::from(issue.to_string());
+    let find_ranked = |page: Value| {
+        let incident = page["items"].as_array()?.iter().find(|it| it["external_id"] == issue)?;
+        incident["verdict"].is_string().then(|| text(incident, "id"))
+    };
+
+    let sent = Instant::now();
+    Client::connect(&tenant.address).await?.send(&event, "202").await?;
+    let id = tenant.wait_for("incidents", POLL, find_ranked).await??;
+    let package = tenant.get(&format!("incidents/{id}/evidence")).await?;
+    let took = sent.elapsed();
+    let is_right = package["verdict"] == "likely" && package["candidates"][0]["sha"] == culprit.sha;
+    ensure!(is_right, "{} was not named: {}", culprit.sha, package["summary"]);
+    Ok(took)
+}
+
+/// Gives each tenant the same history, and measures the last.
+async fn measure(server: &Server, repo: &Repository, tenants: usize) -> Result<Times> {
+    for other in 1..tenants {
+        rank(&add_tenant(server, &format!("other-{other}"), repo).await?, repo, 0).await?;
+    }
+    let tenant = add_tenant(server, "acme", repo).await?;
+    let mut rankings = Vec::new();
+    for deploys_ago in (0..INCIDENTS).rev() {
+        rankings.push(rank(&tenant, repo, deploys_ago).await?);
+        tenant.settle().await?;
+    }
+    Ok(Times { rankings, reads: read(&tenant, repo).await?, megabytes: server.peak_megabytes()? })
+}
+
+async fn read(tenant: &Tenant, repo: &Repository) -> Result<Vec<(&'static str, Vec<Duration>)>> {
+    let incident = text(&tenant.get("incidents").await?["items"][0], "id")?;
+    let middle = repo.middle().at.to_rfc3339_opts(SecondsFormat::Secs, true);
+    let routes = [
+        "incidents",
+        "incidents/{id}",
+        "incidents/{id}/evidence",
+        "incidents/{id}/snapshot",
+        "incidents/{id}/analyses",
+        "changes",
+        "changes?service=web&to={middle}",
+        "deploys",
+        "deploys?service=web&to={middle}",
+        "releases",
+        "services",
+        "timeline",
+        "timeline?service=web&to={middle}",
+        "annotations",
+        "status",
+    ];
+    let (mut client, mut reads) = (Client::connect(&tenant.address).await?, Vec::new());
+    for route in routes {
+        let request =
+            tenant.reading(&route.replace("{id}", &incident).replace("{middle}", &middle));
+        let mut times = Vec::new();
+        for _ in 0..READS_PER_ROUTE {
+            let sent = Instant::now();
+            client.send(&request, "200").await.context(route)?;
+            times.push(sent.elapsed());
+        }
+        reads.push((route, times));
+    }
+    Ok(reads)
+}
+
+impl Times {
+    /// By medians, which a stray pause does not move.
+    fn compare(&self, case: &str, base: &Self, table: &mut Table) {
+        let ratio = |times, base| percentile(times, 50) / percentile(base, 50);
+        let ranking = ratio(&self.rankings, &base.rankings);
+        table.judge(&format!("{case}: ranking takes this multiple"), ranking, AtMost(2.0));
+        let routes = self.reads.iter().zip(&base.reads);
+        let ratios = routes.map(|((route, times), (_, base))| (route, ratio(times, base)));
+        if let Some((route, worst)) = ratios.max_by(|a, b| a.1.total_cmp(&b.1)) {
+            table.judge(&format!("…and the read that slows most, `{route}`"), worst, AtMost(2.0));
+        }
+    }
+}
