@@ -9,7 +9,7 @@ EXCEPTION WHEN feature_not_supported THEN
 END $$;
 
 -- The sum of times_claimed over the deliveries that are no longer pending, so that nothing has to
--- count them. Workers keep it, and webhooks never wait for its row.
+-- count them. Workers keep it. A webhook touches it only to take an expired claim again.
 CREATE TABLE handled_deliveries (
     tenant_id uuid PRIMARY KEY REFERENCES tenants ON DELETE CASCADE,
     claims bigint NOT NULL

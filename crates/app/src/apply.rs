@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::panic::catch_unwind;
 
-use changegraph_domain::event::{GraphEvent, PullRequestState};
-use changegraph_domain::{ConnectionId, Environment, Provider, TenantId, Time};
+use changegraph_domain::event::GraphEvent;
+use changegraph_domain::{ConnectionId, Environment, Provider, TenantId};
 use changegraph_scrub::{Scrubbed, scrub};
 use changegraph_store::{
-    ECHO_WINDOW, Error as StoreError, IncidentCause, IssueId, Job, PendingDelivery, Tx, Via,
+    ECHO_WINDOW, Error as StoreError, IncidentCause, Job, PendingDelivery, Tx, Via,
 };
 use chrono::TimeDelta;
 
 use crate::rank::HORIZON;
+use crate::save::{Touched, save_all};
 use crate::supervise::panic_message;
 use crate::sync::{self, Step};
 use crate::{App, Catalog, Result, causes, failpoint, github_app, incidents, mentions, telemetry};
@@ -51,13 +52,6 @@ pub(crate) struct Batch {
     touched: Touched,
     /// Each connection that has API credentials, and what its deliveries left to look up.
     lookups: BTreeMap<ConnectionId, Vec<Step>>,
-}
-
-#[derive(Default)]
-struct Touched {
-    issues: BTreeMap<IssueId, ConnectionId>,
-    /// The earliest moment whose changes or deploys now look different.
-    since: Option<Time>,
 }
 
 impl App {
@@ -109,24 +103,20 @@ impl Batch {
     pub(crate) async fn apply(&mut self, tx: &mut Tx, told: &[Told<'_>]) -> Applied {
         let events = || told.iter().flat_map(|(sender, it)| it.iter().map(move |it| (sender, it)));
         let needless = mentions::needless(events().map(|(sender, it)| (sender.provider, it)));
-        let needed: Vec<_> =
-            events().zip(needless).filter(|(_, is_needless)| !is_needless).collect();
+        let needed: Vec<_> = events()
+            .zip(needless)
+            .filter_map(|(it, is_needless)| (!is_needless).then_some(it))
+            .collect();
         if needed.is_empty() {
             return Ok(Ok(()));
         }
         tx.begin_step().await?;
-        for ((sender, event), _) in needed {
-            match save(tx, sender, event, &mut self.touched).await {
-                Ok(()) => {}
-                Err(error @ StoreError::Unavailable(_)) => return Err(error.into()),
-                Err(error) => {
-                    tx.end_step(false).await?;
-                    return Ok(Err(error.to_string()));
-                }
-            }
+        let saved = save_all(tx, &needed, &mut self.touched).await;
+        if let Err(error @ StoreError::Unavailable(_)) = saved {
+            return Err(error.into());
         }
-        tx.end_step(true).await?;
-        Ok(Ok(()))
+        tx.end_step(saved.is_ok()).await?;
+        Ok(saved.map_err(|error| error.to_string()))
     }
 
     /// Derives the incidents afresh, and asks for the rankings and the lookups.
@@ -224,72 +214,4 @@ pub(crate) fn read(
 ) -> anyhow::Result<Scrubbed<Vec<GraphEvent>>> {
     failpoint::reach("read", body);
     Ok(Scrubbed::new(changegraph_adapters::normalize(provider, event, origin, body)?)?)
-}
-
-async fn save(
-    tx: &mut Tx,
-    sender: &Sender<'_>,
-    event: &GraphEvent,
-    touched: &mut Touched,
-) -> changegraph_store::Result<()> {
-    let since = match event {
-        GraphEvent::Repository(repository) => {
-            tx.save_repository(repository).await.map(|()| None)?
-        }
-        GraphEvent::Project(project) => {
-            tx.save_project(sender.provider, project).await.map(|()| None)?
-        }
-        GraphEvent::Release(release) => tx.save_release(release).await.map(|()| None)?,
-        GraphEvent::Push(push) => tx.save_push(push, sender.via).await.map(|()| Some(push.at))?,
-        GraphEvent::Tag(tag) => tx.save_tag(tag).await.map(|()| Some(tag.at))?,
-        GraphEvent::Deployment(deployment) => Some(tx.save_deployment(deployment).await?),
-        GraphEvent::Activation(it) => Some(tx.save_activation(it).await?),
-        GraphEvent::ImportedActivation(it) => Some(tx.save_imported_activation(it).await?),
-        GraphEvent::Commit(it) => {
-            tx.save_commit(it).await.map(|()| Some(it.commit.committed_at))?
-        }
-        GraphEvent::EventCounts(it) => {
-            tx.save_event_counts(sender.connection, it).await.map(|()| None)?
-        }
-        GraphEvent::OtherChange(it) => tx.save_other_change(it).await.map(|()| Some(it.at))?,
-        GraphEvent::PullRequest(pull_request) => {
-            tx.save_pull_request(pull_request).await?;
-            match pull_request.state {
-                PullRequestState::Merged { at, .. } => Some(at),
-                PullRequestState::Open | PullRequestState::Closed => None,
-            }
-        }
-        GraphEvent::Issue(issue) => {
-            if incidents::is_watched(issue.environment.as_ref(), sender.watched_environments) {
-                touched.issues.insert(
-                    tx.save_issue(sender.connection, issue, sender.via).await?,
-                    sender.connection,
-                );
-            }
-            None
-        }
-        GraphEvent::Resolution(it) => {
-            touched
-                .issues
-                .insert(tx.save_resolution(sender.connection, it).await?, sender.connection);
-            None
-        }
-        GraphEvent::Confirmation(it) => {
-            tx.save_confirmation(sender.connection, it).await.map(|()| None)?
-        }
-        GraphEvent::Occurrence(it) => {
-            let watched =
-                incidents::is_watched(it.environment.as_ref(), sender.watched_environments);
-            touched.issues.insert(
-                tx.save_occurrence(sender.connection, it, watched, sender.via).await?,
-                sender.connection,
-            );
-            if let Some(release) = it.release.as_ref().filter(|_| watched) {
-                tx.save_reported_release(it.project.as_deref(), release, it.at).await?;
-            }
-            None
-        }
-    };
-    touched.since = touched.since.into_iter().chain(since).min();
-    Ok(())
 }

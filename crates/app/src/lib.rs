@@ -27,6 +27,7 @@ mod receive;
 mod removal;
 mod request_id;
 mod retention;
+mod save;
 mod sessions;
 mod shipping;
 mod supervise;

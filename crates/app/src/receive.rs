@@ -19,7 +19,7 @@ pub fn webhook_path(connection: ConnectionId) -> String {
 pub(crate) struct Reception {
     addressees: Fleeting<ConnectionId, Arc<Addressee>>,
     installations: Fleeting<(GitHubAppId, i64), Binding>,
-    claims: Claims,
+    pub(crate) claims: Claims,
 }
 
 /// A request to a known connection that carries a signature, and whose body is worth reading.
@@ -123,8 +123,11 @@ impl App {
             Recipient::Connection(tenant, connection) => Ok(Some((tenant, connection))),
             Recipient::App(app) => {
                 let Some(installation) = installation_of(body) else { return Ok(None) };
-                let find =
-                    || async move { Ok(self.store.bindings(app, Some(installation)).await?.pop()) };
+                let find = || {
+                    Box::pin(async move {
+                        Ok(self.store.bindings(app, Some(installation)).await?.pop())
+                    })
+                };
                 let bound = self.reception.installations.get((app, installation), find).await?;
                 Ok(bound.map(|it| (it.tenant, it.connection)))
             }

@@ -20,6 +20,8 @@ use crate::{App, Result, failpoint, telemetry};
 /// How often idle loops look for work that another process left.
 const POLL: Duration = Duration::from_millis(100);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+/// Leaves the processor to the webhooks. A sender will not wait, and the inbox will.
+const PAUSE_IN_A_FLOOD: Duration = Duration::from_millis(200);
 const ANALYZE_EVERY: Duration = Duration::from_secs(2);
 
 const RUNNING_JOBS: usize = 6;
@@ -82,6 +84,7 @@ impl App {
     }
 
     async fn drain_inbox(&self) {
+        self.vitals.beat("inbox");
         while let Err(error) = self.set_aside_fatal_deliveries().await {
             pause_after("deliveries could not be read", error).await;
         }
@@ -89,6 +92,7 @@ impl App {
             self.vitals.beat("inbox");
             failpoint::reach("inbox", &[]);
             match self.apply_a_batch_per_tenant().await {
+                Ok(true) if self.reception.claims.is_crowded() => sleep(PAUSE_IN_A_FLOOD).await,
                 Ok(true) => {}
                 Ok(false) => drop(tokio::time::timeout(POLL, self.inbox_filled.notified()).await),
                 Err(error) => pause_after("deliveries could not be read", error).await,

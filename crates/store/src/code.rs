@@ -4,13 +4,17 @@
 //! versions of a row, and the rows' text settles a tie. `least` and `greatest` skip nulls, so they
 //! also fill in what one delivery lacked.
 
-use changegraph_domain::event::{PullRequest, PullRequestState, Push, PushedCommit, Release, Tag};
+use changegraph_domain::event::{
+    Occurrence, PullRequest, PullRequestState, Push, PushedCommit, Release, Tag,
+};
 use changegraph_domain::{CommitSha, RepoId, Time};
-use serde_json::json;
+use serde::Serialize;
 use sqlx::query;
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use crate::error::{parse, parse_optional};
+use crate::rows::{column, waves};
 use crate::{Result, Tx, Via};
 
 /// A commit that a delivery placed in a repository, perhaps under a tag.
@@ -21,50 +25,72 @@ pub struct RecordedCommit {
     pub tag: Option<String>,
 }
 
-impl Tx {
-    /// Of two lists of its commits the longer stands, as the other was cut.
-    pub async fn save_push(&mut self, push: &Push, via: Via) -> Result<()> {
-        let (at, via) = self.match_push(push, via).await?;
-        let repo = push.repo.as_str();
-        let shas: Vec<_> = push.commits.iter().map(|commit| commit.sha.to_string()).collect();
-        let query = query!(
-            r#"INSERT INTO pushes AS p (repo_id, at, branch, after, before, to_default_branch, commits, delivered)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-            ON CONFLICT (tenant_id, repo_id, at, branch, after) DO UPDATE
-            SET before = $5, to_default_branch = $6, commits = $7, delivered = $8
-            WHERE (cardinality(excluded.commits), excluded::text COLLATE "C") > (cardinality(p.commits), p::text)"#,
-            repo,
-            at,
-            push.branch,
-            push.after.as_str(),
-            push.before.as_ref().map(CommitSha::as_str),
-            push.to_default_branch,
-            &shas,
-            via == Via::Delivery,
-        );
-        query.execute(self.sql()).await?;
+#[derive(Serialize)]
+struct CommitRow<'a> {
+    id: Uuid,
+    repo_id: &'a RepoId,
+    #[serde(flatten)]
+    commit: &'a PushedCommit,
+    landed_at: Option<Time>,
+    landed_with: Option<&'a CommitSha>,
+    landed_position: Option<usize>,
+}
 
-        let commits: Vec<_> = (push.commits.iter().enumerate())
-            .map(|(position, PushedCommit { sha, title, author, committed_at, files })| {
-                json!({
-                    "id": self.id(&["commit", repo, sha.as_str()]),
-                    "sha": sha,
-                    "title": title,
-                    "author": author,
-                    "committed_at": committed_at,
-                    "files": files,
-                    "landed_at": push.to_default_branch.then_some(at),
-                    "landed_with": push.to_default_branch.then_some(&push.after),
-                    "landed_position": push.to_default_branch.then_some(position),
-                })
-            })
-            .collect();
+impl Tx {
+    /// Of two lists of a push's commits the longer stands, as the other was cut.
+    pub async fn save_pushes(&mut self, pushes: &[(&Push, Via)]) -> Result<()> {
+        let timed = self.match_pushes(pushes).await?;
+        for wave in
+            waves(&timed, |(it, at, _)| (it.repo.as_str(), at.timestamp(), &it.branch, &it.after))
+        {
+            let shas = |push: &Push| column(&push.commits, |it| it.sha.as_str()).join(",");
+            let query = query!(
+                r#"INSERT INTO pushes AS p (repo_id, at, branch, after, before, to_default_branch, commits, delivered)
+                SELECT repo_id, at, branch, after, before, to_default_branch, string_to_array(commits, ','), delivered
+                FROM unnest($1::text[], $2::timestamptz[], $3::text[], $4::text[], $5::text[], $6::bool[], $7::text[], $8::bool[])
+                    told (repo_id, at, branch, after, before, to_default_branch, commits, delivered)
+                ON CONFLICT (tenant_id, repo_id, at, branch, after) DO UPDATE
+                SET before = excluded.before, to_default_branch = excluded.to_default_branch,
+                    commits = excluded.commits, delivered = excluded.delivered
+                WHERE (cardinality(excluded.commits), excluded::text COLLATE "C") > (cardinality(p.commits), p::text)"#,
+                column(&wave, |(it, ..)| it.repo.as_str()) as _,
+                &column(&wave, |(_, at, _)| *at),
+                column(&wave, |(it, ..)| it.branch.as_str()) as _,
+                column(&wave, |(it, ..)| it.after.as_str()) as _,
+                column(&wave, |(it, ..)| it.before.as_ref().map(CommitSha::as_str)) as _,
+                &column(&wave, |(it, ..)| it.to_default_branch),
+                &column(&wave, |(it, ..)| shas(it)),
+                &column(&wave, |(.., via)| *via == Via::Delivery),
+            );
+            query.execute(self.sql()).await?;
+        }
+
+        let rows = timed.iter().flat_map(|&(push, at, _)| {
+            push.commits
+                .iter()
+                .enumerate()
+                .map(move |(position, commit)| (push, at, position, commit))
+        });
+        let rows = column(&Vec::from_iter(rows), |&(push, at, position, commit)| CommitRow {
+            id: self.id(&["commit", push.repo.as_str(), commit.sha.as_str()]),
+            repo_id: &push.repo,
+            commit,
+            landed_at: push.to_default_branch.then_some(at),
+            landed_with: push.to_default_branch.then_some(&push.after),
+            landed_position: push.to_default_branch.then_some(position),
+        });
+        for wave in waves(rows, |row| row.id) {
+            self.save_pushed_commits(&wave).await?;
+        }
+        Ok(())
+    }
+
+    async fn save_pushed_commits(&mut self, rows: &[CommitRow<'_>]) -> Result<()> {
         let query = query!(
             "INSERT INTO commits AS c
                 (repo_id, sha, id, title, author, committed_at, files, landed_at, landed_with, landed_position)
-            SELECT DISTINCT ON (sha)
-                $1, sha, id, title, author, committed_at, files, landed_at, landed_with, landed_position
-            FROM jsonb_populate_recordset(NULL::commits, $2) ORDER BY sha, landed_position
+            SELECT repo_id, sha, id, title, author, committed_at, files, landed_at, landed_with, landed_position
+            FROM jsonb_populate_recordset(NULL::commits, $1)
             ON CONFLICT (tenant_id, sha, repo_id) DO UPDATE
             SET title = greatest(c.title, excluded.title), author = greatest(c.author, excluded.author),
                 committed_at = least(c.committed_at, excluded.committed_at),
@@ -74,8 +100,7 @@ impl Tx {
                         (excluded.landed_at, excluded.landed_with, excluded.landed_position)
                     ORDER BY 1, 2, 3 DESC LIMIT 1
                 )",
-            repo,
-            Json(commits) as _,
+            Json(rows) as _,
         );
         query.execute(self.sql()).await?;
         Ok(())
@@ -95,35 +120,44 @@ impl Tx {
     }
 
     /// A merge is final, whatever the times say.
-    pub async fn save_pull_request(&mut self, pull_request: &PullRequest) -> Result<()> {
-        let PullRequest { repo, number, state, .. } = pull_request;
-        let (merge_sha, merged_at) = match state {
-            PullRequestState::Merged { sha, at } => (Some(sha.as_str()), Some(*at)),
-            PullRequestState::Open | PullRequestState::Closed => (None, None),
-        };
-        let query = query!(
-            r#"INSERT INTO pull_requests AS p (repo_id, number, id, title, author, url, base_branch,
-                commit_count, closed, merge_sha, merged_at, updated_at)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-            ON CONFLICT (tenant_id, repo_id, number) DO UPDATE
-            SET title = $4, author = $5, url = $6, base_branch = $7, commit_count = $8, closed = $9,
-                merge_sha = $10, merged_at = $11, updated_at = $12
-            WHERE ($10 IS NOT NULL, $12, $9, excluded::text COLLATE "C")
-                > (p.merge_sha IS NOT NULL, p.updated_at, p.closed, p::text)"#,
-            repo.as_str(),
-            i64::from(*number),
-            self.id(&["pull_request", repo.as_str(), &number.to_string()]),
-            pull_request.title,
-            pull_request.author,
-            pull_request.url,
-            pull_request.base_branch,
-            pull_request.commit_count.map(i64::from),
-            *state != PullRequestState::Open,
-            merge_sha,
-            merged_at,
-            pull_request.updated_at,
-        );
-        query.execute(self.sql()).await?;
+    pub async fn save_pull_requests(&mut self, pull_requests: &[&PullRequest]) -> Result<()> {
+        fn merge(of: &PullRequest) -> Option<(&str, Time)> {
+            match &of.state {
+                PullRequestState::Merged { sha, at } => Some((sha.as_str(), *at)),
+                PullRequestState::Open | PullRequestState::Closed => None,
+            }
+        }
+        for wave in waves(pull_requests, |it| (it.repo.as_str(), it.number)) {
+            let query = query!(
+                r#"INSERT INTO pull_requests AS p (repo_id, number, id, title, author, url, base_branch,
+                    commit_count, closed, merge_sha, merged_at, updated_at)
+                SELECT * FROM unnest($1::text[], $2::bigint[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[],
+                    $8::bigint[], $9::bool[], $10::text[], $11::timestamptz[], $12::timestamptz[])
+                ON CONFLICT (tenant_id, repo_id, number) DO UPDATE
+                SET title = excluded.title, author = excluded.author, url = excluded.url,
+                    base_branch = excluded.base_branch, commit_count = excluded.commit_count, closed = excluded.closed,
+                    merge_sha = excluded.merge_sha, merged_at = excluded.merged_at, updated_at = excluded.updated_at
+                WHERE (excluded.merge_sha IS NOT NULL, excluded.updated_at, excluded.closed, excluded::text COLLATE "C")
+                    > (p.merge_sha IS NOT NULL, p.updated_at, p.closed, p::text)"#,
+                column(&wave, |it| it.repo.as_str()) as _,
+                &column(&wave, |it| i64::from(it.number)),
+                &column(&wave, |it| self.id(&[
+                    "pull_request",
+                    it.repo.as_str(),
+                    &it.number.to_string()
+                ])),
+                column(&wave, |it| it.title.as_str()) as _,
+                column(&wave, |it| it.author.as_deref()) as _,
+                column(&wave, |it| it.url.as_deref()) as _,
+                column(&wave, |it| it.base_branch.as_deref()) as _,
+                column(&wave, |it| it.commit_count.map(i64::from)) as _,
+                &column(&wave, |it| it.state != PullRequestState::Open),
+                column(&wave, |it| merge(it).map(|(sha, _)| sha)) as _,
+                column(&wave, |it| merge(it).map(|(_, at)| at)) as _,
+                &column(&wave, |it| it.updated_at),
+            );
+            query.execute(self.sql()).await?;
+        }
         Ok(())
     }
 
@@ -149,21 +183,33 @@ impl Tx {
         Ok(())
     }
 
-    /// Records a release that a failure named, as of its first failure.
-    pub async fn save_reported_release(
-        &mut self,
-        project: Option<&str>,
-        name: &str,
-        at: Time,
-    ) -> Result<()> {
+    /// Records the releases that failures named, each as of its first.
+    pub async fn save_reported_releases(&mut self, failures: &[&Occurrence]) -> Result<()> {
+        let mut named: Vec<_> = (failures.iter())
+            .filter_map(|it| Some((it.project.as_deref(), it.release.as_deref()?, it.at)))
+            .map(|(project, name, at)| {
+                (
+                    self.id(&["reported_release", project.unwrap_or_default(), name]),
+                    at,
+                    project,
+                    name,
+                )
+            })
+            .collect();
+        named.sort_unstable();
+        named.dedup_by_key(|(id, ..)| *id);
+        if named.is_empty() {
+            return Ok(());
+        }
         let query = query!(
-            "INSERT INTO releases AS r (id, project, version, released_at, deleted, updated_at)
-            VALUES ($1, $2, $3, $4, false, $4)
-            ON CONFLICT (tenant_id, id) DO UPDATE SET released_at = $4, updated_at = $4 WHERE $4 < r.released_at",
-            self.id(&["reported_release", project.unwrap_or_default(), name]),
-            project,
-            name,
-            at,
+            "INSERT INTO releases AS r (id, released_at, project, version, deleted, updated_at)
+            SELECT *, false, at FROM unnest($1::uuid[], $2::timestamptz[], $3::text[], $4::text[]) named (id, at)
+            ON CONFLICT (tenant_id, id) DO UPDATE SET released_at = excluded.released_at, updated_at = excluded.updated_at
+            WHERE excluded.released_at < r.released_at",
+            &column(&named, |it| it.0),
+            &column(&named, |it| it.1),
+            column(&named, |it| it.2) as _,
+            column(&named, |it| it.3) as _,
         );
         query.execute(self.sql()).await?;
         Ok(())

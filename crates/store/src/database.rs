@@ -1,4 +1,4 @@
-//! Connecting, migrating, and transactions.
+//! Connecting, and transactions.
 
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -6,19 +6,20 @@ use std::time::Duration;
 use changegraph_domain::{TenantId, stable_uuid};
 use sqlx::postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::query::Map;
-use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
+use sqlx::{ConnectOptions, Connection, PgPool, Postgres};
 use uuid::Uuid;
 
-use crate::error::sqlstate;
+use crate::Result;
 use crate::link::{Link, Transaction};
-use crate::{Error, Result};
+use crate::schema::migrate;
 
 /// With Postgres down, a webhook is refused after this long.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long past a statement's timeout we wait for Postgres to say so.
 const ANSWER_GRACE: Duration = Duration::from_secs(1);
+/// A connection is pinged as it is handed back, so one that is taken again at once is not.
+const TRUSTED_FOR: Duration = Duration::from_millis(5);
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
-const INSUFFICIENT_PRIVILEGE: &str = "42501";
 
 #[derive(Debug, Clone, Copy)]
 pub struct PoolLimits {
@@ -48,7 +49,12 @@ impl Store {
         migrate(&options).await?;
         let pool = PgPoolOptions::new()
             .max_connections(limits.connections.get())
-            .acquire_timeout(ACQUIRE_TIMEOUT);
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .test_before_acquire(false)
+            .before_acquire(|connection, state| {
+                let is_fresh = state.idle_for < TRUSTED_FOR;
+                Box::pin(async move { Ok(is_fresh || connection.ping().await.is_ok()) })
+            });
         Ok(Self { pool: pool.connect_lazy_with(options), timeout: limits.timeout })
     }
 
@@ -97,37 +103,6 @@ impl Store {
     pub(crate) async fn link(&self) -> Result<Link> {
         let patience = self.timeout.map_or(Duration::MAX, |it| it + ANSWER_GRACE);
         Ok(Link::acquire(&self.pool, patience).await?)
-    }
-}
-
-async fn migrate(options: &PgConnectOptions) -> Result<()> {
-    let mut connection = options.connect().await?;
-    // In one transaction, the lock and the role stay with us behind a pooler such as PgBouncer.
-    let mut tx = connection.begin().await?;
-    sqlx::raw_sql("SELECT pg_advisory_xact_lock(hashtext('changegraph migrations'))")
-        .execute(&mut *tx)
-        .await?;
-    bootstrap(&mut tx, options).await?;
-    // A release must start on the schema of a later one, while replicas are being upgraded.
-    let mut migrator = sqlx::migrate!("../../migrations");
-    migrator.set_ignore_missing(true).set_locking(false).run_direct(None, &mut *tx, false).await?;
-    sqlx::raw_sql("RESET ROLE; RESET search_path").execute(&mut *tx).await?;
-    tx.commit().await?;
-    Ok(connection.close().await?)
-}
-
-/// Makes the roles and the schema if they are missing, and leaves the session as the owner.
-pub(crate) async fn bootstrap(
-    connection: &mut PgConnection,
-    options: &PgConnectOptions,
-) -> Result<()> {
-    match sqlx::raw_sql(include_str!("bootstrap.sql")).execute(connection).await {
-        Err(cause) if sqlstate(&cause).as_deref() == Some(INSUFFICIENT_PRIVILEGE) => {
-            let user = options.get_username().to_owned();
-            let database = options.get_database().unwrap_or(&user).to_owned();
-            Err(Error::Privileges { user, database, cause })
-        }
-        done => Ok(done.map(drop)?),
     }
 }
 

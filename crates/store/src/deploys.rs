@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 use sqlx::{query, query_scalar};
 
 use crate::error::{parse, parse_optional};
+use crate::rows::{column, waves};
 use crate::{Result, Tx};
 
 /// How far apart two sources may time the same deploy.
@@ -27,6 +28,14 @@ impl Echoes {
     }
 }
 
+/// How well the time of an activation is known. The numbers are stored.
+#[derive(Debug, Clone, Copy)]
+pub enum Vagueness {
+    Exact = 0,
+    Imported = 1,
+    MayBeLater = 2,
+}
+
 #[derive(Debug, Clone)]
 pub struct LoggedActivation {
     pub project: String,
@@ -45,72 +54,66 @@ pub struct DeployedCommit {
 }
 
 impl Tx {
-    /// Returns when the deployment was first heard of.
-    pub async fn save_deployment(&mut self, deployment: &event::Deployment) -> Result<Time> {
-        let query = query_scalar!(
-            "INSERT INTO deployments AS d (project, deployment, id, environment, sha, branch, url, state, created_at, release)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8::text::deployment_state, $9, $10)
-            ON CONFLICT (tenant_id, deployment, project) DO UPDATE
-            SET environment = greatest(d.environment, $4), sha = greatest(d.sha, $5),
-                branch = greatest(d.branch, $6), url = greatest(d.url, $7), release = greatest(d.release, $10),
-                state = greatest(d.state, excluded.state), created_at = least(d.created_at, $9)
-            RETURNING created_at",
-            deployment.project,
-            deployment.id,
-            self.id(&["deployment", &deployment.project, &deployment.id]),
-            deployment.environment.as_ref().map(Environment::as_str),
-            deployment.sha.as_ref().map(CommitSha::as_str),
-            deployment.branch,
-            deployment.url,
-            deployment.state.as_ref(),
-            deployment.at,
-            deployment.release,
-        );
-        Ok(query.fetch_one(self.sql()).await?)
+    /// Returns when the oldest was first heard of.
+    pub async fn save_deployments(&mut self, all: &[&event::Deployment]) -> Result<Option<Time>> {
+        let mut created = Vec::new();
+        for wave in waves(all, |it| (&it.project, &it.id)) {
+            let query = query_scalar!(
+                "INSERT INTO deployments AS d (project, deployment, id, environment, sha, branch, url, state, created_at, release)
+                SELECT * FROM unnest($1::text[], $2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[],
+                    $8::text[]::deployment_state[], $9::timestamptz[], $10::text[])
+                ON CONFLICT (tenant_id, deployment, project) DO UPDATE
+                SET environment = greatest(d.environment, excluded.environment), sha = greatest(d.sha, excluded.sha),
+                    branch = greatest(d.branch, excluded.branch), url = greatest(d.url, excluded.url),
+                    release = greatest(d.release, excluded.release), state = greatest(d.state, excluded.state),
+                    created_at = least(d.created_at, excluded.created_at)
+                RETURNING created_at",
+                column(&wave, |it| it.project.as_str()) as _,
+                column(&wave, |it| it.id.as_str()) as _,
+                &column(&wave, |it| self.id(&["deployment", &it.project, &it.id])),
+                column(&wave, |it| it.environment.as_ref().map(Environment::as_str)) as _,
+                column(&wave, |it| it.sha.as_ref().map(CommitSha::as_str)) as _,
+                column(&wave, |it| it.branch.as_deref()) as _,
+                column(&wave, |it| it.url.as_deref()) as _,
+                column(&wave, |it| -> &str { it.state.as_ref() }) as _,
+                &column(&wave, |it| it.at),
+                column(&wave, |it| it.release.as_deref()) as _,
+            );
+            created.extend(query.fetch_all(self.sql()).await?);
+        }
+        Ok(created.into_iter().min())
     }
 
     /// Returns the earliest time at which what went live now looks different.
-    pub async fn save_activation(&mut self, activation: &event::Activation) -> Result<Time> {
-        self.save_activation_as(activation, 0).await
-    }
-
-    /// As [`Self::save_activation`].
-    pub async fn save_imported_activation(
+    pub async fn save_activations(
         &mut self,
-        imported: &event::ImportedActivation,
-    ) -> Result<Time> {
-        self.save_activation_as(&imported.activation, if imported.may_be_later { 2 } else { 1 })
-            .await
-    }
-
-    async fn save_activation_as(
-        &mut self,
-        activation: &event::Activation,
-        vagueness: i16,
-    ) -> Result<Time> {
-        let event::Activation { deployment, project, environment, kind, at } = activation;
-        let key = [
-            "activation",
-            project,
-            deployment,
-            environment.as_str(),
-            kind.as_ref(),
-            &at.to_rfc3339(),
-        ];
-        let query = query!(
-            "INSERT INTO activations AS a (id, project, environment, deployment, kind, at, vagueness)
-            VALUES ($1, $2, $3, $4, $5, $6, $7)
-            ON CONFLICT (tenant_id, id) DO UPDATE SET vagueness = $7 WHERE $7 < a.vagueness",
-            self.id(&key),
-            project,
-            environment.as_str(),
-            deployment,
-            kind.as_ref(),
-            at,
-            vagueness,
-        );
-        query.execute(self.sql()).await?;
-        Ok(self.drop_vaguer_activations(activation).await?.map_or(*at, |dropped| dropped.min(*at)))
+        all: &[(&event::Activation, Vagueness)],
+    ) -> Result<Option<Time>> {
+        let Some(earliest) = all.iter().map(|(it, _)| it.at).min() else { return Ok(None) };
+        let rows = column(all, |&(it, vagueness)| {
+            let event::Activation { deployment, project, environment, kind, at } = it;
+            let (environment, at) = (environment.as_str(), at.to_rfc3339());
+            let key = ["activation", project, deployment, environment, kind.as_ref(), &at];
+            (self.id(&key), it, vagueness as i16)
+        });
+        for wave in waves(rows, |(id, ..)| *id) {
+            let query = query!(
+                "INSERT INTO activations AS a (id, project, environment, deployment, kind, at, vagueness)
+                SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::smallint[])
+                ON CONFLICT (tenant_id, id) DO UPDATE SET vagueness = excluded.vagueness WHERE excluded.vagueness < a.vagueness",
+                &column(&wave, |(id, ..)| *id),
+                column(&wave, |(_, it, _)| it.project.as_str()) as _,
+                column(&wave, |(_, it, _)| it.environment.as_str()) as _,
+                column(&wave, |(_, it, _)| it.deployment.as_str()) as _,
+                column(&wave, |(_, it, _)| -> &str { it.kind.as_ref() }) as _,
+                &column(&wave, |(_, it, _)| it.at),
+                &column(&wave, |(.., vagueness)| *vagueness),
+            );
+            query.execute(self.sql()).await?;
+        }
+        let deployments = column(all, |(it, _)| it.deployment.as_str());
+        let dropped = self.drop_vaguer_activations(&deployments).await?;
+        Ok(Some(dropped.map_or(earliest, |it| it.min(earliest))))
     }
 
     pub async fn save_other_change(&mut self, change: &event::OtherChange) -> Result<()> {

@@ -1,10 +1,11 @@
 //! Where what an API says meets what deliveries say. Either may come first.
 
-use changegraph_domain::event::{Activation, Commit, EventCounts, Push};
+use changegraph_domain::event::{Commit, EventCounts, Push};
 use changegraph_domain::{CommitSha, ConnectionId, IncidentId, RepoId, Time};
 use chrono::TimeDelta;
 use sqlx::{query, query_scalar};
 
+use crate::rows::column;
 use crate::{IssueId, Result, Tx};
 
 /// How far an API's time for a push or an activation may lie from its webhook's.
@@ -18,9 +19,38 @@ pub enum Via {
 }
 
 impl Tx {
-    /// Gives a push one time for both sources, which is the webhook's. Returns that time, and the
-    /// source that it is from.
-    pub(crate) async fn match_push(&mut self, push: &Push, via: Via) -> Result<(Time, Via)> {
+    /// Gives each push one time for both sources, which is the webhook's. Returns it with that time,
+    /// and the source that this is from.
+    pub(crate) async fn match_pushes<'a>(
+        &mut self,
+        pushes: &[(&'a Push, Via)],
+    ) -> Result<Vec<(&'a Push, Time, Via)>> {
+        let mut timed = column(pushes, |&(push, via)| (push, push.at, via));
+        if pushes.is_empty() {
+            return Ok(timed);
+        }
+        // Most have no counterpart, which one query tells for all.
+        let query = query_scalar!(
+            r#"SELECT position - 1 AS "index!"
+            FROM unnest($1::text[], $2::timestamptz[], $3::timestamptz[], $4::text[], $5::bool[])
+                WITH ORDINALITY told (repo_id, earliest, latest, after, delivered, position), LATERAL (
+                SELECT FROM pushes WHERE repo_id = told.repo_id AND at BETWEEN earliest AND latest
+                    AND after = told.after AND delivered <> told.delivered LIMIT 1
+            ) other ORDER BY position"#,
+            column(pushes, |(it, _)| it.repo.as_str()) as _,
+            &column(pushes, |(it, _)| it.at - TOLERANCE),
+            &column(pushes, |(it, _)| it.at + TOLERANCE),
+            column(pushes, |(it, _)| it.after.as_str()) as _,
+            &column(pushes, |(_, via)| *via == Via::Delivery),
+        );
+        for index in query.fetch_all(self.sql()).await? {
+            let (push, at, via) = &mut timed[index as usize];
+            (*at, *via) = self.match_push(push, *via).await?;
+        }
+        Ok(timed)
+    }
+
+    async fn match_push(&mut self, push: &Push, via: Via) -> Result<(Time, Via)> {
         let (repo, after) = (push.repo.as_str(), push.after.as_str());
         let query = query_scalar!(
             "SELECT at FROM pushes
@@ -57,25 +87,25 @@ impl Tx {
         Ok((push.at, via))
     }
 
-    /// Deletes each imported activation of this deployment that a surer one tells of too. Returns
+    /// Deletes each imported activation of these deployments that a surer one tells of too. Returns
     /// the time of the earliest.
     pub(crate) async fn drop_vaguer_activations(
         &mut self,
-        of: &Activation,
+        deployments: &[&str],
     ) -> Result<Option<Time>> {
         let query = query_scalar!(
             "DELETE FROM activations vague
-            WHERE deployment = $1 AND project = $2 AND vagueness > 0 AND EXISTS (
+            WHERE deployment = ANY($1) AND vagueness > 0 AND EXISTS (
                 SELECT FROM activations sure
                 WHERE (sure.deployment, sure.project, sure.environment, sure.kind)
                         = (vague.deployment, vague.project, vague.environment, vague.kind)
                     AND (sure.vagueness, sure.at) < (vague.vagueness, vague.at)
-                    AND sure.at >= vague.at - $3::interval
-                    AND (vague.vagueness = 2 OR sure.at <= vague.at + $3::interval)
+                    AND sure.at >= vague.at - $2::interval
+                    AND (vague.vagueness = 2 OR sure.at <= vague.at + $2::interval)
+                OFFSET 0
             )
             RETURNING at",
-            of.deployment,
-            of.project,
+            deployments as _,
             TOLERANCE as _,
         );
         Ok(query.fetch_all(self.sql()).await?.into_iter().min())

@@ -8,6 +8,7 @@ use chrono::TimeDelta;
 use sqlx::query;
 
 use crate::error::parse;
+use crate::rows::column;
 use crate::shared::Shared;
 use crate::{Result, Store, Tx};
 
@@ -79,8 +80,18 @@ impl Claims {
         {
             return Ok(claim);
         }
+        // Boxed, since every other delivery would carry this future's weight.
+        Box::pin(self.claim_alone(tenant, &delivery)).await
+    }
+
+    /// Whether so many deliveries wait for their commit that other work should leave them room.
+    pub fn is_crowded(&self) -> bool {
+        self.together.is_crowded()
+    }
+
+    async fn claim_alone(&self, tenant: TenantId, delivery: &NewDelivery) -> Result<Claim> {
         let mut tx = self.store.begin(tenant).await?;
-        let claim = tx.claim(&delivery).await?;
+        let claim = tx.claim(delivery).await?;
         tx.commit().await?;
         Ok(claim)
     }
@@ -139,16 +150,13 @@ impl Tx {
 
     /// As [`Self::claim`] for each in turn, but the new ones take one statement.
     async fn claim_sorted(&mut self, deliveries: &[&NewDelivery]) -> Result<Vec<Claim>> {
-        fn column<'a, T>(rows: &[&'a NewDelivery], cell: impl Fn(&'a NewDelivery) -> T) -> Vec<T> {
-            rows.iter().copied().map(cell).collect()
-        }
         // A lock on a duplicate's row, which `DO UPDATE` takes, could deadlock with its worker.
         let query = query!(
             "INSERT INTO deliveries (connection_id, claim, claim_expires_at, event, origin, body)
             SELECT connection, claim, now() + lifetime, event, origin, body
             FROM unnest($1::uuid[], $2::text[], $3::interval[], $4::text[], $5::text[], $6::bytea[])
                 delivery (connection, claim, lifetime, event, origin, body)
-            ON CONFLICT DO NOTHING RETURNING connection_id, claim",
+            ON CONFLICT (tenant_id, connection_id, claim) DO NOTHING RETURNING connection_id, claim",
             &column(deliveries, |it| it.connection.uuid()),
             column(deliveries, |it| it.claim.as_str()) as _,
             column(deliveries, |it| it.claim_lifetime) as _,

@@ -8,10 +8,19 @@ use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::error::parse;
+use crate::rows::{column, waves};
 use crate::{Result, Tx, Via};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct IssueId(pub(crate) Uuid);
+
+pub struct ToldOccurrence<'a> {
+    pub issue: IssueId,
+    pub occurrence: &'a Occurrence,
+    /// False in an environment whose failures open no incident.
+    pub watched: bool,
+    pub via: Via,
+}
 
 /// All that bears on an issue's episodes.
 pub struct IssueHistory {
@@ -70,29 +79,25 @@ impl Tx {
         Ok(id)
     }
 
-    pub async fn save_occurrence(
-        &mut self,
-        connection: ConnectionId,
-        occurrence: &Occurrence,
-        watched: bool,
-        via: Via,
-    ) -> Result<IssueId> {
-        let id = self.issue_id(connection, &occurrence.issue);
-        let query = query!(
-            r#"INSERT INTO occurrences AS o (issue, external_id, at, watched, occurrence, delivered)
-            VALUES ($1, $2, $3, $4, $5, $6)
-            ON CONFLICT (tenant_id, issue, external_id) DO UPDATE
-            SET at = $3, watched = $4, occurrence = $5, delivered = $6
-            WHERE (NOT $6, $3, excluded.occurrence::text COLLATE "C") < (NOT o.delivered, o.at, o.occurrence::text)"#,
-            id.0,
-            occurrence.id,
-            occurrence.at,
-            watched,
-            Json(occurrence) as _,
-            via == Via::Delivery,
-        );
-        query.execute(self.sql()).await?;
-        Ok(id)
+    pub async fn save_occurrences(&mut self, all: &[ToldOccurrence<'_>]) -> Result<()> {
+        for wave in waves(all, |it| (it.issue.0, &it.occurrence.id)) {
+            let query = query!(
+                r#"INSERT INTO occurrences AS o (issue, external_id, at, watched, occurrence, delivered)
+                SELECT * FROM unnest($1::uuid[], $2::text[], $3::timestamptz[], $4::bool[], $5::jsonb[], $6::bool[])
+                ON CONFLICT (tenant_id, issue, external_id) DO UPDATE
+                SET at = excluded.at, watched = excluded.watched, occurrence = excluded.occurrence, delivered = excluded.delivered
+                WHERE (NOT excluded.delivered, excluded.at, excluded.occurrence::text COLLATE "C")
+                    < (NOT o.delivered, o.at, o.occurrence::text)"#,
+                &column(&wave, |it| it.issue.0),
+                column(&wave, |it| it.occurrence.id.as_str()) as _,
+                &column(&wave, |it| it.occurrence.at),
+                &column(&wave, |it| it.watched),
+                column(&wave, |it| Json(it.occurrence)) as _,
+                &column(&wave, |it| it.via == Via::Delivery),
+            );
+            query.execute(self.sql()).await?;
+        }
+        Ok(())
     }
 
     pub async fn issue_history(&mut self, IssueId(id): IssueId) -> Result<IssueHistory> {

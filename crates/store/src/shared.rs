@@ -1,19 +1,24 @@
 //! Lets concurrent requests share one trip to the database.
 //!
-//! Nothing waits for company: a group is whatever arrived while the one before it was under way.
-//! So a lone request is as quick as ever, and no answer is older than its question.
+//! A group is what arrived while the one before it was under way, so a lone request waits for none.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
 
 use crate::{Error, Result};
 
 const LARGEST_GROUP: usize = 256;
-/// A group that takes longer, as on a slow disk or a dead connection, no longer holds up the next.
-const HEAD_START: Duration = Duration::from_millis(10);
+/// A group of this size sets out while others are under way, up to so many at once.
+const WORTH_A_TRIP: usize = 12;
+const AT_ONCE: usize = 2;
+/// No group waits longer for others, as on a slow disk or a dead connection.
+const LONGEST_WAIT: Duration = Duration::from_millis(10);
+const CROWD: usize = 8;
 
 type Waiting<Question, Answer> = (Question, oneshot::Sender<Result<Answer>>);
 
@@ -27,21 +32,39 @@ impl<Question: Send + 'static, Answer: Send + 'static> Shared<Question, Answer> 
     {
         let (sender, mut receiver) = mpsc::channel(LARGEST_GROUP);
         tokio::spawn(async move {
-            let mut group = Vec::new();
+            let (mut group, mut under_way) = (Vec::new(), JoinSet::new());
             while receiver.recv_many(&mut group, LARGEST_GROUP).await > 0 {
+                while under_way.try_join_next().is_some() {}
+                let mut patience = pin!(sleep(LONGEST_WAIT));
+                while !may_set_out(group.len(), under_way.len()) {
+                    let room = LARGEST_GROUP - group.len();
+                    tokio::select! {
+                        _ = under_way.join_next() => {}
+                        1.. = receiver.recv_many(&mut group, room) => {}
+                        () = &mut patience => break,
+                    }
+                }
                 let (questions, waiters) = group.drain(..).unzip();
-                let _ =
-                    timeout(HEAD_START, tokio::spawn(reply(answer_all(questions), waiters))).await;
+                under_way.spawn(reply(answer_all(questions), waiters));
             }
         });
         Self(sender)
     }
 
     pub(crate) async fn ask(&self, question: Question) -> Result<Answer> {
-        let (waiter, answer) = oneshot::channel();
-        self.0.send((question, waiter)).await.map_err(|_| sqlx::Error::WorkerCrashed)?;
+        // Held until the answer, so that the senders count the waiters.
+        let (sender, (waiter, answer)) = (self.0.clone(), oneshot::channel());
+        sender.send((question, waiter)).await.map_err(|_| sqlx::Error::WorkerCrashed)?;
         answer.await.map_err(|_| sqlx::Error::WorkerCrashed)?
     }
+
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.0.strong_count() > CROWD
+    }
+}
+
+fn may_set_out(size: usize, under_way: usize) -> bool {
+    under_way == 0 || (size >= WORTH_A_TRIP && under_way < AT_ONCE)
 }
 
 async fn reply<Answer>(

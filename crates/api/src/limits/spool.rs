@@ -34,8 +34,9 @@ pub(crate) struct Spool {
     overdrafts: Semaphore,
     /// Half of the cores may hash large bodies, so that the others answer small ones at once.
     scanners: Semaphore,
-    /// For large bodies that were read back from their files.
-    loaded: Semaphore,
+    /// For bodies that were read back from their files. A small one never waits behind a large one.
+    small_loaded: Semaphore,
+    large_loaded: Semaphore,
 }
 
 /// A part of one budget, which is given back when this is dropped.
@@ -64,7 +65,8 @@ impl Spool {
             disk: Semaphore::new(limits.spool_bytes),
             overdrafts: Semaphore::new(OVERDRAFTS),
             scanners: Semaphore::new(available_parallelism().map_or(1, |it| it.get().div_ceil(2))),
-            loaded: Semaphore::new(MAX_WEBHOOK_BYTES),
+            small_loaded: Semaphore::new(MEMORY_BYTES),
+            large_loaded: Semaphore::new(MAX_WEBHOOK_BYTES),
         }
     }
 
@@ -152,11 +154,10 @@ impl<'a> Spooled<'a> {
     }
 
     async fn load(mut self) -> io::Result<(Vec<u8>, Share<'a>)> {
-        let mut share = Share::default();
-        if self.len > SMALL_BYTES {
-            let turn = self.spool.loaded.acquire_many(permits(self.len)).await;
-            share.add(turn.map_err(io::Error::other)?);
-        }
+        let Spool { small_loaded, large_loaded, .. } = self.spool;
+        let room = if self.len > SMALL_BYTES { large_loaded } else { small_loaded };
+        let share =
+            Share(Some(room.acquire_many(permits(self.len)).await.map_err(io::Error::other)?));
         let mut bytes = vec![0; self.len];
         self.file.set_max_buf_size(SMALL_BYTES);
         self.file.rewind().await?;

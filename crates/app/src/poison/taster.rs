@@ -4,11 +4,12 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::panic::catch_unwind;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
 
 use changegraph_domain::Provider;
 use changegraph_store::PendingDelivery;
@@ -18,6 +19,9 @@ use crate::apply;
 
 /// SIGHUP, SIGINT and SIGTERM, which reach a whole process group and say nothing of a delivery.
 const SIGNALS_TO_STOP: [i32; 3] = [1, 2, 15];
+
+/// A body that takes longer is taken never to end, and would hold up every tenant.
+const LONGEST_READ: Duration = Duration::from_secs(45);
 
 #[derive(Serialize, Deserialize)]
 struct Heading {
@@ -102,21 +106,20 @@ fn exchange(child: &mut Child, delivery: &PendingDelivery) -> io::Result<()> {
 
 /// The whole life of the child process.
 pub fn taste_deliveries() -> io::Result<()> {
-    // The main thread has more stack than a worker's.
-    thread::spawn(answer_until_closed)
-        .join()
-        .map_err(|_| io::Error::other("the taster panicked"))?
-}
-
-fn answer_until_closed() -> io::Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let mut line = String::new();
     while input.read_line(&mut line)? > 0 {
         let Heading { provider, event, origin, bytes } = serde_json::from_str(&line)?;
         let mut body = vec![0; bytes];
         input.read_exact(&mut body)?;
-        // A worker survives an error or a panic by itself.
-        let _ = catch_unwind(|| apply::read(provider, &event, origin.as_deref(), &body));
+        // A thread has no more stack than a worker's. A worker survives an error or a panic by itself.
+        let (ended, has_ended) = mpsc::channel();
+        thread::spawn(move || {
+            ended.send(apply::read(provider, &event, origin.as_deref(), &body).is_ok())
+        });
+        if has_ended.recv_timeout(LONGEST_READ) == Err(RecvTimeoutError::Timeout) {
+            std::process::abort();
+        }
         output.write_all(b"\n")?;
         output.flush()?;
         line.clear();

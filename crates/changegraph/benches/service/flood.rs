@@ -1,5 +1,6 @@
 //! One issue's events in a flood, while another tenant has incidents of its own.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -14,7 +15,7 @@ use crate::{history, http};
 
 const EVENTS: i64 = 50_000;
 const COMMITS: usize = 10_000;
-const MOST_PROBES: usize = 40;
+const MOST_PROBES: usize = 200;
 
 pub(crate) async fn run(postgres: &Postgres, seconds_apart: i64, table: &mut Table) -> Result<()> {
     let repo = Repository::create(&postgres.dir, COMMITS, seconds_apart)?;
@@ -28,16 +29,17 @@ pub(crate) async fn run(postgres: &Postgres, seconds_apart: i64, table: &mut Tab
     };
     let events: Vec<_> = (0..EVENTS).map(event).collect();
 
-    let began = Instant::now();
+    let (began, is_over) = (Instant::now(), Cell::new(false));
     let flood = async {
         http::deliver(&flooded.address, events.into_iter()).await?;
         flooded.settle().await?;
+        is_over.set(true);
         anyhow::Ok(began.elapsed())
     };
     let probes = async {
         let mut waits = Vec::new();
         tokio::time::sleep(Duration::from_millis(500)).await;
-        while waits.len() < MOST_PROBES && flooded.get("status").await?["pending"] != 0 {
+        while waits.len() < MOST_PROBES && !is_over.get() {
             waits.push(history::rank(&other, &repo, waits.len()).await?);
         }
         ensure!(!waits.is_empty(), "the flood ended before the other tenant's first incident");

@@ -10,7 +10,7 @@ use sqlx::{
 
 use super::file::{BackupFile, Entry, Manifest, Reader};
 use super::{Contents, Error, MIGRATION_LOCK, Result, connect, is_installed, tables};
-use crate::database::bootstrap;
+use crate::schema::bootstrap;
 
 /// The connections of a process that has just ended take a moment to go.
 const LOOKS_FOR_OTHERS: usize = 30;

@@ -84,6 +84,7 @@ fn a_stored_database_is_migrated_and_carries_on() {
         for (path, hash) in &answers.documents {
             assert_eq!(&sha256(&read(path).text), hash, "{path}");
         }
+        assert_eq!(read("status").json()["deliveries"], count(&install, "deliveries"));
         assert_eq!([ping("claimed"), ping("new")].map(post), [200, 202]);
         for noun in ["repo", "notify", "cause", "connection"] {
             assert_ne!(install.json(&[noun, "list", "--tenant", "acme"])["items"], json!([]));

@@ -1,6 +1,7 @@
 //! Situations that other tools get wrong, each told through webhooks and read back from the API.
 
 mod calls;
+mod crowds;
 mod deploys;
 mod history;
 mod lockfiles;

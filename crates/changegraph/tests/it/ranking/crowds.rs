@@ -1,0 +1,72 @@
+//! Far more happens than a ranking reads, or than the workers can rank at once.
+
+use crate::harness::{CART, CRASHING_LINE, Crash, HOUR, Story, eventually, time};
+
+fn one_culprit() -> Story {
+    let mut story = Story::new();
+    story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    story.deploy(10);
+    story
+}
+
+#[test]
+fn what_came_after_the_failure_does_not_crowd_out_its_cause() {
+    let mut story = one_culprit();
+    story.has_mirror = false;
+    let later = format!(
+        "generate_series(1, 5100) n, LATERAL (SELECT '{}'::timestamptz + n * interval '1 s') it (later)",
+        time(-HOUR)
+    );
+    let crowd = format!(
+        "INSERT INTO pushes (tenant_id, repo_id, at, branch, after, to_default_branch, commits)
+        SELECT tenant_id, repo_id, later, 'topic', lpad(n::text, 40, 'a'), false, '{{}}' FROM repositories, {later};
+        INSERT INTO deployments (tenant_id, project, deployment, id, environment, state, created_at)
+        SELECT tenant_id, 'prj_web', n, gen_random_uuid(), 'production', 'succeeded', later FROM tenants, {later};
+        INSERT INTO activations (tenant_id, id, project, environment, deployment, kind, at)
+        SELECT tenant_id, gen_random_uuid(), 'prj_web', 'production', n, 'promotion', later FROM tenants, {later}"
+    );
+
+    let [quiet, crowded] = story.tell(|tenant| {
+        let rank = |issue: u64| {
+            tenant.deliver([&Crash { issue, ..story.crash() }.delivery()]);
+            tenant.package_of(&issue.to_string())
+        };
+        let quiet = rank(1);
+        tenant.install.sql(&crowd).unwrap();
+        [quiet, rank(2)]
+    });
+
+    assert_eq!(crowded.ranked(), [1]);
+    assert_eq!(crowded.candidate(1)["score"], quiet.candidate(1)["score"]);
+}
+
+#[test]
+fn a_new_incident_is_ranked_ahead_of_those_that_a_deploy_made_due() {
+    let mut story = one_culprit();
+    let crash = |issue| Crash { issue, ..story.crash() }.delivery();
+    let (known, new) = ([1, 2, 3].map(crash), crash(4));
+    story.deliveries.extend(known);
+
+    story.tell(|tenant| {
+        let sql = |text: &str| tenant.install.sql(text).unwrap();
+        let await_rankings = |count: usize| {
+            let due = "SELECT kind FROM jobs WHERE kind = 'rank_incident' AND run_at < now()";
+            eventually("the rankings are due", || (sql(due).len() == count).then_some(()));
+        };
+        // These take up the tenant's slots.
+        sql("INSERT INTO jobs (tenant_id, kind, subject, lease, leased_until)
+            SELECT tenant_id, 'fetch_mirror', gen_random_uuid(), gen_random_uuid(), 'infinity'
+            FROM tenants, generate_series(1, 3)");
+        let mut later = Story::new();
+        later.deliveries.clear();
+        later.change_variable(-5);
+
+        tenant.post(&later.deliveries[0]);
+        await_rankings(3);
+        tenant.post(&new);
+        await_rankings(4);
+
+        let next = "SELECT external_id FROM lease_job_from('work', '1 min', 4) JOIN incidents ON id = subject";
+        assert_eq!(sql(next), ["4"]);
+    });
+}
