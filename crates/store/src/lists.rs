@@ -133,19 +133,29 @@ impl Selection {
         self.after.map_or(end, |after| after.min(end))
     }
 
-    fn scope_columns(&self) -> (Option<&str>, Option<&str>, Option<&str>, Option<&[String]>) {
-        match &self.scope {
-            Some(Scope { service, repo, root, projects }) => {
-                (Some(service), repo.as_ref().map(RepoId::as_str), root.as_deref(), Some(projects))
-            }
-            None => (None, None, None, None),
-        }
+    fn filter(&self) -> Filter<'_> {
+        self.scope.as_ref().map_or_else(Filter::default, |it| Filter {
+            service: Some(&it.service),
+            repo: it.repo.as_ref().map(RepoId::as_str),
+            root: it.root.as_deref(),
+            projects: Some(&it.projects),
+        })
     }
+}
+
+/// A scope as a query's parameters, which are all null without one.
+#[derive(Default)]
+struct Filter<'a> {
+    service: Option<&'a str>,
+    repo: Option<&'a str>,
+    root: Option<&'a str>,
+    projects: Option<&'a [String]>,
 }
 
 impl Tx {
     pub async fn changes(&mut self, selection: &Selection) -> Result<Vec<Change>> {
-        let (before, (_, repo, root, projects)) = (selection.before(), selection.scope_columns());
+        let (before, Filter { repo, root, projects, .. }) =
+            (selection.before(), selection.filter());
         let query = query_as!(
             Change,
             r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
@@ -181,7 +191,7 @@ impl Tx {
 
     /// A deployment that only repeats what another source told is left out.
     pub async fn deploys(&mut self, selection: &Selection, echoes: &Echoes) -> Result<Vec<Deploy>> {
-        let (before, (_, _, _, projects)) = (selection.before(), selection.scope_columns());
+        let (before, Filter { projects, .. }) = (selection.before(), selection.filter());
         let query = query_as!(
             Deploy,
             r#"WITH page AS (
@@ -233,8 +243,8 @@ impl Tx {
     }
 
     pub async fn releases(&mut self, selection: &Selection) -> Result<Vec<Release>> {
-        let (before, (service, repo, _, projects)) =
-            (selection.before(), selection.scope_columns());
+        let (before, Filter { service, repo, projects, .. }) =
+            (selection.before(), selection.filter());
         let query = query_as!(
             Release,
             r#"SELECT id AS "id!", repo_id, project, version AS "version!", title, sha, url, released_at AS "released_at!"
@@ -259,8 +269,8 @@ impl Tx {
         echoes: &Echoes,
         kinds: Option<&[&str]>,
     ) -> Result<Vec<TimelineEntry>> {
-        let (before, (service, repo, root, projects)) =
-            (selection.before(), selection.scope_columns());
+        let (before, Filter { service, repo, root, projects }) =
+            (selection.before(), selection.filter());
         let query = query_as!(
             TimelineEntry,
             r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project, service, sha, url, files,
