@@ -7,8 +7,8 @@ use reqwest::Method;
 use serde_json::json;
 
 use crate::harness::{
-    CART, Crash, HOUR, Install, SECRET, Story, Tenant, delivery, eventually, get, issue, request,
-    vercel,
+    CART, Crash, HOUR, Install, SECRET, Session, Story, Tenant, delivery, eventually, get, issue,
+    request, vercel,
 };
 
 fn one_of_each() -> [Delivery; 3] {
@@ -69,6 +69,41 @@ fn a_delivery_is_claimed_once_and_only_sentrys_claim_expires() {
             .iter()
             .all(|it| it["last_delivery_at"].is_string())
     );
+}
+
+#[test]
+fn deliveries_that_share_a_commit_are_each_claimed_once_and_for_their_own_tenant() {
+    let install = Install::new();
+    let server = install.serve();
+    let tenants = ["acme", "other"].map(|slug| Tenant::add(&install, &server, slug));
+    let crashes =
+        Vec::from_iter((1..=4).map(|issue| Crash { issue, ..Crash::default() }.delivery()));
+    // Four copies of each, and the other tenant gets only the first two.
+    let sent = [(0, &crashes[..]), (1, &crashes[..2])].into_iter().cycle().take(8);
+    let sent = Vec::from_iter(sent.flat_map(|(to, own)| own.iter().map(move |it| (to, it))));
+    // The first commits wait here, so that the rest gather behind them.
+    let mut holder = Session::open(&install.superuser_url()).unwrap();
+    holder.sql("BEGIN; LOCK changegraph.deliveries IN SHARE MODE").unwrap();
+
+    let statuses: Vec<_> = std::thread::scope(|scope| {
+        let tenants = &tenants;
+        let posts = sent.iter().map(|&(to, it)| {
+            let post = move || Some(tenants[to].post(it).status).filter(|&status| status != 503);
+            scope.spawn(move || eventually("it is answered", post))
+        });
+        let posts = Vec::from_iter(posts);
+        let waiting = "SELECT pid::text FROM pg_locks WHERE NOT granted AND relation = 'changegraph.deliveries'::regclass";
+        eventually("a commit waits", || holder.sql(waiting).unwrap().pop());
+        drop(holder);
+        posts.into_iter().map(|it| it.join().unwrap()).collect()
+    });
+
+    let count = |status| statuses.iter().filter(|&&it| it == status).count();
+    assert_eq!((count(202), count(200)), (6, 18));
+    for (tenant, own) in tenants.iter().zip([4, 2]) {
+        assert_eq!(tenant.settle()["deliveries"], own);
+        assert_eq!(tenant.list("incidents").len(), own);
+    }
 }
 
 #[test]

@@ -70,6 +70,7 @@ impl Tally {
         let share = |count: usize, of: usize| {
             or_dash((of > 0).then(|| format!("{:.1}%", 100.0 * count as f64 / of as f64)))
         };
+        let if_any = |figure: String| or_dash((self.cases > 0).then_some(figure));
         let if_guilty = |figure: String| or_dash((self.set != Set::Innocent).then_some(figure));
         let likely = self.given(Verdict::Likely);
         [
@@ -77,13 +78,13 @@ impl Tally {
             self.cases.to_string(),
             if_guilty(share(self.top1, self.cases)),
             if_guilty(share(self.top3, self.cases)),
-            if_guilty(format!("{:.2}", self.mrr)),
+            if_guilty(if_any(format!("{:.2}", self.mrr))),
             share(likely, self.cases),
             if_guilty(share(self.likely_right, likely)),
             self.given(Verdict::Plausible).to_string(),
             self.given(Verdict::NoChangeExplains).to_string(),
             self.given(Verdict::InsufficientData).to_string(),
-            format!("{:.2} s", self.median_seconds),
+            if_any(format!("{:.2} s", self.median_seconds)),
         ]
     }
 }
