@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::process::Stdio;
 use std::thread;
@@ -22,6 +23,8 @@ const REFSPECS: &[&str] =
 const SIGNS_OF_DAMAGE: &[&str] = &["corrupt", "bad object", "unable to read", "is empty"];
 
 const INSPECT_EVERY: Duration = Duration::from_millis(100);
+/// More than a git that failed gives back by cleaning up.
+const PROBE_BYTES: usize = 64 << 10;
 
 /// The one fetch that holds a mirror's lock.
 pub(super) struct Fetch<'a> {
@@ -121,7 +124,7 @@ impl<'a> Fetch<'a> {
         git.args(["init", "--quiet", "--bare", "--template=", "repo.git"]);
         let output = command::output(git, b"")?;
         if !output.status.success() {
-            return Err(command::failure("init", &output.stderr));
+            return Err(self.failure("init", &output.stderr));
         }
         let repository = self.download(wanted)?;
         // A file for each tag would make every inventory slow.
@@ -166,12 +169,17 @@ impl<'a> Fetch<'a> {
         if status?.success() {
             return Ok(());
         }
-        let said = fs::read(&log)?;
-        if said.is_empty() {
-            // On a full disk git cannot say so, and this can.
-            fs::write(&log, "\n")?;
+        Err(self.failure("fetch", &fs::read(&log)?))
+    }
+
+    /// On a full disk git may not say so, or not be able to say anything.
+    fn failure(&self, command: &'static str, said: &[u8]) -> Error {
+        let written = fs::write(self.mirror.dir.join("probe"), vec![0; PROBE_BYTES]);
+        _ = self.remove("probe");
+        match written {
+            Err(full) if full.kind() == ErrorKind::StorageFull => full.into(),
+            _ => command::failure(command, said),
         }
-        Err(command::failure("fetch", &said))
     }
 
     fn inspect(&self) -> Result<()> {
