@@ -1,5 +1,6 @@
 //! The background loops. Any number of processes may run them against one database.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
@@ -20,8 +21,9 @@ use crate::{App, Result, failpoint, telemetry};
 /// How often idle loops look for work that another process left.
 const POLL: Duration = Duration::from_millis(100);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
-/// Leaves the processor to the webhooks. A sender will not wait, and the inbox will.
-const PAUSE_IN_A_FLOOD: Duration = Duration::from_millis(200);
+/// While webhooks queue for their commit, a tenant's turns are this far apart. A sender will not
+/// wait, and the inbox will.
+const TURNS_IN_A_FLOOD: Duration = Duration::from_millis(500);
 const ANALYZE_EVERY: Duration = Duration::from_secs(2);
 
 const RUNNING_JOBS: usize = 6;
@@ -88,11 +90,12 @@ impl App {
         while let Err(error) = self.set_aside_fatal_deliveries().await {
             pause_after("deliveries could not be read", error).await;
         }
+        let mut last_turns = HashMap::new();
         loop {
             self.vitals.beat("inbox");
             failpoint::reach("inbox", &[]);
-            match self.apply_a_batch_per_tenant().await {
-                Ok(true) if self.reception.claims.is_crowded() => sleep(PAUSE_IN_A_FLOOD).await,
+            match self.apply_a_batch_per_tenant(&mut last_turns).await {
+                Ok(_) if self.reception.claims.is_crowded() => sleep(POLL).await,
                 Ok(true) => {}
                 Ok(false) => drop(tokio::time::timeout(POLL, self.inbox_filled.notified()).await),
                 Err(error) => pause_after("deliveries could not be read", error).await,
@@ -101,14 +104,23 @@ impl App {
     }
 
     /// Taking turns keeps one tenant's flood, or its trouble, from holding up the rest.
-    async fn apply_a_batch_per_tenant(&self) -> Result<bool> {
+    async fn apply_a_batch_per_tenant(
+        &self,
+        last_turns: &mut HashMap<TenantId, Instant>,
+    ) -> Result<bool> {
+        let is_flood = self.reception.claims.is_crowded();
+        last_turns.retain(|_, ended| is_flood && ended.elapsed() < TURNS_IN_A_FLOOD);
         let (mut progressed, mut failure) = (false, None);
         for tenant in self.store.tenants_with_deliveries().await? {
+            if last_turns.contains_key(&tenant) {
+                continue;
+            }
             self.vitals.beat("inbox");
             match self.apply_or_isolate(tenant).await {
                 Ok(applied) => progressed |= applied,
                 Err(error) => failure = Some(error),
             }
+            last_turns.insert(tenant, Instant::now());
         }
         failure.filter(|_| !progressed).map_or(Ok(progressed), Err)
     }
