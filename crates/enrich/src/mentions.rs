@@ -28,8 +28,7 @@ impl MessageWords {
     /// Prose counts only where `with_prose`, since it matches by chance more often than names do.
     pub(crate) fn of(failure: &Failure, with_prose: bool) -> Option<Self> {
         let words = words(failure, with_prose);
-        let pattern =
-            format!(r"(?-u)\b(?:{})\b", Vec::from_iter(words.iter().map(String::as_str)).join("|"));
+        let pattern = Vec::from_iter(words.iter().map(|it| whole_word(it))).join("|");
         Regex::new(&pattern).ok().filter(|_| !words.is_empty()).map(Self)
     }
 
@@ -61,6 +60,12 @@ impl MessageWords {
     }
 }
 
+/// Only ASCII has a boundary that is quick to search for.
+fn whole_word(word: &str) -> String {
+    let edge = |c: Option<char>| if c.is_some_and(|it| it.is_ascii()) { r"(?-u:\b)" } else { "" };
+    format!("{}{word}{}", edge(word.chars().next()), edge(word.chars().last()))
+}
+
 fn words(failure: &Failure, with_prose: bool) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
     for message in failure.exceptions.iter().filter_map(|exception| exception.message.as_deref()) {
@@ -86,8 +91,11 @@ fn words(failure: &Failure, with_prose: bool) -> BTreeSet<String> {
     words
 }
 
+/// Letters without case part words, since Chinese and Japanese put no space around a name.
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| {
+    let is_inside =
+        |c: char| c.is_lowercase() || c.is_uppercase() || c.is_ascii_digit() || c == '_';
+    text.split(move |c| !is_inside(c)).filter(|word| {
         WORD_LENGTHS.contains(&word.len()) && !word.starts_with(|c: char| c.is_ascii_digit())
     })
 }
@@ -107,5 +115,16 @@ mod tests {
             ["cart", "maxCents", "order_42", "region"]
         );
         assert!(words(&failure, true).contains("Cannot"));
+    }
+
+    #[test]
+    fn a_name_is_kept_whole_in_any_language() {
+        let message = "'réduction' et 'été' manquent。变量maxCents未定义".to_owned();
+        let failure = vec![Exception { message: Some(message), ..Exception::default() }].into();
+        let MessageWords(pattern) = MessageWords::of(&failure, false).unwrap();
+
+        let code = "réduction(été, maxCents, réductions, production)";
+        let found = pattern.find_iter(code.as_bytes()).map(|it| &code[it.range()]);
+        assert_eq!(Vec::from_iter(found), ["réduction", "été", "maxCents"]);
     }
 }
