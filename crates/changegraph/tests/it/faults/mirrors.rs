@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nix::sys::signal::Signal::SIGTERM;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::run::Run;
 use super::script::{SCRIPT, filler, git};
@@ -83,6 +83,11 @@ fn a_mirror_is_deleted_again_and_again() {
         run.insist(&SCRIPT.old_news());
     });
 
+    // A fetch that loses its mirror twice in a row fails, and waits for its retry.
+    eventually("no job is pending or failing", || {
+        let status = run.tenant.get("status").json();
+        (status["pending"] == 0 && status["failing_jobs"] == json!([])).then_some(())
+    });
     run.assert_as_quiet();
 }
 
