@@ -74,7 +74,12 @@ impl Vitals {
 
     /// A loop calls this each time round, whether or not it found work.
     pub(crate) fn beat(&self, name: &'static str) {
-        self.pulses().insert(name, Instant::now());
+        self.beat_as_of(name, Instant::now());
+    }
+
+    /// For a loop that comes round while work from that moment is still unfinished.
+    pub(crate) fn beat_as_of(&self, name: &'static str, moment: Instant) {
+        self.pulses().insert(name, moment);
     }
 
     fn pulses(&self) -> MutexGuard<'_, BTreeMap<&'static str, Instant>> {

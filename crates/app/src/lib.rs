@@ -33,6 +33,7 @@ mod shipping;
 mod supervise;
 mod sync;
 mod telemetry;
+mod turns;
 mod worker;
 mod workflows;
 

@@ -1,6 +1,5 @@
 //! The background loops. Any number of processes may run them against one database.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
@@ -19,11 +18,8 @@ use crate::supervise::keep_running;
 use crate::{App, Result, failpoint, telemetry};
 
 /// How often idle loops look for work that another process left.
-const POLL: Duration = Duration::from_millis(100);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
-/// While webhooks queue for their commit, a tenant's turns are this far apart. A sender will not
-/// wait, and the inbox will.
-const TURNS_IN_A_FLOOD: Duration = Duration::from_millis(500);
+pub(crate) const POLL: Duration = Duration::from_millis(100);
+pub(crate) const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 const ANALYZE_EVERY: Duration = Duration::from_secs(2);
 
 const RUNNING_JOBS: usize = 6;
@@ -83,46 +79,6 @@ impl App {
             self.clone().run_leased(lease, stop.child_token()).await;
         }
         Ok(())
-    }
-
-    async fn drain_inbox(&self) {
-        self.vitals.beat("inbox");
-        while let Err(error) = self.set_aside_fatal_deliveries().await {
-            pause_after("deliveries could not be read", error).await;
-        }
-        let mut last_turns = HashMap::new();
-        loop {
-            self.vitals.beat("inbox");
-            failpoint::reach("inbox", &[]);
-            match self.apply_a_batch_per_tenant(&mut last_turns).await {
-                Ok(_) if self.reception.claims.is_crowded() => sleep(POLL).await,
-                Ok(true) => {}
-                Ok(false) => drop(tokio::time::timeout(POLL, self.inbox_filled.notified()).await),
-                Err(error) => pause_after("deliveries could not be read", error).await,
-            }
-        }
-    }
-
-    /// Taking turns keeps one tenant's flood, or its trouble, from holding up the rest.
-    async fn apply_a_batch_per_tenant(
-        &self,
-        last_turns: &mut HashMap<TenantId, Instant>,
-    ) -> Result<bool> {
-        let is_flood = self.reception.claims.is_crowded();
-        last_turns.retain(|_, ended| is_flood && ended.elapsed() < TURNS_IN_A_FLOOD);
-        let (mut progressed, mut failure) = (false, None);
-        for tenant in self.store.tenants_with_deliveries().await? {
-            if last_turns.contains_key(&tenant) {
-                continue;
-            }
-            self.vitals.beat("inbox");
-            match self.apply_or_isolate(tenant).await {
-                Ok(applied) => progressed |= applied,
-                Err(error) => failure = Some(error),
-            }
-            last_turns.insert(tenant, Instant::now());
-        }
-        failure.filter(|_| !progressed).map_or(Ok(progressed), Err)
     }
 
     async fn keep_statistics(&self) {
@@ -266,7 +222,7 @@ pub(crate) fn jittered(wait: TimeDelta) -> TimeDelta {
     TimeDelta::milliseconds(with_jitter(wait.to_std().unwrap_or_default()).as_millis() as i64)
 }
 
-async fn pause_after(what: &str, error: crate::Error) {
+pub(crate) async fn pause_after(what: &str, error: crate::Error) {
     tracing::error!("{what}: {:#}", anyhow::Error::from(error));
     sleep(PAUSE_AFTER_ERROR).await;
 }

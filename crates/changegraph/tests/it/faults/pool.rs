@@ -117,3 +117,22 @@ fn tenants_that_share_one_connection_stay_apart() {
     run.assert_as_quiet();
     assert_eq!(other.settle()["deliveries"], 1);
 }
+
+#[test]
+fn a_batch_that_is_stuck_holds_up_no_other_tenant() {
+    let install = Install::new();
+    let mut serve = install.command(&["serve"]);
+    serve.env("CHANGEGRAPH_DATABASE_TIMEOUT_SECONDS", "3600");
+    let server = install.start(serve);
+    let mut run = Run::new(&install, &server);
+    let other = Tenant::add(&install, &server, "other");
+
+    run.under_load_once(|| {
+        let _stalled = run.stall_a_batch();
+        other.deliver([&Crash { issue: 9, ..Crash::default() }.delivery()]);
+        assert_eq!(other.column("incidents", "verdict"), json!(["insufficient_data"]));
+        assert_ne!(run.tenant.get("status").json()["pending"], 0);
+    });
+
+    run.assert_as_quiet();
+}
