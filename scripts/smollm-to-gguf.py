@@ -2,7 +2,7 @@
 """Converts a SmolLM2 model to the GGUF file that `llama-server` loads, without PyTorch.
 
     pip install gguf numpy huggingface_hub
-    hf download HuggingFaceTB/SmolLM2-360M-Instruct --include model.safetensors \\
+    hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --include model.safetensors \\
         --include '*.json' --local-dir smollm2
     scripts/smollm-to-gguf.py smollm2 smollm2.gguf
 """
