@@ -5,6 +5,7 @@ mod admin;
 mod catalog;
 mod error;
 mod explain;
+mod github_app;
 mod health;
 mod ingest;
 mod key;
@@ -22,9 +23,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use access::{Credential, SESSION_LIFETIME};
+pub use admin::api_access::IMPORT_DAYS;
 pub use admin::backup::{back_up, restore};
 pub use admin::doctor::{Finding, Health, check_git};
-pub use admin::github_app::{GitHubApp, GitHubAppInfo, InstallationInfo};
+pub use admin::github_app::InstallationInfo;
 pub use admin::mappings::MirrorInfo;
 pub use admin::retention::Retention;
 pub use admin::tenants::DEMO_TENANT;
@@ -45,10 +47,10 @@ use chrono::TimeDelta;
 pub use error::Error;
 pub use explain::extra_evidence::{McpClient, McpClientStatus};
 pub use explain::workflows::{Run, RunName};
+pub use github_app::{GitHubApp, GitHubAppInfo};
 pub use health::NotReady;
 use health::Vitals;
 pub use ingest::receive::Intake;
-pub use ingest::sync::IMPORT_DAYS;
 use key::Key;
 pub use key::KeySource;
 pub use query::change_story::ChangeStory;
@@ -100,7 +102,7 @@ pub struct App {
     reports: Arc<Reports>,
     fetches: Arc<repos::fetches::Fetches>,
     vitals: Arc<Vitals>,
-    app_clients: Arc<admin::github_app::Clients>,
+    app_clients: Arc<github_app::Clients>,
     mcp_client: McpClient,
     /// Spares this process's workers their wait for the next poll.
     inbox_filled: Arc<Notify>,

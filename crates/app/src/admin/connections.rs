@@ -73,7 +73,7 @@ impl App {
     }
 }
 
-pub(crate) async fn existing(tx: &mut Tx, id: ConnectionId) -> Result<Connection> {
+pub(super) async fn existing(tx: &mut Tx, id: ConnectionId) -> Result<Connection> {
     let found = tx.connections().await?.into_iter().find(|connection| connection.id == id);
     found.ok_or_else(|| Error::NotFound(format!("connection {id} in this tenant")))
 }

@@ -1,5 +1,6 @@
 //! What the operator does.
 
+pub(crate) mod api_access;
 pub(crate) mod backup;
 pub(crate) mod causes;
 pub(crate) mod connections;

@@ -10,7 +10,6 @@ use changegraph_store::{Error as StoreError, IncidentCause, Job, PendingDelivery
 use changegraph_timeline::log::DUPLICATE_WINDOW;
 use chrono::TimeDelta;
 
-use crate::admin::github_app;
 use crate::ingest::causes;
 use crate::ingest::dead_letters;
 use crate::ingest::firings;
@@ -18,7 +17,7 @@ use crate::ingest::locate;
 use crate::ingest::parse::Parsed;
 use crate::ingest::repeated_names;
 use crate::ingest::save::{Touched, save_all};
-use crate::ingest::sync::{self, Step};
+use crate::ingest::sync::{self, Step, github_app};
 use crate::workers::failpoint;
 use crate::{Catalog, Result, telemetry};
 

@@ -3,16 +3,16 @@
 //! Only the operator binds one, and only from the list that GitHub gives the App itself. The
 //! `installation_id` of a setup URL can be forged, so there is no such URL.
 
-use changegraph_domain::{Actor, ConnectionId, ForgeAppId};
+use changegraph_domain::{Actor, ConnectionId};
 use changegraph_sources::api::Credentials;
-use changegraph_sources::github::api::{GitHub, Installation};
+use changegraph_sources::github::api::Installation;
 use changegraph_sources::github::{GITHUB, first_steps_of_installation};
 use changegraph_store::{Binding, Connection, Error as StoreError};
 use chrono::TimeDelta;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::GitHubApp;
+use crate::github_app::GitHubApp;
 use crate::ingest::sync;
 use crate::key::random;
 use crate::{App, Error, Result};
@@ -99,15 +99,5 @@ impl App {
         tx.release_held_deliveries(app.id, installation).await?;
         tx.commit().await?;
         Ok(id)
-    }
-
-    pub(crate) async fn installation_client(
-        &self,
-        app: ForgeAppId,
-        installation: i64,
-    ) -> Result<GitHub> {
-        let found = self.github_app_with_id(app).await?;
-        let app = found.ok_or_else(|| Error::NotFound(format!("GitHub App {app}")))?;
-        Ok(self.app_client(&app)?.installation(installation))
     }
 }

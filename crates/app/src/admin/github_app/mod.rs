@@ -1,100 +1,27 @@
-//! GitHub Apps. An App serves the whole installation of ChangeGraph, and each of its own
-//! installations belongs to one tenant.
+//! Registering GitHub Apps, and changing their keys and secrets.
 
 mod installations;
-mod repositories;
 
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
-
-use changegraph_domain::{ForgeAppId, Time};
+use changegraph_domain::Time;
 use changegraph_outbound::http::BaseUrl;
 use changegraph_sources::api::Secret;
-use changegraph_sources::github::api::{self as github, AppDetails};
+use changegraph_sources::github::api as github;
 use changegraph_sources::github::manifest::ManifestFlow;
 use changegraph_store::SealedApp;
 use chrono::{TimeDelta, Utc};
 pub use installations::InstallationInfo;
-pub(crate) use repositories::notice;
-use secrecy::{ExposeSecret, SecretString};
-use serde::{Deserialize, Serialize};
+use secrecy::SecretString;
 use uuid::Uuid;
 
 use crate::admin::connections::check_secret;
 use crate::error::if_taken;
+use crate::github_app::{GitHubApp, client};
+use crate::ingest::sync::github_app::look_again;
 use crate::key::random;
 use crate::ttl_cache::until_forgotten;
-use crate::{App, Error, Result, webhook_path};
-
-/// It is stored sealed, as JSON, so a field is never renamed.
-#[derive(Serialize, Deserialize)]
-pub struct GitHubApp {
-    id: ForgeAppId,
-    /// `None` for github.com.
-    server: Option<BaseUrl>,
-    number: i64,
-    slug: String,
-    page: String,
-    private_key: Secret,
-    webhook_secret: Secret,
-    /// Each with the time until which it is accepted.
-    retired_secrets: Vec<(Secret, Time)>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct GitHubAppInfo {
-    pub slug: String,
-    /// GitHub's.
-    pub app_id: i64,
-    pub webhook_path: String,
-    pub install_url: String,
-}
-
-/// Each App's client, which holds its installations' tokens, with the key that it was made from.
-#[derive(Default)]
-pub(crate) struct Clients(Mutex<HashMap<ForgeAppId, (Secret, github::App)>>);
-
-impl GitHubApp {
-    fn new(
-        (id, server): (ForgeAppId, Option<BaseUrl>),
-        details: AppDetails,
-        private_key: SecretString,
-        webhook_secret: SecretString,
-    ) -> Self {
-        Self {
-            id,
-            server,
-            number: details.id,
-            slug: details.slug,
-            page: details.html_url,
-            private_key: Secret(private_key),
-            webhook_secret: Secret(webhook_secret),
-            retired_secrets: Vec::new(),
-        }
-    }
-
-    pub fn info(&self) -> GitHubAppInfo {
-        GitHubAppInfo {
-            slug: self.slug.clone(),
-            app_id: self.number,
-            webhook_path: webhook_path(self.id.uuid().into()),
-            install_url: format!("{}/installations/new", self.page),
-        }
-    }
-
-    /// The present secret, and those that are still accepted beside it.
-    pub(crate) fn webhook_secrets(&self) -> (SecretString, Vec<SecretString>) {
-        let overlapping = self.retired_secrets.iter().filter(|(_, until)| *until > Utc::now());
-        (self.webhook_secret.0.clone(), overlapping.map(|(secret, _)| secret.0.clone()).collect())
-    }
-}
+use crate::{App, Error, Result};
 
 impl App {
-    pub async fn github_apps(&self) -> Result<Vec<GitHubApp>> {
-        let open = |app: SealedApp| self.key.open_json(&app.sealed, app.id.uuid());
-        self.store.github_apps().await?.into_iter().map(open).collect()
-    }
-
     /// The App with this slug, number or ID, or else the only one.
     pub async fn github_app(&self, name: Option<&str>) -> Result<GitHubApp> {
         let mut apps = self.github_apps().await?;
@@ -150,7 +77,7 @@ impl App {
         self.save_github_app(app).await?;
         for binding in self.store.bindings(app.id, None).await? {
             let mut tx = self.begin_remapping(binding.tenant).await?;
-            repositories::look_again(&mut tx, binding.connection).await?;
+            look_again(&mut tx, binding.connection).await?;
             tx.commit().await?;
         }
         Ok(())
@@ -189,30 +116,10 @@ impl App {
         Ok(())
     }
 
-    pub(crate) async fn github_app_with_id(&self, id: ForgeAppId) -> Result<Option<GitHubApp>> {
-        Ok(self.github_apps().await?.into_iter().find(|app| app.id == id))
-    }
-
-    pub(crate) fn app_client(&self, app: &GitHubApp) -> Result<github::App> {
-        let mut clients = self.app_clients.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((key, client)) = clients.get(&app.id)
-            && key.0.expose_secret() == app.private_key.0.expose_secret()
-        {
-            return Ok(client.clone());
-        }
-        let client = client(app.server.as_ref(), app.number, &app.private_key.0)?;
-        clients.insert(app.id, (app.private_key.clone(), client.clone()));
-        Ok(client)
-    }
-
     async fn save_github_app(&self, app: &GitHubApp) -> Result<()> {
         let sealed = SealedApp { id: app.id, sealed: self.key.seal_json(app, app.id.uuid())? };
         let identity = format!("{} {}", github::base_url(app.server.clone()), app.number);
         let saved = self.store.save_github_app(&sealed, &identity).await;
         saved.map_err(|error| if_taken(error, format!("the App {}", app.slug)))
     }
-}
-
-fn client(server: Option<&BaseUrl>, number: i64, key: &SecretString) -> Result<github::App> {
-    Ok(github::App::new(github::base_url(server.cloned()), number, key)?)
 }

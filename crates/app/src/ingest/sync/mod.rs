@@ -5,9 +5,9 @@
 //! connection takes them in turn, which keeps its calls serial.
 
 mod credentials;
+pub(crate) mod github_app;
 mod graph;
 mod mirrors;
-mod operator;
 mod run;
 
 use changegraph_domain::event::GraphEvent;
@@ -17,7 +17,7 @@ use changegraph_sources::{api_of, has_role};
 use changegraph_store::{Job, Purpose, Tx};
 use chrono::TimeDelta;
 pub(crate) use mirrors::drop_mirrors;
-pub use operator::IMPORT_DAYS;
+pub(crate) use run::reconcile_if_due;
 
 use crate::Result;
 

@@ -66,7 +66,7 @@ impl App {
     }
 }
 
-pub(super) async fn reconcile_if_due(
+pub(crate) async fn reconcile_if_due(
     tx: &mut Tx,
     access: &ApiAccess,
     interval: TimeDelta,

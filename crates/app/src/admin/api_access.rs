@@ -6,9 +6,9 @@ use changegraph_store::{Job, SyncProgress, Tx};
 use chrono::TimeDelta;
 use tokio_util::sync::CancellationToken;
 
-use super::{first_steps, import, run};
 use crate::admin::connections::existing;
 use crate::ingest::remapping::rank_all_again;
+use crate::ingest::sync::{first_steps, import, reconcile_if_due};
 use crate::{App, Result};
 
 /// How far back an import reaches, unless the operator says otherwise.
@@ -50,7 +50,7 @@ impl App {
     pub async fn request_sync(&self, actor: Actor, id: ConnectionId) -> Result<()> {
         let mut tx = self.begin_remapping(actor.tenant).await?;
         if let Some(access) = tx.api_access(id).await? {
-            run::reconcile_if_due(&mut tx, &access, TimeDelta::zero()).await?;
+            reconcile_if_due(&mut tx, &access, TimeDelta::zero()).await?;
             tx.retry_steps(id).await?;
             tx.enqueue([Job::SyncConnection(id)], TimeDelta::zero()).await?;
         }
