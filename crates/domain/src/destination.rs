@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-/// Where news of outages can be sent.
+/// Where messages about outages can be sent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[derive(strum::Display, strum::EnumString, strum::AsRefStr, strum::VariantNames)]
 #[derive(utoipa::ToSchema)]

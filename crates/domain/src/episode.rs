@@ -1,7 +1,7 @@
 //! Splits the life of an issue into episodes. Each episode is one incident.
 //!
 //! Episodes are derived afresh from all that is known of the issue, so the order in which the
-//! news arrived cannot matter.
+//! events arrived cannot matter.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::event::{Signal, SignalKind};
 /// How far a signal's time may lie from the occurrence that it is about.
 pub const SLACK: TimeDelta = TimeDelta::minutes(10);
 /// How long after its true onset a webhook may date a regression or an escalation.
-const LATEST_NEWS: TimeDelta = TimeDelta::hours(24);
+const MAX_REPORT_DELAY: TimeDelta = TimeDelta::hours(24);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[derive(strum::EnumString, strum::AsRefStr, utoipa::ToSchema)]
@@ -62,7 +62,7 @@ pub fn without_provisional_onsets(signals: &[Signal], true_onsets: &[Signal]) ->
     let yields = |signal: &Signal| {
         true_onsets.iter().any(|onset| {
             onset.kind == signal.kind
-                && (onset.at - SLACK..=onset.at + LATEST_NEWS).contains(&signal.at)
+                && (onset.at - SLACK..=onset.at + MAX_REPORT_DELAY).contains(&signal.at)
                 && !ended_between(onset.at, signal.at)
         })
     };
@@ -145,7 +145,7 @@ impl Life<'_> {
         });
         if let Some(current) = self.episodes.last_mut() {
             if current.status == IncidentStatus::Open && at - current.onset <= SLACK {
-                // This is news of the episode that its own first occurrence just opened.
+                // This reports the episode that its own first occurrence just opened.
                 if self.last_signal.is_none_or(|signal| signal < current.onset) {
                     current.onset_kind = onset_kind;
                 }

@@ -1,4 +1,4 @@
-//! Where a tenant's news goes, and how sending it is going.
+//! Where a tenant's messages go, and how sending them is going.
 
 use changegraph_domain::read_model::Destination;
 use changegraph_domain::{DestinationId, DestinationKind, DestinationState, Time};
@@ -123,7 +123,7 @@ impl Tx {
     pub async fn stop_destination(&mut self, id: DestinationId) -> Result<()> {
         let query = query!("UPDATE destinations SET stopped = true WHERE id = $1", id.uuid());
         query.execute(self.sql()).await?;
-        // Nobody saw those messages, so their outages are news again once it listens.
+        // Nobody saw those messages, so their outages are announced again once it listens.
         let query = query!(
             "WITH given_up AS (UPDATE messages SET run_at = NULL WHERE destination_id = $1)
             DELETE FROM reports WHERE destination_id = $1",

@@ -23,7 +23,7 @@ pub struct Incident {
     pub episode: u32,
     pub facts: IncidentFacts,
     pub service: Option<String>,
-    /// It is known only from an import of history, so it is news to nobody.
+    /// It is known only from an import of history, so nobody is notified of it.
     pub backfilled: bool,
     /// `None` until it has been ranked.
     pub analysis: Option<AnalysisDigest>,

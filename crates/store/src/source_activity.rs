@@ -8,7 +8,7 @@ use crate::{Result, Tx};
 
 impl Tx {
     /// The time of each provider's last push, merge, deploy or other change, up to `until`.
-    pub async fn last_news(&mut self, until: Time) -> Result<Vec<(Provider, Time)>> {
+    pub async fn last_activity(&mut self, until: Time) -> Result<Vec<(Provider, Time)>> {
         let query = query!(
             r#"SELECT provider AS "provider!", max(at) AS "at!" FROM (
                 SELECT provider, (
@@ -26,7 +26,7 @@ impl Tx {
                     (SELECT max(at) FROM activations WHERE project = p.project AND at <= $1),
                     (SELECT max(at) FROM other_changes WHERE project = p.project AND at <= $1)
                 ) FROM projects p
-            ) news WHERE at IS NOT NULL AND provider IS NOT NULL GROUP BY provider ORDER BY provider"#,
+            ) activity WHERE at IS NOT NULL AND provider IS NOT NULL GROUP BY provider ORDER BY provider"#,
             until,
         );
         let rows = query.fetch_all(self.sql()).await?;

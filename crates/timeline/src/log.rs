@@ -72,10 +72,10 @@ fn without_promoted_builds(reports: Vec<Entry>) -> Vec<Entry> {
     let promoted: HashSet<_> = (reports.iter().filter(|it| it.activation.kind == Promotion))
         .map(|promotion| promotion.activation.deployment.clone())
         .collect();
-    let is_news = |Entry { activation, .. }: &Entry| {
+    let is_kept = |Entry { activation, .. }: &Entry| {
         activation.kind != Build || !promoted.contains(&activation.deployment)
     };
-    reports.into_iter().filter(is_news).collect()
+    reports.into_iter().filter(is_kept).collect()
 }
 
 /// A finished build stands in for going live only until its project reports a promotion or a

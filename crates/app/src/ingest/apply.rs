@@ -110,17 +110,17 @@ impl Batch {
         first_after: TimeDelta,
         again_after: TimeDelta,
     ) -> Result<()> {
-        let mut with_news = Vec::new();
+        let mut updated = Vec::new();
         let corrections = firings::correct(tx, &mut self.touched).await?;
         for (&issue, &connection) in &self.touched.issues {
             let episodes =
                 firings::derive(tx.issue_history(issue).await?, corrections.get(&issue).copied());
-            with_news.extend(tx.set_incidents(issue, &episodes).await?);
+            updated.extend(tx.set_incidents(issue, &episodes).await?);
             if self.lookups.contains_key(&connection) {
                 tx.mark_backfilled(connection, issue).await?;
             }
         }
-        let mut outdated = with_news.clone();
+        let mut outdated = updated.clone();
         if !self.touched.issues.is_empty() {
             outdated.extend(
                 tx.later_recurrences(&Vec::from_iter(self.touched.issues.keys().copied())).await?,
@@ -148,8 +148,8 @@ impl Batch {
         if !outdated.is_empty() {
             tx.enqueue(outdated.into_iter().map(Job::RankIncident), again_after).await?;
         }
-        if !with_news.is_empty() {
-            tx.put_first(&with_news, first_after).await?;
+        if !updated.is_empty() {
+            tx.put_first(&updated, first_after).await?;
             locate::ask_again(tx, &catalog).await?;
         }
         causes::rank_later_incidents(tx, &self.causes).await?;

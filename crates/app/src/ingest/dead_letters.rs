@@ -47,7 +47,7 @@ async fn finish(mut tx: Tx, before: &[Provider], id: Option<i64>, count: u64) ->
     Ok(count)
 }
 
-/// Rankings say whether a source with no recent news was silent or could not be read.
+/// Rankings say whether a source with no recent activity was silent or could not be read.
 async fn update_rankings(tx: &mut Tx, before: &[Provider]) -> Result<()> {
     if unreadable_change_sources(tx).await? != before {
         rank_all_again(tx).await?;

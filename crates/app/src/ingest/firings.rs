@@ -18,7 +18,7 @@ pub(crate) enum Correction {
     NoIncident,
 }
 
-/// The corrections for the alerts with news. Each firing whose incident they change is touched too.
+/// The corrections for the alerts that were touched. Each firing whose incident they change is touched too.
 pub(crate) async fn correct(
     tx: &mut Tx,
     touched: &mut Touched,

@@ -23,7 +23,7 @@ pub(crate) fn is_watched(environment: Option<&Environment>, configured: &[Enviro
 }
 
 pub(crate) fn derive(mut history: IssueHistory) -> Vec<IncidentFacts> {
-    // An issue's own news names no environment, so its occurrences decide where it is.
+    // An issue's own events name no environment, so its occurrences decide where it is.
     if let Some(elsewhere) = history.first_unwatched {
         let Some(first) = history.occurrences.first().map(|it| it.at) else { return Vec::new() };
         if elsewhere < first {

@@ -78,7 +78,7 @@ impl App {
             let mut snapshot = analysis.sealed.snapshot().clone();
             let listed: HashSet<_> =
                 analysis.package.candidates.iter().filter_map(|it| it.change.sha.clone()).collect();
-            let is_news =
+            let is_new_verdict =
                 records.current.as_ref().is_none_or(|current| !analysis.concludes_as(current));
             let mut explained = spawn_blocking(move || {
                 let changes = snapshot.code.iter_mut().flat_map(|code| &mut code.changes);
@@ -88,7 +88,7 @@ impl App {
             });
             analysis = match timeout_at(deadline, &mut explained).await {
                 Ok(in_time) => in_time,
-                Err(_) if is_news => {
+                Err(_) if is_new_verdict => {
                     self.save(lease, id, &analysis, stop).await?;
                     explained.await
                 }

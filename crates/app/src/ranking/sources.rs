@@ -14,7 +14,7 @@ const LONG_SILENCE: TimeDelta = TimeDelta::hours(48);
 /// deliveries arrived and whenever the incident is ranked.
 pub(super) async fn doubtful(tx: &mut Tx, onset: Time) -> Result<Vec<Source>> {
     let is_silent = |&(provider, at): &_| onset - at >= LONG_SILENCE && !is_monitor(provider);
-    let silent = tx.last_news(onset).await?.into_iter().filter(is_silent);
+    let silent = tx.last_activity(onset).await?.into_iter().filter(is_silent);
     let blank =
         |provider| Source { provider, silent_since: None, has_dead_letters: false, fault: None };
     let mut sources: Vec<_> =

@@ -1,4 +1,4 @@
-//! Which news opens an incident, and what becomes of it.
+//! Which events open an incident, and what becomes of it.
 
 use changegraph_sources::sentry::SENTRY;
 use serde_json::json;

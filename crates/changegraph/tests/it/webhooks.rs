@@ -172,20 +172,20 @@ fn with_the_database_down_nothing_is_acknowledged_and_afterwards_all_goes_on() {
     let install = Install::new();
     let server = install.serve();
     let tenant = Tenant::add(&install, &server, "acme");
-    let (news, database) = (issue("created", 0, 0), install.database_name());
+    let (created, database) = (issue("created", 0, 0), install.database_name());
     tenant.settle();
 
     install.cluster_sql(&format!("ALTER DATABASE {database} ALLOW_CONNECTIONS false"));
     install.cluster_sql(&format!("SELECT pg_terminate_backend(pid, 60000)::text FROM pg_stat_activity WHERE datname = '{database}'"));
     for answer in
-        [tenant.post(&news), tenant.get("status"), get(&format!("{}/readyz", server.url), None)]
+        [tenant.post(&created), tenant.get("status"), get(&format!("{}/readyz", server.url), None)]
     {
         assert_eq!(answer.problem(), (503, "unavailable".into()));
     }
     assert_eq!(get(&format!("{}/healthz", server.url), None).status, 200);
 
     install.cluster_sql(&format!("ALTER DATABASE {database} ALLOW_CONNECTIONS true"));
-    assert_eq!(tenant.post(&news).status, 202);
+    assert_eq!(tenant.post(&created).status, 202);
     tenant.settle();
     assert_eq!(tenant.package()["verdict"], "insufficient_data");
 }

@@ -36,7 +36,7 @@ pub enum IssueKind {
     Reported,
 }
 
-/// News of an issue's status.
+/// A report of an issue's status.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Issue {
     pub key: IssueKey,
@@ -69,7 +69,7 @@ pub enum SignalKind {
     Escalated,
     /// It began: it was created, or an alert is firing.
     Seen,
-    /// News that says nothing of when it failed, such as an assignment.
+    /// An update that says nothing of when it failed, such as an assignment.
     Mentioned,
     /// Someone set it back to unresolved, with no new failure.
     Reopened,

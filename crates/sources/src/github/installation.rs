@@ -6,7 +6,7 @@ use crate::field::{Parsed, Text};
 use crate::json;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum InstallationNews {
+pub enum InstallationEvent {
     /// Its state, its permissions or its repositories may differ. The API knows how, whereas these
     /// events have no time by which to order them.
     Changed,
@@ -29,7 +29,7 @@ pub fn installation_of(body: &[u8]) -> Option<i64> {
     Some(read(body)?.installation.id.0)
 }
 
-impl InstallationNews {
+impl InstallationEvent {
     pub fn of(event: &str, body: &[u8]) -> Option<Self> {
         match event {
             "installation" if read(body)?.action.as_deref() == Some("deleted") => {

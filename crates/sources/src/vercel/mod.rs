@@ -130,7 +130,7 @@ struct Rollout {
     target_deployment_id: Option<Key>,
 }
 
-enum News {
+enum EventKind {
     Build(DeploymentState),
     Promoted,
     RolledBack,
@@ -140,7 +140,7 @@ enum News {
     Renamed,
 }
 
-impl News {
+impl EventKind {
     /// The names without a dot are those of old hooks.
     fn of(event: &str) -> Option<Self> {
         Some(match event {
@@ -166,14 +166,14 @@ impl News {
 
 fn normalize(body: &[u8]) -> Normalized {
     let event = json::parse::<Heading>(body)?.event.0.required("type")?;
-    let Some(news) = News::of(&event) else { return Ok(Vec::new()) };
+    let Some(kind) = EventKind::of(&event) else { return Ok(Vec::new()) };
     let Body { created_at: MillisTimestamp(at), mut payload } = json::parse(body)?;
     let project = payload.take_project(at)?;
     let rollout = payload.rolling_release.take().and_then(|all| all.default).unwrap_or_default();
 
     let mut events = vec![GraphEvent::Project(project.clone())];
-    match news {
-        News::Build(state) => {
+    match kind {
+        EventKind::Build(state) => {
             let target = payload.take_target()?;
             let environment = target.clone().unwrap_or_else(|| Environment::new("preview"));
             let deployment = payload.into_deployment(&project, environment, state)?;
@@ -184,7 +184,7 @@ fn normalize(body: &[u8]) -> Normalized {
                 _ => events.push(GraphEvent::Deployment(deployment)),
             }
         }
-        News::Promoted => {
+        EventKind::Promoted => {
             let production = Environment::production();
             let deployment = payload.into_deployment(
                 &project,
@@ -193,24 +193,24 @@ fn normalize(body: &[u8]) -> Normalized {
             )?;
             events.extend(activate(deployment, production, ActivationKind::Promotion));
         }
-        News::RolledBack => {
+        EventKind::RolledBack => {
             let id = payload.to_deployment_id.required("payload.toDeploymentId")?;
             events.extend(activate_by_id(id, &project, ActivationKind::Rollback));
         }
         // The new code serves some of the traffic from the first stage on.
-        News::RolloutStarted => {
+        EventKind::RolloutStarted => {
             let id = rollout
                 .target_deployment_id
                 .required("payload.rollingRelease.default.targetDeploymentId")?;
             events.extend(activate_by_id(id, &project, ActivationKind::Promotion));
         }
-        News::RolloutAborted => {
+        EventKind::RolloutAborted => {
             let id = rollout
                 .base_deployment_id
                 .required("payload.rollingRelease.default.baseDeploymentId")?;
             events.extend(activate_by_id(id, &project, ActivationKind::Rollback));
         }
-        News::Variable { action } => {
+        EventKind::Variable { action } => {
             let Key(variable) = payload.env_var_id.required("payload.envVarId")?;
             events.push(GraphEvent::OtherChange(OtherChange {
                 id: format!("{variable}/{action}/{}", at.timestamp_millis()),
@@ -221,7 +221,7 @@ fn normalize(body: &[u8]) -> Normalized {
                 at,
             }));
         }
-        News::Renamed => {}
+        EventKind::Renamed => {}
     }
     Ok(events)
 }

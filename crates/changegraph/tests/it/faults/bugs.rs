@@ -75,12 +75,12 @@ fn a_loop_or_a_job_that_panics_is_run_again() {
 
     run.under_load(&faults, |(site, complaint)| {
         fs::write(install.path(site), "panic").unwrap();
-        run.insist(&SCRIPT.old_news());
+        run.insist(&SCRIPT.repeated_push());
         eventually("the panic is logged", || server.log().find(complaint));
         fs::remove_file(install.path(site)).unwrap();
     });
 
     run.expire_leases();
-    run.insist(&SCRIPT.old_news());
+    run.insist(&SCRIPT.repeated_push());
     run.assert_as_quiet();
 }

@@ -80,7 +80,7 @@ fn a_mirror_is_deleted_again_and_again() {
     run.under_load(&[(); 4], |()| {
         let mirrors = install.path("data/mirrors");
         eventually("a mirror has been deleted", || fs::remove_dir_all(&mirrors).ok());
-        run.insist(&SCRIPT.old_news());
+        run.insist(&SCRIPT.repeated_push());
     });
 
     // A fetch that loses its mirror twice in a row fails, and waits for its retry.
@@ -105,7 +105,7 @@ fn a_damaged_mirror_mends_itself() {
         println!("{name}");
         run.send_around(&[(); 8].map(|()| filler()), || {
             damage(&repo);
-            run.insist(&SCRIPT.old_news());
+            run.insist(&SCRIPT.repeated_push());
         });
         run.assert_as_quiet();
         let fsck = git(&repo, &["--git-dir=.", "fsck"]);
@@ -123,7 +123,7 @@ fn a_damaged_mirror_mends_itself() {
         }
         server = install.serve();
         run.aim_at(&[&server]);
-        run.insist(&SCRIPT.old_news());
+        run.insist(&SCRIPT.repeated_push());
         run.assert_as_quiet();
     }
 

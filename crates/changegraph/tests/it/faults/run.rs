@@ -140,7 +140,7 @@ impl<'a> Run<'a> {
 
     /// As [`Self::stall_a_batch`], with a ranking that is about to be saved.
     pub(super) fn stall_a_ranking(&self) -> Session {
-        let rank_again = || self.insist(&SCRIPT.old_news());
+        let rank_again = || self.insist(&SCRIPT.repeated_push());
         self.stall("analyses IN SHARE MODE", rank_again)
     }
 

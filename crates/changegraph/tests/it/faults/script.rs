@@ -78,7 +78,7 @@ impl Script {
     }
 
     /// Says nothing new, but has every incident ranked again.
-    pub(super) fn old_news(&self) -> Delivery {
+    pub(super) fn repeated_push(&self) -> Delivery {
         Delivery { id: Uuid::new_v4().to_string(), ..self.first_push.clone() }
     }
 }

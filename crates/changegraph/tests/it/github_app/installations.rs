@@ -58,8 +58,9 @@ impl World<'_> {
     fn tell(&self, event: &str, action: &str) {
         let repository =
             json!({ "id": 7, "full_name": "acme/shop", "created_at": "2020-01-01T00:00:00Z" });
-        let news = delivery(GITHUB, event, &json!({ "action": action, "repository": repository }));
-        assert_eq!(post(&self.webhook, APP_SECRET, ACME, &news), 202);
+        let webhook =
+            delivery(GITHUB, event, &json!({ "action": action, "repository": repository }));
+        assert_eq!(post(&self.webhook, APP_SECRET, ACME, &webhook), 202);
     }
 
     #[track_caller]

@@ -27,7 +27,7 @@ pub(crate) fn vercel(event: &str, ago: i64, payload: &Value) -> Delivery {
     delivery(VERCEL, event, &body)
 }
 
-/// News of issue 1 of project 10. `action` may be `unresolved/regressed`, with a substatus.
+/// A webhook about issue 1 of project 10. `action` may be `unresolved/regressed`, with a substatus.
 pub(crate) fn issue(action: &str, first_seen: i64, last_seen: i64) -> Delivery {
     let (action, substatus) = action.split_once('/').map_or((action, None), |(a, b)| (a, Some(b)));
     let issue = json!({

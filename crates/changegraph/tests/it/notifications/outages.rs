@@ -125,7 +125,7 @@ fn issues_that_no_change_explains_get_one_message_that_says_so() {
 }
 
 #[test]
-fn history_is_not_news_however_often_it_is_ranked() {
+fn history_is_not_announced_however_often_it_is_ranked() {
     let (slack, of_admin) = (StandIn::<Slack>::start(), StandIn::<Slack>::start());
     let vendors = Vendors::knowing(&[]);
     let (install, story) = (Install::new(), bad_deploy("Cap discounts"));

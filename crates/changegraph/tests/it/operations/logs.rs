@@ -79,9 +79,9 @@ fn a_stored_webhook_costs_no_line_and_a_job_s_lines_name_it() {
     let install = Install::new();
     let server = serve_with_json_logs(&install);
     let tenant = Tenant::add(&install, &server, "acme");
-    let news = issue("created", 0, 0);
+    let created = issue("created", 0, 0);
 
-    let (stored, refused) = (tenant.post(&news), tenant.post_signed(&news, "another secret"));
+    let (stored, refused) = (tenant.post(&created), tenant.post_signed(&created, "another secret"));
     tenant.run(&["repo", "add", "--name", "acme/gone", "--url", "file:///nonexistent/gone.git"]);
     tenant.settle();
 

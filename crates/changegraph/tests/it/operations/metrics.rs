@@ -42,10 +42,10 @@ impl Scrape {
 
 /// Posts one that is applied, its duplicate, one that cannot be read, and a forgery.
 fn post_one_of_each(tenant: &Tenant<'_>) {
-    let news = issue("created", 0, 0);
+    let created = issue("created", 0, 0);
     let unreadable = delivery(GITHUB, "push", &json!({}));
-    assert_eq!([&news, &news, &unreadable].map(|it| tenant.post(it).status), [202, 200, 202]);
-    assert_eq!(tenant.post_signed(&news, "another secret").status, 401);
+    assert_eq!([&created, &created, &unreadable].map(|it| tenant.post(it).status), [202, 200, 202]);
+    assert_eq!(tenant.post_signed(&created, "another secret").status, 401);
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn filters_search_and_pages_live_in_the_url() {
 }
 
 #[test]
-fn a_poll_is_refused_until_there_is_news_and_earlier_rankings_stay_readable() {
+fn a_poll_is_refused_until_there_is_an_update_and_earlier_rankings_stay_readable() {
     let mut story = broken_story();
     story.deliveries.push(event("unused", 0, &json!({})));
     story.tell(|tenant| {

@@ -289,7 +289,7 @@ fn r20_a_silent_source_is_an_unknown_and_moves_no_score() {
     story.edit(CART, CRASHING_LINE).squash(1, 5 * DAY);
     story.deploy(10);
     let (crash, shipped) = (story.crash(), story.head());
-    // News from after the onset does not end the silence before it.
+    // Activity from after the onset does not end the silence before it.
     story.edit("src/footer.js", 5).squash(2, -HOUR);
     let silent = story.rank(crash.clone());
 

@@ -146,7 +146,7 @@ impl App {
         }
         let path = ["app", "installations", &id.to_string(), "access_tokens"];
         let reply = match self.send(self.http.request(Method::POST, &path)?.repeatable()).await {
-            // Either would pass for news of the thing that the token was wanted for.
+            // Either would pass for an answer about the thing that the token was wanted for.
             Err(Error::NotFound) => Err(Error::BadToken("the App is no longer installed".into())),
             Err(Error::Forbidden(reason)) => Err(Error::BadToken(reason)),
             other => other,

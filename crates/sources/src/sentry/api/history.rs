@@ -111,8 +111,8 @@ impl Sentry {
             let latest = self.sample(id, Wanted::Latest, interest, &mut history).await?;
             history.onsets.extend(latest);
         }
-        let news = |signal| GraphEvent::Issue(Issue { signal, ..issue.clone() });
-        history.events.extend(signals.into_iter().map(news));
+        let to_event = |signal| GraphEvent::Issue(Issue { signal, ..issue.clone() });
+        history.events.extend(signals.into_iter().map(to_event));
         Ok(history)
     }
 

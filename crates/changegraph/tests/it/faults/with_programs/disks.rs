@@ -111,7 +111,7 @@ fn the_disks_fill_up() {
                     run.tenant.settle();
                     let _ = fs::remove_dir_all(the_mirror(&install).join("cache"));
                     let _ballast = Ballast::on(&mirrors);
-                    run.insist(&SCRIPT.old_news());
+                    run.insist(&SCRIPT.repeated_push());
                     assert_eq!(run.tenant.settle()["failing_jobs"], json!([]));
                 }
                 Full::Mirror => {
@@ -121,7 +121,7 @@ fn the_disks_fill_up() {
                     let ballast = Ballast::on(&mirrors);
                     eventually("the cause is reported", || {
                         ballast.top_up();
-                        run.insist(&SCRIPT.old_news());
+                        run.insist(&SCRIPT.repeated_push());
                         run.tenant.settle();
                         failing_jobs().to_string().find("No space left on device")
                     });
