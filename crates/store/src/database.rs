@@ -61,6 +61,11 @@ impl Store {
         Ok(Self { pool: pool.connect_lazy_with(options), timeout: limits.timeout })
     }
 
+    /// The same pool, with no limit on a statement or on a pause within a transaction.
+    pub fn without_timeout(&self) -> Self {
+        Self { pool: self.pool.clone(), timeout: None }
+    }
+
     pub async fn close(&self) {
         let _ = tokio::time::timeout(CLOSE_PATIENCE, self.pool.close()).await;
     }

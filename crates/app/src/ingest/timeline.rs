@@ -88,6 +88,8 @@ impl Outdated {
 
 /// Decides the timelines that a migration has marked as stale.
 pub(crate) async fn refresh_stale(store: &Store) -> Result<()> {
+    // This is the last part of a migration, and takes as long as the tenant is large.
+    let store = store.without_timeout();
     for tenant in store.tenants_with_stale_timelines().await? {
         let mut tx = store.begin(tenant).await?;
         // Another process may be at it, or may have finished.

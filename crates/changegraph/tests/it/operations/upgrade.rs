@@ -25,6 +25,26 @@ fn a_migration_gives_way_to_a_long_reader_and_then_goes_through() {
 }
 
 #[test]
+fn a_stale_timeline_is_decided_however_long_that_takes() {
+    let install = Install::new();
+    install.json(&["tenant", "add", "acme"]);
+    install.sql("INSERT INTO stale_timelines SELECT tenant_id FROM tenants").unwrap();
+    let mut obstacle = Session::open(&install.superuser_url()).unwrap();
+    obstacle.sql("BEGIN; LOCK changegraph.changes").unwrap();
+
+    let mut serve = install.command(&["serve"]);
+    serve.env("CHANGEGRAPH_DATABASE_TIMEOUT_SECONDS", "1");
+    std::thread::scope(|scope| {
+        scope.spawn(|| install.start(serve));
+        let overdue = "SELECT pid::text FROM pg_stat_activity WHERE datname = current_database()
+            AND wait_event_type = 'Lock' AND query_start < now() - interval '1.2 s'";
+        eventually("a statement outlasts the timeout", || install.sql(overdue).unwrap().pop());
+        drop(obstacle);
+    });
+    assert_eq!(count(&install, "stale_timelines"), 0);
+}
+
+#[test]
 fn a_newer_schema_is_refused_and_left_as_it_is() {
     let install = Install::new();
     let running = install.serve();
