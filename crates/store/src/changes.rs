@@ -153,6 +153,16 @@ impl Tx {
         Ok(())
     }
 
+    /// Lists one repository's changes under another ID. Returns their commits.
+    pub async fn move_changes(&mut self, from: &RepoId, to: &RepoId) -> Result<Vec<CommitSha>> {
+        let query = query_scalar!(
+            r#"UPDATE changes SET repo_id = $2 WHERE repo_id = $1 RETURNING sha AS "sha!""#,
+            from.as_str(),
+            to.as_str(),
+        );
+        query.fetch_all(self.sql()).await?.iter().map(|sha| parse(sha)).collect()
+    }
+
     /// Forgets the changes of all other repositories.
     pub async fn keep_changes_of(&mut self, repos: &[RepoId]) -> Result<()> {
         let repos = column(repos, RepoId::as_str);

@@ -201,7 +201,12 @@ impl ServiceLookup for Catalog {
 impl Repo {
     /// What its changes are listed under: a forge's ID for it, or else its mirror's.
     pub(crate) fn listed_id(&self) -> Option<RepoId> {
-        self.id.clone().or_else(|| Some(format!("mirror:{}", self.mirror.as_ref()?.id).into()))
+        self.id.clone().or_else(|| self.id_by_mirror())
+    }
+
+    /// What its changes are listed under until a forge names it.
+    pub(crate) fn id_by_mirror(&self) -> Option<RepoId> {
+        Some(format!("mirror:{}", self.mirror.as_ref()?.id).into())
     }
 }
 

@@ -53,11 +53,10 @@ impl Outdated {
         before: Option<&Catalog>,
     ) -> Result<()> {
         for (repo, shas) in &self.commits {
-            for some in shas.chunks(COMMITS_AT_ONCE) {
-                decide_changes(tx, repo, some).await?;
-            }
+            decide_changes(tx, repo, shas).await?;
         }
         if before != Some(catalog) {
+            adopt_mirrors_changes(tx, catalog, before).await?;
             tx.keep_changes_of(&Vec::from_iter(catalog.repos().iter().filter_map(Repo::listed_id)))
                 .await?;
             tx.keep_logs_of(&Vec::from_iter(
@@ -125,11 +124,36 @@ async fn decide_log(tx: &mut Tx, service: &Service, since: Time) -> Result<bool>
     Ok(!reports.is_empty())
 }
 
-/// Each push is grouped by itself, so the result does not depend on which came together.
+/// What was listed from a mirror stays once a forge names the repository.
+async fn adopt_mirrors_changes(
+    tx: &mut Tx,
+    catalog: &Catalog,
+    before: Option<&Catalog>,
+) -> Result<()> {
+    let is_new = |repo: &&Repo| before.is_none_or(|before| !before.repos().contains(repo));
+    for repo in catalog.repos().iter().filter(is_new) {
+        if let (Some(old), Some(new)) = (repo.id_by_mirror(), &repo.id) {
+            let moved = tx.move_changes(&old, new).await?;
+            // The forge may have reported some of them already.
+            decide_changes(tx, new, &moved).await?;
+        }
+    }
+    Ok(())
+}
+
 async fn decide_changes(tx: &mut Tx, repo: &RepoId, touched: &[CommitSha]) -> Result<()> {
+    for chunk in touched.chunks(COMMITS_AT_ONCE) {
+        decide_chunk(tx, repo, chunk).await?;
+    }
+    Ok(())
+}
+
+/// Each push is grouped by itself, so the result does not depend on which came together.
+async fn decide_chunk(tx: &mut Tx, repo: &RepoId, touched: &[CommitSha]) -> Result<()> {
     let pushes = tx.landing_pushes(repo, touched).await?;
     let pushed = pushes.iter().flat_map(|push| &push.commits).map(|commit| &commit.sha);
-    let shas = Vec::from_iter(BTreeSet::from_iter(pushed.chain(touched)).into_iter().cloned());
+    let pushed = BTreeSet::from_iter(pushed);
+    let mut shas = Vec::from_iter(pushed.union(&touched.iter().collect()).map(|&sha| sha.clone()));
     // A cherry-pick repeats the title of a pull request that landed elsewhere.
     let named = |push: &Push| {
         Vec::from_iter(push.commits.iter().filter_map(|it| number_in_title(&it.title)))
@@ -152,5 +176,7 @@ async fn decide_changes(tx: &mut Tx, repo: &RepoId, touched: &[CommitSha]) -> Re
     let others = merges.iter().filter(|(merged, _)| !grouped.contains(&merged.number));
     let others = others.filter_map(|(merged, files)| of_merge(merged, files.clone()));
     changes.extend(others.filter(|change| shas.binary_search(&change.sha).is_ok()));
+    // A change from the mirror stays until the forge says how its commit landed.
+    shas.retain(|sha| pushed.contains(sha) || by_sha.contains_key(&Some(sha)));
     Ok(tx.replace_changes(repo, &shas, &changes).await?)
 }

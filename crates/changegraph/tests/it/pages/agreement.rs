@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::graph::changes;
 use super::{between, newest, page};
-use crate::harness::{CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, event};
+use crate::harness::{CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, event, time};
 
 /// The page of the deploy that is `nth` in the list.
 fn deploy_page(tenant: &Tenant<'_>, nth: usize) -> String {
@@ -134,6 +134,32 @@ fn a_mirror_is_a_source_of_changes_until_a_forge_is() {
 
         tenant.deliver(&from_forge);
         assert_eq!(tenant.column("changes", "title"), json!(["Cap the discount", "Start"]));
+    });
+}
+
+#[test]
+fn changes_from_the_mirror_stay_once_a_forge_names_the_repository() {
+    let mut story = Story::by_events(&[CART]);
+    let first = story.edit(CART, 5).squash(1, 3 * HOUR);
+    story.deliveries.retain(|delivery| delivery.provider == EVENTS);
+    let second = story.edit(CART, 6).squash(2, 2 * HOUR);
+    // A new branch tells of a commit, but not of how it landed.
+    let commit = json!({ "id": first, "timestamp": time(3 * HOUR), "message": "Change 1 (#1)" });
+    let branch = json!({ "ref": "refs/heads/topic", "after": first, "commits": [commit] });
+    story.github("push", HOUR, branch);
+    story.go_live("web", &second, 10);
+    let (events, from_forge): (Vec<_>, Vec<_>) =
+        story.deliveries.drain(..).partition(|delivery| delivery.provider == EVENTS);
+    story.deliveries = events;
+
+    story.tell(|tenant| {
+        let titles = || tenant.column("changes?service=web", "title");
+        assert_eq!(titles(), json!(["Change 2 (#2)", "Change 1 (#1)"]));
+        for delivery in &from_forge {
+            tenant.deliver([delivery]);
+            assert_eq!(tenant.column("changes", "sha"), json!([second, first]));
+        }
+        assert_eq!(titles(), json!(["Change 2", "Change 1 (#1)"]));
     });
 }
 
