@@ -50,6 +50,8 @@ pub(crate) fn reason(reason: &Reason) -> &'static str {
         Reason::LowerScore => "Lower score",
         Reason::OutsideWindow => "Outside window",
         Reason::BeforeLastKnownGood => "In last known good",
+        Reason::Cleared => "Cleared",
+        Reason::SameChange => "Same change",
     }
 }
 

@@ -56,6 +56,7 @@ pub use key::KeySource;
 pub use query::change_story::ChangeStory;
 pub use query::deploy_story::{DeployStory, MOST_SHIPPED};
 pub use query::incident_model::{Analysis, Incident, IncidentDetails, Outcome};
+pub use query::outages::{Outage, OutageDetails, OutageSuspect};
 pub use query::read::{Listing, Page};
 pub use query::status::{ConnectionStatus, Status, VendorApiState};
 use repos::impact::Reports;

@@ -5,6 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 const PRODUCTION: &str = "production";
+const CANARY: &str = "canary";
+/// A namespace or a cluster may well have one of these words for another reason.
+const AMBIGUOUS_STAGES: [&str; 4] = ["integration", "local", "ci", "loadtest"];
 
 /// The words that name each stage, wherever they stand in a name. The first row that fits decides,
 /// so `dev-portal-prod` is production: a lost outage costs more than a needless incident.
@@ -47,6 +50,31 @@ impl Environment {
 
     pub fn production() -> Self {
         Self(PRODUCTION.to_owned())
+    }
+
+    /// The stage that the name of a namespace or a cluster gives away, as `shop-staging` does.
+    /// `dev-portal` and `test-runner` give away none.
+    pub fn stage_in(name: &str) -> Option<Self> {
+        let name = Self::new(name);
+        let stage = name.meaning().stage.filter(|stage| !AMBIGUOUS_STAGES.contains(stage))?;
+        let ends_with_it = name.0.rsplit(['-', '_', '.']).next().is_some_and(is_stage);
+        (ends_with_it || [PRODUCTION, "preproduction", "staging"].contains(&stage))
+            .then(|| Self(stage.to_owned()))
+    }
+
+    /// The environment that a canary is a part of. `None` if this is no canary.
+    pub fn beside_canary(&self) -> Option<Self> {
+        let parts = Vec::from_iter(self.0.split(|c: char| !c.is_alphanumeric()));
+        let rest = Vec::from_iter(parts.iter().copied().filter(|&part| part != CANARY));
+        (rest.len() < parts.len())
+            .then(|| if rest.is_empty() { Self::production() } else { Self::new(&rest.join("-")) })
+    }
+
+    /// Whether both names can mean the same place.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|it| it.beside_canary().unwrap_or_else(|| it.clone()));
+        own.meaning().distance(&other.meaning()).is_some()
+            || other.meaning().distance(&own.meaning()).is_some()
     }
 
     /// A name that we do not recognize, such as `eu-west`, may well be production.

@@ -26,6 +26,21 @@ pub fn has_key(text: &str, key: &str) -> bool {
     words.any(|word| word.len() >= key.len() && letters(word) == key)
 }
 
+/// Whether `word`, in lower case and with no separators, begins at the start of one of the words in
+/// `text`. `ratelimit` is in `apiRateLimit` and in `RATE_LIMIT`, and `ssl` is not in `classList`.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let bytes = text.as_bytes();
+    let begins_word = |&at: &usize| {
+        at == 0
+            || !bytes[at - 1].is_ascii_alphabetic()
+            || (bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase())
+    };
+    (0..bytes.len()).filter(begins_word).any(|at| {
+        let letters = bytes[at..].iter().filter(|byte| !b"-_".contains(byte));
+        letters.take(word.len()).map(u8::to_ascii_lowercase).eq(word.bytes())
+    })
+}
+
 /// Whether it is made of several words, as names in code are and words of prose are not.
 pub fn is_compound(word: &str) -> bool {
     let has_hump = word

@@ -6,6 +6,7 @@
 mod actor;
 mod cause;
 mod commit;
+mod config_path;
 mod destination;
 mod environment;
 pub mod episode;
@@ -13,6 +14,7 @@ pub mod event;
 mod failure;
 mod id;
 pub mod keys;
+pub mod outage;
 pub mod paths;
 pub mod project;
 mod provider;
@@ -31,6 +33,7 @@ pub mod wording;
 pub use actor::{Actor, Principal};
 pub use cause::Cause;
 pub use commit::Commit;
+pub use config_path::ConfigPath;
 pub use destination::{DestinationKind, DestinationState};
 pub use environment::Environment;
 pub use failure::{Exception, Failure, Frame};
@@ -41,7 +44,7 @@ pub use provider::Provider;
 pub use repo::{RepoId, RepoName, path_inside, service_root};
 pub use role::{DeployWitness, SourceRole};
 pub use sha::{CommitSha, ShaPrefix, is_plain_ref};
-pub use symptom::{Nature, Symptom};
+pub use symptom::{Nature, OutsideCause, Symptom, image_tag};
 pub use verdict::Verdict;
 
 /// An instant, always in UTC.

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use changegraph_domain::snapshot::{ChangeCommit, ClueFacts, CodeChange, StackFileChange};
+use changegraph_domain::snapshot::{
+    Activation, ChangeCommit, ClueFacts, CodeChange, StackFileChange,
+};
 use changegraph_domain::{CommitSha, Time};
 
-use crate::Request;
-use changegraph_timeline::changes::History;
-use changegraph_timeline::changes::group;
+use changegraph_timeline::changes::{Delivered, History, group};
+
+use crate::facts::{ChangeFacts, CommitFacts};
 
 /// GitHub's own limit for a pull request.
 const MAX_FILES: usize = 3000;
@@ -20,23 +22,56 @@ pub(crate) struct Outline {
     pub(crate) commits: Vec<usize>,
 }
 
+/// What places a repository's changes in time.
+#[derive(Clone, Copy)]
+pub(crate) struct Chronicle<'a> {
+    pub(crate) deploys: &'a [&'a Activation],
+    pub(crate) delivered: &'a Delivered,
+    /// What landed earlier is left out, unless the tip has it.
+    pub(crate) since: Time,
+}
+
+/// The changes that edit a file, oldest first, each with what it did.
+pub(crate) fn with_facts<'a>(
+    outlines: Vec<Outline>,
+    (history, commit_facts): (&History, &'a [CommitFacts]),
+    ignored: &BTreeSet<CommitSha>,
+    copies: &BTreeSet<CommitSha>,
+) -> Vec<(CodeChange, ChangeFacts<'a>)> {
+    let mut changes = Vec::new();
+    for Outline { mut change, commits } in outlines {
+        let parents = history.commits[commits[commits.len() - 1]].parents.len();
+        let commits = Vec::from_iter(commits.into_iter().map(|index| &commit_facts[index]));
+        let edited = Vec::from_iter(commits.iter().filter(|commit| !commit.files.is_empty()));
+        // The first commit is where history begins, and a merge with no edits of its own is no change.
+        if parents == 0 || (parents > 1 && edited.is_empty()) {
+            continue;
+        }
+        change.copied_from_good =
+            !edited.is_empty() && edited.iter().all(|commit| copies.contains(&commit.sha));
+        let facts = ChangeFacts::new(commits, ignored);
+        set_files(&mut change, facts.net.iter().map(|file| file.path));
+        changes.push((change, facts));
+    }
+    changes
+}
+
 pub(crate) fn outline(
-    request: &Request<'_>,
+    Chronicle { deploys, delivered, since }: Chronicle<'_>,
     history: &History,
     tip: Option<&CommitSha>,
 ) -> Vec<Outline> {
     let ancestors_of =
         |sha: Option<&CommitSha>| history.ancestors(sha.and_then(|it| history.find(it)));
     let in_tip = ancestors_of(tip);
-    let shipped: Vec<_> = (request.deploys.activations.iter())
-        .map(|activation| ancestors_of(activation.sha.as_ref()))
-        .collect();
+    let shipped: Vec<_> =
+        (deploys.iter()).map(|activation| ancestors_of(activation.sha.as_ref())).collect();
     let tip = tip.and_then(|tip| history.find(tip));
-    let landing_times = history.landing_times(tip, request.delivered);
+    let landing_times = history.landing_times(tip, delivered);
 
-    group(history, tip, request.delivered)
+    group(history, tip, delivered)
         .into_iter()
-        .filter(|group| in_tip[group.head] || landing_times[group.head] >= request.since())
+        .filter(|group| in_tip[group.head] || landing_times[group.head] >= since)
         .map(|group| {
             let head = &history.commits[group.head];
             let pull_request = group.pull_request;
@@ -44,14 +79,14 @@ pub(crate) fn outline(
             let change = CodeChange {
                 number: group.number,
                 author: (pull_request.and_then(|it| it.author.clone()))
-                    .or_else(|| request.delivered.commit(&head.sha)?.author.clone())
+                    .or_else(|| delivered.commit(&head.sha)?.author.clone())
                     .or_else(|| Some(head.author.clone()).filter(|name| !name.is_empty())),
                 url: pull_request.and_then(|it| it.url.clone()),
                 commits: commits
                     .map(|it| ChangeCommit { sha: it.sha.clone(), title: it.title.clone() })
                     .collect(),
                 is_merge: head.parents.len() > 1,
-                landing_reported: request.delivered.landed_at(&head.sha).is_some(),
+                landing_reported: delivered.landed_at(&head.sha).is_some(),
                 in_tip: in_tip[group.head],
                 shipped_in: runs(shipped.iter().map(|ancestors| ancestors[group.head])),
                 ..unplaced(
@@ -69,6 +104,7 @@ pub(crate) fn outline(
 pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeChange {
     CodeChange {
         sha: sha.clone(),
+        repo: None,
         number: None,
         title: title.to_owned(),
         author: None,
@@ -87,6 +123,7 @@ pub(crate) fn unplaced(sha: &CommitSha, title: &str, landed_at: Time) -> CodeCha
         cosmetic: false,
         bumps: Vec::new(),
         undoes: None,
+        mends: Vec::new(),
         repairs: None,
         owners: Vec::new(),
         impact: None,

@@ -29,15 +29,7 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
     let onset = git.mainline(&bad, 1)?.pop().map(|commit| commit.committed_at).unwrap_or_default();
     let activations =
         vec![given("good", good, onset - TimeDelta::minutes(1)), given("bad", bad, onset)];
-    let deploys = Deploys {
-        given: true,
-        soak_minutes: 0,
-        activations,
-        unserved: Vec::new(),
-        later: Vec::new(),
-        environments: Vec::new(),
-        rolling_out: None,
-    };
+    let deploys = Deploys { given: true, activations, ..Deploys::default() };
     let name = repo.short_name().to_owned();
     let service = Service { name, basis: ServiceBasis::Mapping, root, other_roots: Vec::new() };
     let incident = Incident {
@@ -61,13 +53,12 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
         incident: &incident,
         service: Some(&service),
         deploys: &deploys,
-        called: &[],
-        other_changes: &[],
+        keys: &[],
         baseline: &Baseline::find(&incident, None, &deploys),
         delivered: &Delivered::default(),
     };
     let git = git.clone().allowing_partial();
-    let code = Some(from_mirror(&request, &git, None)?);
+    let code = Some(from_mirror(&request, &git, None)?.code);
     Ok(Snapshot {
         format: FORMAT,
         incident,
@@ -79,6 +70,8 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
         sources: Vec::new(),
         earlier_causes: Vec::new(),
         called: Vec::new(),
+        config: Vec::new(),
+        failing_too: Vec::new(),
         nearby_deploys: Vec::new(),
         aftermath: Aftermath::default(),
     })

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use changegraph_domain::keys::has_key;
-use changegraph_domain::snapshot::{KeyPlace, KeyUse, OtherChange, crash_site};
+use changegraph_domain::snapshot::{KeyPlace, KeyUse, crash_site};
 use changegraph_git::Result;
 
 use crate::facts::Contents;
@@ -13,13 +13,12 @@ use crate::symptom::{Located, Served};
 const MAX_KEYS: usize = 50;
 
 pub(crate) fn find(
-    changes: &[OtherChange],
+    keys: &[&str],
     located: &Located<'_>,
     served: Option<&Served>,
     contents: &mut Contents,
 ) -> Result<Vec<KeyUse>> {
-    let mut keys =
-        BTreeSet::from_iter(changes.iter().rev().flat_map(OtherChange::keys).take(MAX_KEYS));
+    let mut keys = BTreeSet::from_iter(keys.iter().copied().take(MAX_KEYS));
     let crash = crash_site(&located.frames).map(|(frame, _)| frame).or(located.frames.last());
     let crash =
         crash.and_then(|it| Some((KeyPlace::CrashingLine, it.path()?, (it.line?, it.line?))));

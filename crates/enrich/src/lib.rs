@@ -9,10 +9,12 @@
 mod aftermath;
 mod changes;
 mod checkout;
+mod elsewhere;
 mod facts;
 mod impact;
 mod key_uses;
 mod listing;
+mod mends;
 mod mirror;
 mod origin;
 mod owners;
@@ -23,17 +25,18 @@ mod signals;
 mod symptom;
 
 pub use aftermath::{describe_commit, known_only_by_sha, try_revert};
-use changegraph_domain::snapshot::{
-    CalledService, CodeChange, Deploys, Incident, OtherChange, Service,
-};
-use changegraph_domain::{RepoName, Time};
+use changegraph_domain::snapshot::{CodeChange, Deploys, Incident, Service};
+use changegraph_domain::{CommitSha, RepoName, Time};
 pub use changegraph_timeline::changes::Delivered;
+use changegraph_timeline::changes::History;
 use changegraph_timeline::{Baseline, considered_since};
+use changes::{Chronicle, Outline, outline};
 pub use checkout::{Regression, from_checkout};
 use chrono::TimeDelta;
+pub use elsewhere::{Elsewhere, keep_telling_fields};
 pub use impact::{Span, gist};
 pub use listing::{layout_at, listed_changes};
-pub use mirror::from_mirror;
+pub use mirror::{Gathered, from_mirror};
 pub use payloads::from_payloads;
 pub use release::ReleaseReadings;
 use symptom::Terms;
@@ -55,8 +58,8 @@ pub struct Request<'a> {
     pub incident: &'a Incident,
     pub service: Option<&'a Service>,
     pub deploys: &'a Deploys,
-    pub called: &'a [CalledService],
-    pub other_changes: &'a [OtherChange],
+    /// Of the flags, variables and settings that changed outside the repository, the newest first.
+    pub keys: &'a [&'a str],
     pub baseline: &'a Baseline<'a>,
     pub delivered: &'a Delivered,
 }
@@ -64,6 +67,11 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     fn since(&self) -> Time {
         considered_since(self.incident.onset, self.deploys)
+    }
+
+    fn outline(&self, history: &History, tip: Option<&CommitSha>) -> Vec<Outline> {
+        let deploys = &Vec::from_iter(self.deploys.all());
+        outline(Chronicle { deploys, delivered: self.delivered, since: self.since() }, history, tip)
     }
 
     /// When the failing code was taken from the default branch, for want of its commit.

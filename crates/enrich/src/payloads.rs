@@ -8,7 +8,7 @@ use changegraph_domain::snapshot::{
 use changegraph_domain::{CommitSha, Time};
 use changegraph_git::Commit;
 
-use crate::changes::{Outline, list_stack_files, outline, set_files};
+use crate::changes::{Outline, list_stack_files, set_files};
 use crate::signals::{in_title_and_paths, is_product};
 use crate::symptom::frames::{Listing, locate};
 use crate::symptom::stack_paths;
@@ -30,7 +30,8 @@ pub fn from_payloads(request: &Request<'_>, mirror_error: Option<String>) -> Cod
     let (frames, _) = locate(request, &listing);
     let (stack, terms) = (stack_paths(&frames), request.terms());
 
-    let changes = outline(request, &history, tip)
+    let changes = request
+        .outline(&history, tip)
         .into_iter()
         .filter(|it| !untold.contains(&it.change.sha))
         .map(|Outline { mut change, commits }| {
@@ -48,7 +49,7 @@ pub fn from_payloads(request: &Request<'_>, mirror_error: Option<String>) -> Cod
             change
         })
         .collect();
-    let deployed = request.deploys.activations.iter().filter_map(|it| it.sha.as_ref());
+    let deployed = request.deploys.all().filter_map(|it| it.sha.as_ref());
     Code {
         repo: request.repo.clone(),
         source: CodeSource::Payloads { mirror_error },

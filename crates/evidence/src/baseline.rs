@@ -2,7 +2,9 @@
 
 use changegraph_domain::CommitSha;
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::snapshot::{Activation, CodeSource, ReleaseMatch, ReleaseVia, Snapshot};
+use changegraph_domain::snapshot::{
+    Activation, CodeSource, ReleaseMatch, ReleaseVia, Snapshot, UnfinishedRollout,
+};
 use changegraph_scorer::{Baseline, PassedOver};
 
 use crate::package::Label::{Correlation, Fact};
@@ -42,14 +44,18 @@ pub(crate) fn failing(snapshot: &Snapshot, baseline: &Baseline<'_>) -> Option<De
         None => evidence.push(Correlation.says(format!(
             "{} is taken as the failing commit, because it was {} at onset.",
             sha.short(),
-            if activation.is_some_and(|it| it.at > snapshot.incident.onset) {
+            if activation.is_some_and(|it| it.at > snapshot.incident.onset || it.kind.is_partial())
+            {
                 "still rolling out"
             } else {
                 "live"
             }
         ))),
     }
-    evidence.extend(activation.map(went_live));
+    evidence.extend(activation.map(|it| match &snapshot.deploys.unfinished {
+        Some(rollout) if rollout.deployment == it.deployment => unfinished(it, rollout),
+        _ => went_live(it),
+    }));
     evidence.extend(baseline.failing.observed_in.map(|later| {
         Correlation.says(format!(
             "The stack was taken at {}, in a later release, {}. The failure began before that went live.",
@@ -111,6 +117,9 @@ pub(crate) fn passed_over(why: PassedOver) -> String {
     match why {
         PassedOver::RolledBack => "it was rolled back".to_owned(),
         PassedOver::TooBrief(served) => format!("it served only {}", span(served)),
+        PassedOver::TooRecent(age) => {
+            format!("it went live only {} before a slow burn showed", span(age))
+        }
         PassedOver::MayBeFailing => {
             "it was new, and may have been all that served at onset".to_owned()
         }
@@ -149,6 +158,24 @@ fn went_live(activation: &Activation) -> Statement {
         ActivationKind::Rollback => Fact.says(format!("A rollback put {name} live again at {at}.")),
         ActivationKind::Build => Correlation.says(format!(
             "{name} finished building at {at}. No promotion was reported, so that stands in for going live."
+        )),
+        ActivationKind::Rollout | ActivationKind::FailedRollout => {
+            Fact.says(format!("{name} began to roll out at {at}."))
+        }
+    }
+}
+
+fn unfinished(activation: &Activation, rollout: &UnfinishedRollout) -> Statement {
+    let (name, at) = (deployment(activation), time(activation.at));
+    let failed = rollout.failed_at.map(|at| format!(" It was reported failed at {}.", time(at)));
+    let failed = failed.unwrap_or_default();
+    match (rollout.is_start_reported, rollout.is_canary) {
+        (false, _) => Correlation.says(format!(
+            "The start of the rollout of {name} was not reported, so it is taken to have served from {at}.{failed}"
+        )),
+        (true, true) => Fact.says(format!("{name} went to a canary at {at}, beside the release before it.{failed}")),
+        (true, false) => Fact.says(format!(
+            "{name} began to roll out at {at}, and at onset had not replaced the release before it.{failed}"
         )),
     }
 }

@@ -29,8 +29,15 @@ pub(crate) fn describe(
     } else {
         evidence.extend(candidate.clues.iter().map(overlap::clue));
     }
+    if let Subject::Config(folder, change) = subject {
+        evidence.extend(related::config(snapshot, folder, change, &candidate.clues));
+    } else if let Some(change) = change.filter(|it| !it.in_tip && it.clues.drops.is_some()) {
+        evidence.push(Correlation.says(format!(
+            "It landed at {}, and its code is not deployed. The failure shows that its migration has run.",
+            time(change.landed_at)
+        )));
     // What a called service shipped owes nothing to the failing one's deploys.
-    if call.is_none_or(|call| call.deploy.is_none()) {
+    } else if call.is_none_or(|call| call.deploy.is_none()) {
         evidence
             .extend(change.into_iter().flat_map(|it| membership(&ranking.baseline, it, arrival)));
         evidence.extend(timing(snapshot, subject, arrival));
@@ -52,7 +59,12 @@ pub(crate) fn describe(
             }
         },
         change: change_ref(snapshot, subject),
-        commits: change.iter().flat_map(|it| &it.commits).map(|it| it.sha.clone()).collect(),
+        commits: subject
+            .commit()
+            .iter()
+            .flat_map(|it| &it.commits)
+            .map(|it| it.sha.clone())
+            .collect(),
         went_live_at: arrival.at,
         score: candidate.score().to_f64(),
         components: package::Components {
@@ -66,6 +78,7 @@ pub(crate) fn describe(
         overlaps: hits.iter().filter_map(overlap::describe).collect(),
         flow: change.filter(|_| call.is_none()).and_then(|change| overlap::flow(snapshot, change)),
         bumps: change.map(|change| change.bumps.clone()).unwrap_or_default(),
+        settings: subject.commit().map(|change| change.clues.settings.clone()).unwrap_or_default(),
         impact: impact.cloned(),
         evidence,
     }
@@ -109,7 +122,7 @@ fn membership(baseline: &Baseline<'_>, change: &CodeChange, arrival: Arrival) ->
         Certainty::Present => Correlation.says(format!(
             "It is in the failing commit, {failing}, but no earlier deploy shows that it is new there."
         )),
-        Certainty::Inferred => {
+        Certainty::Inferred | Certainty::Landed => {
             Correlation.says("That it is new in the failing release is inferred from time alone.")
         }
     }];
@@ -124,7 +137,7 @@ fn timing(snapshot: &Snapshot, subject: Subject<'_>, arrival: Arrival) -> Vec<St
     let made_at = time(subject.made_at());
     let mut statements = vec![Fact.says(match subject {
         Subject::Code(change) if change.landing_reported => format!("It landed at {made_at}."),
-        Subject::Code(_) => format!("Git dates it {made_at}."),
+        Subject::Code(_) | Subject::Config(..) => format!("Git dates it {made_at}."),
         Subject::Other(_) => format!("It was made at {made_at}."),
         Subject::Redeploy(_) => {
             format!("At {made_at}, the commit that was already live was deployed again.")
@@ -146,6 +159,11 @@ fn timing(snapshot: &Snapshot, subject: Subject<'_>, arrival: Arrival) -> Vec<St
             "It was still rolling out at onset: {} was reported live {} later.",
             deployment(activation),
             span(activation.at - snapshot.incident.onset)
+        ),
+        (Some(activation), Subject::Code(_)) if activation.kind.is_partial() => format!(
+            "It began to roll out with {} at {}, {lead} before onset.",
+            deployment(activation),
+            time(activation.at)
         ),
         (Some(activation), Subject::Code(_) | Subject::Other(_)) => {
             format!(

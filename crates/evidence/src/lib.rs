@@ -9,6 +9,8 @@ mod candidate;
 mod digest;
 pub mod extra;
 mod origin;
+mod outcome;
+mod outside;
 mod overlap;
 pub mod package;
 mod related;
@@ -19,11 +21,12 @@ mod unknowns;
 mod why_not;
 mod words;
 
+use changegraph_domain::outage::Finding;
 use changegraph_domain::wording::SourceWording;
 use changegraph_scorer::Suspect;
 pub use changegraph_scorer::suspect_commit;
 pub use digest::{Digest, DigestLine};
-use package::{Confirmation, Incident, Package, Window};
+use package::{Confirmation, Incident, InitialAnswer, Package, Window};
 pub use sealed::{SealedSnapshot, SnapshotError};
 
 /// The rest are in `why_not_others`, as `lower_score`.
@@ -32,6 +35,11 @@ const MAX_LATENT_SUSPECTS: usize = 3;
 const MAX_WHY_NOT: usize = 500;
 
 pub fn analyze(sealed: &SealedSnapshot, wording: &SourceWording) -> Package {
+    assess(sealed, wording).0
+}
+
+/// The package, and what the grouping of outages needs to know of it.
+pub fn assess(sealed: &SealedSnapshot, wording: &SourceWording) -> (Package, Finding) {
     let snapshot = sealed.snapshot();
     let ranking = changegraph_scorer::rank(snapshot);
     let advice = changegraph_scorer::advise(snapshot, &ranking);
@@ -44,7 +52,7 @@ pub fn analyze(sealed: &SealedSnapshot, wording: &SourceWording) -> Package {
     why_not_others.truncate(MAX_WHY_NOT);
     let window = ranking.window;
 
-    Package {
+    let package = Package {
         scorer_version: changegraph_scorer::VERSION,
         input_hash: sealed.hash().to_owned(),
         verdict: ranking.verdict(),
@@ -53,6 +61,12 @@ pub fn analyze(sealed: &SealedSnapshot, wording: &SourceWording) -> Package {
         tie: summary::tie(snapshot, &ranking, &advice),
         confirmation: (snapshot.aftermath.confirmed.as_ref())
             .map(|_| Confirmation { singled_out: named(advice.singled_out) }),
+        outside_cause: ranking.outside.filter(|_| advice.suspect.is_none()),
+        recovery: outcome::recovery(snapshot, &ranking, &advice),
+        initial: Some(InitialAnswer {
+            verdict: ranking.initial().verdict(),
+            suspect: named(advice.singled_out),
+        }),
         next_steps,
         incident: Incident {
             title: incident.title.clone(),
@@ -89,7 +103,8 @@ pub fn analyze(sealed: &SealedSnapshot, wording: &SourceWording) -> Package {
         why_not_omitted,
         unknowns: unknowns::find(snapshot, &ranking, wording),
         rollback,
-    }
+    };
+    (package, changegraph_scorer::finding(snapshot, &ranking, &advice))
 }
 
 /// Compact JSON and a newline: the one form in which snapshots and packages are stored, hashed,

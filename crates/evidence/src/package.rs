@@ -1,8 +1,8 @@
 //! The evidence package. Outside programs read these names: add freely, rename and remove nothing.
 
 pub use changegraph_domain::read_model::ChangeKind;
-use changegraph_domain::snapshot::{EditKind, FlowStep, Impact, PackageBump};
-use changegraph_domain::{CommitSha, Environment, RepoName, Time, Verdict};
+use changegraph_domain::snapshot::{EditKind, FlowStep, Impact, PackageBump, SettingChange};
+use changegraph_domain::{CommitSha, Environment, OutsideCause, RepoName, Time, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -21,6 +21,12 @@ pub struct Package {
     pub tie: Option<Tie>,
     /// Set once an engineer has named the cause: `suspect`, or no change if that is null.
     pub confirmation: Option<Confirmation>,
+    /// What the failure points at, when that is no change and there is no suspect.
+    pub outside_cause: Option<OutsideCause>,
+    /// Set once the failure has stopped.
+    pub recovery: Option<Recovery>,
+    /// The answer before the outcome or the cause was known, by which accuracy is counted.
+    pub initial: Option<InitialAnswer>,
     /// What to do, the most useful first.
     #[serde(default)]
     pub next_steps: Vec<Statement>,
@@ -73,8 +79,41 @@ pub struct Tie {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Confirmation {
-    /// The change that the evidence had singled out, by which accuracy is counted.
+    /// The change that the evidence had singled out, before the outcome was known.
     pub singled_out: Option<ChangeRef>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct InitialAnswer {
+    pub verdict: Verdict,
+    pub suspect: Option<ChangeRef>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Recovery {
+    /// When the failure stopped.
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
+    /// What it stopped after. Null when nothing that was live at onset had been undone.
+    pub after: Option<RemedyKind>,
+    /// When that went live.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub remedied_at: Option<Time>,
+    /// The change that it undid, for an engineer to confirm. Null if it undid several that tie.
+    pub proposed_cause: Option<ChangeRef>,
+    /// All of that in a sentence.
+    pub summary: Statement,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RemedyKind {
+    Rollback,
+    Revert,
+    /// A later change to the suspect's lines.
+    Fix,
+    /// The flag or the setting was changed again.
+    SwitchBack,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -184,6 +223,9 @@ pub struct Candidate {
     pub flow: Option<Flow>,
     /// The packages on the stack whose locked version it changed.
     pub bumps: Vec<PackageBump>,
+    /// What it did to values in configuration files.
+    #[serde(default)]
+    pub settings: Vec<SettingChange>,
     /// Null without a mirror, and for a change with no commit.
     pub impact: Option<Impact>,
     pub evidence: Vec<Statement>,
@@ -290,10 +332,14 @@ pub struct WhyNot {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Reason {
+    /// The failure went on without it, or stopped while it was still live.
+    Cleared,
     NotDeployed,
     AfterOnset,
     Reverted,
     OtherService,
+    /// It is an event that tells of a candidate.
+    SameChange,
     /// The failure was coming and going before it went live.
     SeenBefore,
     AnotherCauseConfirmed,

@@ -2,6 +2,7 @@
 
 use changegraph_domain::Verdict;
 
+use crate::outside;
 use crate::package::{
     Candidate, ChangeRef, Components, Edit, Overlap, Package, Reason, Rollback, Statement, Tie,
 };
@@ -26,8 +27,16 @@ impl Package {
         match (self.suspect.as_ref().map(name), &self.tie, self.verdict) {
             (Some(cause), ..) if is_confirmed => format!("Confirmed: {cause}"),
             (None, ..) if is_confirmed => "Confirmed: no change caused it".to_owned(),
+            (Some(cause), ..)
+                if self.recovery.as_ref().is_some_and(|it| it.proposed_cause.is_some()) =>
+            {
+                format!("Recovered; proposed cause: {cause}")
+            }
             (Some(suspect), _, Verdict::Likely) => format!("Likely: {suspect}"),
             (Some(suspect), ..) => format!("Plausible: {suspect}"),
+            _ if let Some(cause) = self.outside_cause => {
+                format!("No suspect; looks like {}", outside::name(cause))
+            }
             (_, Some(Tie { changes, is_one_deploy: true }), _) => {
                 format!("This deploy; {changes} changes tie")
             }

@@ -8,11 +8,13 @@ use changegraph_scorer::{
     Advice, Candidate, Exclusion, Grounds, Peer, Ranking, SetAside, Strength, Subject,
     best_flow_edit,
 };
+use chrono::TimeDelta;
 
 use crate::overlap::deed;
 use crate::package::Label::{Correlation, Fact, Hypothesis, Unknown};
 use crate::package::{Statement, Tie};
-use crate::words::{count, deployment, name, place, span, time};
+use crate::words::{count, deployment, list, name, place, span, time};
+use crate::{outcome, outside};
 
 const CLUES_SHOWN: usize = 2;
 
@@ -24,8 +26,15 @@ pub(crate) fn answer(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice
             None => "An engineer confirmed that no change caused it.".to_owned(),
         });
     }
-    if !ranking.is_old_failure() {
-        return verdict(snapshot, ranking, advice);
+    let recovery = outcome::recovery(snapshot, ranking, advice).filter(|it| it.after.is_some());
+    match (outcome::cleared(ranking), recovery) {
+        (_, Some(recovery)) => return recovery.summary,
+        (Some(cleared), None) => {
+            return Correlation
+                .says(format!("{cleared} {}", verdict(snapshot, ranking, advice).text));
+        }
+        (None, None) if !ranking.is_old_failure() => return verdict(snapshot, ranking, advice),
+        (None, None) => {}
     }
     let predates = format!(
         "The failure predates the latest changes: it was seen {} before.",
@@ -40,7 +49,10 @@ pub(crate) fn answer(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice
 }
 
 pub(crate) fn tie(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_>) -> Option<Tie> {
-    if advice.suspect.is_some() || snapshot.aftermath.confirmed.is_some() {
+    if advice.suspect.is_some()
+        || snapshot.aftermath.confirmed.is_some()
+        || ranking.outside.is_some()
+    {
         return None;
     }
     let came_with_it = |it: &Candidate<'_>| {
@@ -84,6 +96,9 @@ fn account(snapshot: &Snapshot, first: &Candidate<'_>) -> String {
             "{name}{timing}. {}",
             clues[..clues.len().min(CLUES_SHOWN)].join(" ").trim_end_matches('.')
         );
+    }
+    if let Subject::Config(_, change) = first.subject {
+        return format!("{name} {}. It {timing}", list(&change.clues.settings));
     }
     match (hit, snapshot.deploys.given) {
         (Some(hit), true) => format!("{name} {}", deed(hit)),
@@ -172,6 +187,16 @@ fn verdict(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_>) -> S
     let first = ranking.candidates.first().map(|it| account(snapshot, it)).unwrap_or_default();
     let candidates = count(ranking.candidates.len(), "candidate");
     match ranking.grounds {
+        Grounds::Touches | Grounds::Timing | Grounds::Latent | Grounds::NotComparable | Grounds::NoBaseline
+            if let (None, Some(cause)) = (advice.suspect, ranking.outside) =>
+        {
+            Hypothesis.says(format!(
+                "The failure looks like {}. No change is singled out as bearing on that, out of {candidates}.",
+                outside::name(cause)
+            ))
+        }
+        Grounds::AllCleared => Correlation.says("No other recorded change is left to suspect."),
+        Grounds::Recovered => Correlation.says(format!("The failure stopped when {candidates} were undone.")),
         Grounds::Touches | Grounds::Timing | Grounds::Latent if advice.suspect.is_none() => {
             Correlation.says(undecided(snapshot, ranking, advice))
         }
@@ -254,6 +279,7 @@ pub(crate) fn incident(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Vec<Statem
             ServiceBasis::Name if incident.project.as_deref().and_then(service_name).is_some() => {
                 return None;
             }
+            ServiceBasis::Label => "one of the alert's labels names it",
             ServiceBasis::Release => "the failure's release is one of its commits",
             ServiceBasis::Name => "the monitor's project has the same name",
             ServiceBasis::OnlyService => "no other service is known",
@@ -267,6 +293,15 @@ pub(crate) fn incident(snapshot: &Snapshot, ranking: &Ranking<'_>) -> Vec<Statem
     statements.extend(ranking.peer.as_ref().map(|Peer { sign, .. }| {
         Hypothesis.says(format!(
             "The message says \"{sign}\", so a system that this service calls may be down."
+        ))
+    }));
+    statements.extend(snapshot.failing_too.iter().map(|it| {
+        Fact.says(format!("Another service, {}, began to fail at {}.", it.service, time(it.onset)))
+    }));
+    statements.extend(snapshot.deploys.slow_burn_minutes.map(|minutes| {
+        Hypothesis.says(format!(
+            "Something ran out, which can take hours to show. So no release counts as good that is newer than {}.",
+            span(TimeDelta::minutes(minutes.into()))
         ))
     }));
     statements.extend(snapshot.nearby_deploys.iter().map(|it| {

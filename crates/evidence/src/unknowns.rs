@@ -2,7 +2,7 @@
 
 use changegraph_domain::project::service_name;
 use changegraph_domain::snapshot::{
-    Code, CodeSource, FailureSource, Location, Snapshot, Source, crash_site, traced,
+    Code, CodeSource, ConfigFolder, FailureSource, Location, Snapshot, Source, crash_site, traced,
 };
 use changegraph_domain::wording::{SourceWording, TrackerWording};
 use changegraph_domain::{Environment, Time};
@@ -21,7 +21,7 @@ pub(crate) fn find(
     wording: &SourceWording,
 ) -> Vec<Statement> {
     let baseline = &ranking.baseline;
-    let tracker = is_from_tracker(snapshot).then_some(&wording.tracker);
+    let tracker = snapshot.incident.is_from_tracker().then_some(&wording.tracker);
     let mut gaps = Vec::from_iter(service(snapshot, wording));
     gaps.extend(stack(snapshot, &wording.tracker));
     gaps.extend(symptom(snapshot, ranking));
@@ -33,6 +33,12 @@ pub(crate) fn find(
         gaps.extend(repository(code, baseline, wording.forge));
         gaps.extend(frames(code, tracker));
     }
+    gaps.extend(snapshot.config.iter().filter_map(|ConfigFolder { repo, fault, .. }| {
+        Some(format!(
+            "Changes to the service's configuration in {repo} may be missing: {}.",
+            fault.as_ref()?
+        ))
+    }));
     gaps.extend(
         snapshot.sources.iter().flat_map(|it| source(it, snapshot.incident.onset, wording)),
     );
@@ -85,11 +91,6 @@ fn source(
     silence.into_iter().chain(fault).collect()
 }
 
-/// An error tracker always names a project. Events and alerts name their service, or nothing.
-fn is_from_tracker(snapshot: &Snapshot) -> bool {
-    snapshot.incident.project.as_deref().is_some_and(|project| service_name(project).is_none())
-}
-
 fn service(snapshot: &Snapshot, wording: &SourceWording) -> Option<String> {
     match (&snapshot.service, &snapshot.code) {
         (None, _) => {
@@ -101,7 +102,7 @@ fn service(snapshot: &Snapshot, wording: &SourceWording) -> Option<String> {
                     "No service matches the {} project {project}. Connect {} and {}, and map it with {ADD_SERVICE}.",
                     wording.tracker.title, wording.forge, wording.platform.title
                 ),
-                None => "The failure names no service, and it could be any. Give the alert a `service` label.".to_owned(),
+                None => "The failure names no service, and it could be any. Give the alert a `service` label, or give a service one of its other labels as an `--alias`.".to_owned(),
             })
         }
         (Some(service), None) => Some(format!(
@@ -119,7 +120,7 @@ fn stack(snapshot: &Snapshot, tracker: &TrackerWording) -> Option<String> {
         _ if snapshot.deploys.given => incident.failure.frames().next().is_none().then(|| {
             "The text has no stack frames, so changes are compared with its routes, names and words.".to_owned()
         }),
-        FailureSource::Alert | FailureSource::Occurrence if !is_from_tracker(snapshot) => {
+        FailureSource::Alert | FailureSource::Occurrence if !snapshot.incident.is_from_tracker() => {
             incident.failure.frames().next().is_none().then(|| {
                 "The failure has no stack trace, so no change can be cleared. An `incident.opened` event can bring one as its `trace`.".to_owned()
             })

@@ -5,6 +5,7 @@ use changegraph_scorer::{
     Advice, Candidate, Exclusion, Overlap, Penalty, Ranking, SetAside, Subject,
 };
 
+use crate::outcome;
 use crate::package::Label::{Correlation, Fact};
 use crate::package::{Reason, Statement, WhyNot};
 use crate::words::{self, ancestry_label, change_ref, name, span, time};
@@ -113,6 +114,24 @@ fn excluded(
             Reason::Reverted,
             Fact,
             format!("only undoes {original}, which is new in the failing release too"),
+        ),
+        Exclusion::FailedWithout(_, undoing) => (
+            Reason::Cleared,
+            Correlation,
+            format!("is cleared: the failure {}", outcome::went_on(undoing)),
+        ),
+        Exclusion::StillLive(_) => {
+            (Reason::Cleared, Correlation, "was still live when the failure stopped".to_owned())
+        }
+        Exclusion::NotApplied => (
+            Reason::NotDeployed,
+            Fact,
+            "had landed, and no deploy of its repository had it at onset".to_owned(),
+        ),
+        Exclusion::Ran(change) => (
+            Reason::SameChange,
+            Correlation,
+            format!("is taken to be the run of the migration in {change}"),
         ),
         Exclusion::OtherService => (
             Reason::OtherService,

@@ -61,7 +61,7 @@ pub(crate) fn place(frame: &LocatedFrame, path: &str) -> String {
 /// A change in a few words: `#412`, a short SHA, or its title.
 pub(crate) fn name(subject: Subject<'_>) -> String {
     match subject {
-        Subject::Code(change) => change.to_string(),
+        Subject::Code(change) | Subject::Config(_, change) => change.to_string(),
         Subject::Other(change) => change.title.clone(),
         Subject::Redeploy(it) => format!("Redeploy {}", deployment(it)),
         Subject::Rollback(it) => format!("Rollback to {}", deployment(it)),
@@ -85,9 +85,9 @@ pub(crate) fn change_ref(snapshot: &Snapshot, subject: Subject<'_>) -> ChangeRef
         url: url.cloned(),
     };
     match subject {
-        Subject::Code(change) => ChangeRef {
+        Subject::Code(change) | Subject::Config(_, change) => ChangeRef {
             kind: code_kind(change.number),
-            repo: snapshot.code.as_ref().map(|code| code.repo.clone()),
+            repo: change.repo.as_ref().or(snapshot.code.as_ref().map(|code| &code.repo)).cloned(),
             number: change.number,
             sha: Some(change.sha.clone()),
             change_id: None,

@@ -37,6 +37,11 @@ struct Service {
     vercel_project: Option<String>,
     /// The services that it is declared to call.
     calls: Vec<String>,
+    /// The folders that configure it, each as `OWNER/NAME:DIR`.
+    config: Vec<String>,
+    aliases: Vec<String>,
+    /// Null when the server's applies.
+    soak_minutes: Option<u32>,
 }
 
 /// List changes
@@ -117,6 +122,9 @@ async fn list_services(
             sentry_project: service.monitor_project,
             vercel_project: service.platform_project,
             calls: service.calls,
+            config: service.config.iter().map(ToString::to_string).collect(),
+            aliases: service.aliases,
+            soak_minutes: service.soak_minutes,
         })
         .collect();
     let next_cursor = selected.next().and(items.last()).map(|last| hex::encode(&last.name));

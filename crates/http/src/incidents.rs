@@ -28,11 +28,23 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Filters {
+pub(crate) struct Filters {
     #[param(value_type = Option<IncidentStatus>, inline)]
     status: Option<String>,
     #[param(value_type = Option<Verdict>, inline)]
     verdict: Option<String>,
+}
+
+impl Filters {
+    pub(crate) fn parse(&self) -> Answer<IncidentFilter> {
+        let statuses = "open, resolved, ignored or superseded";
+        let verdicts = "likely, plausible, no_change_explains or insufficient_data";
+        Ok(IncidentFilter {
+            status: parse(&self.status, "status", statuses, |it| it.parse().ok())?,
+            verdict: parse(&self.verdict, "verdict", verdicts, |it| it.parse().ok())?,
+            ..IncidentFilter::default()
+        })
+    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -57,15 +69,7 @@ async fn list_incidents(
     Query(params): Query<ListParams>,
     Query(filters): Query<Filters>,
 ) -> Answer<Json<List<Incident>>> {
-    let verdicts = "likely, plausible, no_change_explains or insufficient_data";
-    let filter = IncidentFilter {
-        status: parse(&filters.status, "status", "open, resolved, ignored or superseded", |it| {
-            it.parse().ok()
-        })?,
-        verdict: parse(&filters.verdict, "verdict", verdicts, |it| it.parse().ok())?,
-        ..IncidentFilter::default()
-    };
-    Ok(List::of(app.incidents(actor, &params.listing()?, filter).await?))
+    Ok(List::of(app.incidents(actor, &params.listing()?, filters.parse()?).await?))
 }
 
 /// Get an incident

@@ -12,6 +12,7 @@ mod listing;
 mod mcp;
 mod metrics;
 mod observe;
+mod outages;
 mod problem;
 mod server;
 mod status;
@@ -70,6 +71,7 @@ pub fn router(app: App, public_tenant: Option<TenantId>, limits: &Limits) -> Rou
     let spool = Arc::new(Spool::new(limits));
     let guard = from_fn_with_state(Guard::new(limits, Arc::clone(&spool)), limits::guard);
     let mut api = incidents::routes()
+        .merge(outages::routes())
         .merge(graph::routes())
         .merge(annotations::routes())
         .merge(mcp::routes())

@@ -1,11 +1,13 @@
 //! Places the changes of the services that the failing one calls.
 
-use changegraph_domain::path_inside;
+use std::collections::BTreeSet;
+
 use changegraph_domain::paths::{Reach, is_docs_or_tests, reach};
 use changegraph_domain::snapshot::{Activation, CalledService, CodeChange, Snapshot};
+use changegraph_domain::{Time, path_inside};
 
 use crate::placement::{Placed, Standing};
-use crate::{Arrival, Certainty, Exclusion, Subject};
+use crate::{Arrival, Exclusion, Subject};
 
 /// How a change of another service can have reached the failing one.
 #[derive(Debug, Clone, Copy)]
@@ -20,32 +22,66 @@ pub(crate) fn place<'a>(
     snapshot: &'a Snapshot,
     own: Vec<Placed<'a>>,
 ) -> Vec<(Placed<'a>, Option<Call<'a>>)> {
-    let mut placed: Vec<_> = own.into_iter().map(|it| reconsider(snapshot, it)).collect();
+    let shipped = Vec::from_iter(snapshot.called.iter().flat_map(|it| shipped_by(snapshot, it)));
+    let mut placed = Vec::from_iter(own.into_iter().map(|it| reconsider(snapshot, it)));
+
+    // In a monorepo one change is in both lists. It is the failing service's if it is new in that.
+    let own_new =
+        placed.iter().filter(|(_, call)| call.is_none()).filter_map(|(it, _)| it.new_code());
+    let own_new = BTreeSet::from_iter(own_new.map(|change| &change.sha));
+    let sha = |(it, _): &(Placed<'a>, _)| it.subject.code().map(|change| &change.sha);
+    let shipped = Vec::from_iter(
+        shipped.into_iter().filter(|it| !sha(it).is_some_and(|it| own_new.contains(it))),
+    );
+    let called = BTreeSet::from_iter(shipped.iter().filter_map(sha));
+    placed.retain(|it| !sha(it).is_some_and(|it| called.contains(it)));
+    placed.extend(shipped);
+
     for service in &snapshot.called {
         let deploys =
             service.deploys.iter().map(|it| Subject::CalledDeploy(service, &it.activation));
         for subject in deploys.chain(service.other_changes.iter().map(Subject::Other)) {
-            let standing = Standing::New(proven(snapshot, subject));
+            let standing = match subject {
+                Subject::Other(change) if change.at > snapshot.incident.onset => {
+                    Standing::Excluded(Exclusion::AfterOnset)
+                }
+                _ => live_since(snapshot, subject.made_at()),
+            };
             placed.push((Placed { subject, standing }, Some(Call { service, deploy: None })));
         }
     }
     placed
 }
 
-/// Code in a called service's folder goes live with that service's deploys, where those are known.
+fn shipped_by<'a>(
+    snapshot: &'a Snapshot,
+    service: &'a CalledService,
+) -> impl Iterator<Item = (Placed<'a>, Option<Call<'a>>)> {
+    service.changes.iter().flatten().map(move |change| {
+        let since =
+            service.deploys.len().checked_sub(1).and_then(|live| change.shipped_since(live));
+        let deploy = since.map(|index| &service.deploys[index].activation);
+        let standing = match deploy {
+            Some(deploy) => live_since(snapshot, deploy.at),
+            None if change.landed_at > snapshot.incident.onset => {
+                Standing::Excluded(Exclusion::AfterOnset)
+            }
+            None => Standing::Excluded(Exclusion::NotNewIn(service)),
+        };
+        (Placed { subject: Subject::Code(change), standing }, Some(Call { service, deploy }))
+    })
+}
+
+/// Code in a called service's folder ships with the caller, unless that service has its own deploys.
 fn reconsider<'a>(snapshot: &'a Snapshot, placed: Placed<'a>) -> (Placed<'a>, Option<Call<'a>>) {
-    let Subject::Code(change) = placed.subject else { return (placed, None) };
-    let Some(service) = owner(snapshot, change) else { return (placed, None) };
-    let brought_it = |commits: &Vec<_>| commits.contains(&change.sha);
-    let deploy = service.deploys.iter().rfind(|it| it.brought.as_ref().is_some_and(brought_it));
-    let is_all_known =
-        !service.deploys.is_empty() && service.deploys.iter().all(|it| it.brought.is_some());
-    let standing = match deploy {
-        Some(deploy) => Standing::New(proven(snapshot, Subject::Deploy(&deploy.activation))),
-        None if is_all_known => Standing::Excluded(Exclusion::NotNewIn(service)),
+    let Some(service) = placed.subject.code().and_then(|change| owner(snapshot, change)) else {
+        return (placed, None);
+    };
+    let standing = match service.changes {
+        Some(_) => Standing::Excluded(Exclusion::NotNewIn(service)),
         None => placed.standing,
     };
-    (Placed { standing, ..placed }, Some(Call { service, deploy: deploy.map(|it| &it.activation) }))
+    (Placed { standing, ..placed }, Some(Call { service, deploy: None }))
 }
 
 /// The called service whose folder a change touches, if it touches nothing that the failing one runs.
@@ -75,10 +111,6 @@ fn owner<'a>(snapshot: &'a Snapshot, change: &CodeChange) -> Option<&'a CalledSe
 }
 
 /// A deploy that was reported just after onset was rolling out by then.
-fn proven(snapshot: &Snapshot, subject: Subject<'_>) -> Arrival {
-    Arrival {
-        at: subject.made_at().min(snapshot.incident.onset),
-        activation: None,
-        certainty: Certainty::Proven,
-    }
+fn live_since<'a>(snapshot: &Snapshot, time: Time) -> Standing<'a> {
+    Standing::New(Arrival::proven(time.min(snapshot.incident.onset)))
 }

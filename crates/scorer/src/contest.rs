@@ -7,6 +7,7 @@
 use changegraph_domain::Time;
 use changegraph_domain::snapshot::Snapshot;
 
+use crate::score::slowness;
 use crate::{CLOCK_SKEW, Candidate, Penalty, Points, Subject, tuning};
 
 /// The indices of the candidates that no other is ahead of.
@@ -16,8 +17,7 @@ pub(crate) fn contenders(snapshot: &Snapshot, candidates: &[Candidate<'_>]) -> V
         matches!(candidate.subject, Subject::Code(_)) || !is_stand_in(candidate)
     });
     let entrants: Vec<_> = entrants.map(|(index, it)| Entrant::new(snapshot, index, it)).collect();
-    let onset = snapshot.incident.onset;
-    let is_beaten = |it: &Entrant| entrants.iter().any(|other| other.is_ahead_of(it, onset));
+    let is_beaten = |it: &Entrant| entrants.iter().any(|other| other.is_ahead_of(it, snapshot));
     entrants.iter().filter(|it| !is_beaten(it)).map(|it| it.index).collect()
 }
 
@@ -69,8 +69,8 @@ impl Entrant {
         }
     }
 
-    fn is_ahead_of(&self, rival: &Self, onset: Time) -> bool {
-        let rival_is_later = rival.is_markedly_later(self, onset);
+    fn is_ahead_of(&self, rival: &Self, snapshot: &Snapshot) -> bool {
+        let rival_is_later = rival.is_markedly_later(self, snapshot);
         if self.penalty != rival.penalty {
             let timing_makes_up = rival.only_misses_stack && rival_is_later;
             return self.penalty < rival.penalty
@@ -81,14 +81,14 @@ impl Entrant {
         }
         let is_as_near =
             self.overlap >= rival.overlap || (self.is_off_every_stack && !rival.is_near);
-        is_as_near && self.is_markedly_later(rival, onset)
+        is_as_near && self.is_markedly_later(rival, snapshot)
     }
 
     /// The rival had run quietly for a good while, and far longer than this took to show.
-    fn is_markedly_later(&self, rival: &Self, onset: Time) -> bool {
+    fn is_markedly_later(&self, rival: &Self, snapshot: &Snapshot) -> bool {
         let head_start = self.arrived - rival.arrived;
         !self.is_doubtful
-            && head_start >= tuning::HEAD_START
-            && head_start >= (onset - self.arrived) * tuning::HEAD_START_FACTOR
+            && head_start >= tuning::HEAD_START * slowness(snapshot)
+            && head_start >= (snapshot.incident.onset - self.arrived) * tuning::HEAD_START_FACTOR
     }
 }

@@ -3,15 +3,17 @@
 use changegraph_domain::Time;
 use changegraph_domain::event::{ActivationKind, OtherChangeKind};
 use changegraph_domain::snapshot::{
-    Activation, CalledService, Code, CodeChange, CodeSource, OtherChange, Snapshot,
+    Activation, CalledService, Code, CodeChange, CodeSource, ConfigFolder, OtherChange, Snapshot,
 };
 
-use crate::{Baseline, Exclusion};
+use crate::{Baseline, Exclusion, config};
 
 /// Something that may have caused an incident.
 #[derive(Debug, Clone, Copy)]
 pub enum Subject<'a> {
     Code(&'a CodeChange),
+    /// A change to a folder of another repository that configures the failing service.
+    Config(&'a ConfigFolder, &'a CodeChange),
     Other(&'a OtherChange),
     /// The commit that was already live was built and deployed again.
     Redeploy(&'a Activation),
@@ -38,6 +40,8 @@ pub enum Certainty {
     Proven,
     /// By the order of pushes, for want of a mirror.
     PushOrder,
+    /// Its repository reports no deploys, so it is taken to apply when it lands.
+    Landed,
     /// It is in the failing commit, but nothing shows that it was absent before.
     Present,
     /// By time alone.
@@ -70,10 +74,15 @@ impl<'a> Subject<'a> {
         if let Self::Code(change) = self { Some(change) } else { None }
     }
 
+    /// Its commits, whether they hold code or configuration.
+    pub fn commit(self) -> Option<&'a CodeChange> {
+        if let Self::Code(change) | Self::Config(_, change) = self { Some(change) } else { None }
+    }
+
     /// What its source calls a change with no commit.
     pub fn change_id(self) -> Option<&'a str> {
         match self {
-            Self::Code(_) => None,
+            Self::Code(_) | Self::Config(..) => None,
             Self::Other(change) => Some(&change.id),
             Self::Redeploy(it)
             | Self::Rollback(it)
@@ -84,11 +93,11 @@ impl<'a> Subject<'a> {
 
     /// Whether `other` is this change, one of its commits, or a deploy known only by that commit.
     pub fn is(self, other: Subject<'_>) -> bool {
-        match (self, other) {
-            (Self::Code(own), Subject::Code(other)) => {
+        match (self.commit(), other) {
+            (Some(own), Subject::Code(other) | Subject::Config(_, other)) => {
                 own.commits.iter().any(|it| it.sha == other.sha) || own.sha == other.sha
             }
-            (Self::Code(own), Subject::Deploy(deploy) | Subject::CalledDeploy(_, deploy)) => {
+            (Some(own), Subject::Deploy(deploy) | Subject::CalledDeploy(_, deploy)) => {
                 deploy.sha.as_ref() == Some(&own.sha)
             }
             _ => self.change_id() == other.change_id(),
@@ -98,7 +107,7 @@ impl<'a> Subject<'a> {
     /// When it was merged, edited or activated.
     pub fn made_at(&self) -> Time {
         match self {
-            Self::Code(change) => change.landed_at,
+            Self::Code(change) | Self::Config(_, change) => change.landed_at,
             Self::Other(change) => change.at,
             Self::Redeploy(it)
             | Self::Rollback(it)
@@ -124,19 +133,20 @@ pub(crate) fn place<'a>(snapshot: &'a Snapshot, baseline: &Baseline<'a>) -> Vec<
         subject: Subject::Other(change),
         standing: timeline.other_standing(change),
     }));
+    timeline.admit_early_migration(&mut placed);
+    placed.extend(snapshot.config.iter().flat_map(|it| config::place(it, baseline, onset)));
     placed
 }
 
 /// Whether the activation at `index` has a change. Where ancestry is not known, time stands in.
 pub(crate) fn contains(
     code: &Code,
-    activations: &[Activation],
-    index: usize,
+    (index, release): (usize, &Activation),
     change: &CodeChange,
 ) -> bool {
-    match is_traced(code, &activations[index]) {
+    match is_traced(code, release) {
         true => change.is_shipped_in(index),
-        false => change.landed_at <= activations[index].built_at,
+        false => change.landed_at <= release.built_at,
     }
 }
 
@@ -153,7 +163,7 @@ struct Timeline<'a, 'b> {
 impl<'a> Timeline<'a, '_> {
     fn code_standing(&self, code: &Code, change: &CodeChange) -> Standing<'a> {
         let traced = |index: usize| is_traced(code, &self.activations[index]);
-        let contains = |index: usize| contains(code, self.activations, index, change);
+        let contains = |index: usize| contains(code, (index, &self.activations[index]), change);
         if !change.in_tip {
             let served = (self.activations.iter().enumerate())
                 .rfind(|(index, it)| it.at <= self.onset && change.is_shipped_in(*index));
@@ -225,7 +235,7 @@ impl<'a> Timeline<'a, '_> {
         if change.at > self.onset {
             return Standing::Excluded(Exclusion::AfterOnset);
         }
-        let mut arrival = Arrival { at: change.at, activation: None, certainty: Certainty::Proven };
+        let mut arrival = Arrival::proven(change.at);
         if change.kind == OtherChangeKind::Env {
             let next_build = self.activations.iter().position(|activation| {
                 activation.built_at >= change.at && activation.at <= self.onset
@@ -237,9 +247,54 @@ impl<'a> Timeline<'a, '_> {
                 None => arrival.certainty = Certainty::Inferred,
             }
         }
-        match self.baseline.good {
-            Some(good) if arrival.at <= good.activation.at => Standing::InGood(arrival),
-            _ => Standing::New(arrival),
+        Standing::by_time(arrival, self.baseline)
+    }
+
+    /// That a column is gone shows that the migration which drops it has run, deployed or not. An
+    /// event that told of a migration since it landed told of that run.
+    fn admit_early_migration(&self, placed: &mut [Placed<'a>]) {
+        let dropping = placed.iter().enumerate().rev().find_map(|(index, it)| {
+            let has_landed =
+                |it: &&CodeChange| it.landed_at <= self.onset && it.clues.drops.is_some();
+            Some((index, it.subject.code().filter(has_landed)?))
+        });
+        let Some((index, change)) = dropping else { return };
+        let is_undeployed =
+            matches!(placed[index].standing, Standing::Excluded(Exclusion::NotDeployed { .. }));
+        if !is_undeployed && placed[index].new_code().is_none() {
+            return;
+        }
+        let mut at = self
+            .baseline
+            .live
+            .map_or(change.landed_at, |live| change.landed_at.max(self.activations[live].at));
+        for run in placed.iter_mut() {
+            if let (Subject::Other(event), Standing::New(_)) = (run.subject, run.standing)
+                && event.kind == OtherChangeKind::Migration
+                && event.at >= change.landed_at
+            {
+                (at, run.standing) = (event.at, Standing::Excluded(Exclusion::Ran(change)));
+            }
+        }
+        if is_undeployed {
+            placed[index].standing = Standing::New(Arrival::proven(at));
+        }
+    }
+}
+
+impl Arrival {
+    /// With none of the failing service's deploys.
+    pub(crate) fn proven(at: Time) -> Self {
+        Self { at, activation: None, certainty: Certainty::Proven }
+    }
+}
+
+impl Standing<'_> {
+    /// For a change that is in no release.
+    pub(crate) fn by_time(arrival: Arrival, baseline: &Baseline<'_>) -> Self {
+        match baseline.good {
+            Some(good) if arrival.at <= good.activation.at => Self::InGood(arrival),
+            _ => Self::New(arrival),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the earlier episodes of a failure say about a change.
 
 use changegraph_domain::snapshot::Snapshot;
-use changegraph_timeline::{earlier_episodes, episodes_on, live_at};
+use changegraph_timeline::{FLAP_GAP, earlier_episodes, episodes_on, live_at};
 use chrono::TimeDelta;
 
 use crate::{Arrival, Subject, tuning};
@@ -29,7 +29,7 @@ pub(crate) fn predates(snapshot: &Snapshot, subject: Subject<'_>, arrival: Arriv
     let newer_code =
         activations[seen_on..].iter().find(|it| !it.has_code_of(&activations[seen_on]));
     let was_fixed = newer_code.is_some_and(|it| arrival.at - it.at.max(last.to) >= soak);
-    let never_stopped = incident.onset - last.to <= tuning::FLAP_GAP && arrival.at - last.to < soak;
+    let never_stopped = incident.onset - last.to <= FLAP_GAP && arrival.at - last.to < soak;
     let is_habit = episodes_on(incident, activations, &activations[seen_on]) >= tuning::HABIT;
     !was_there && !was_fixed && (never_stopped || is_habit)
 }

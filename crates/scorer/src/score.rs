@@ -1,11 +1,14 @@
 //! The five components and the penalties of one change.
 
+use changegraph_domain::OutsideCause;
 use changegraph_domain::paths::{Reach, is_docs_or_tests, reach};
 use changegraph_domain::snapshot::{CodeChange, Culprit, EarlierCause, Snapshot};
 
 use crate::clues::{self, Clues};
 use crate::overlap::Stack;
-use crate::{Arrival, Call, Certainty, Clue, Overlap, Points, Strength, Subject, tuning};
+use crate::{
+    Arrival, Call, Certainty, Clue, Hit, Overlap, Peer, Points, Strength, Subject, tuning,
+};
 
 #[derive(Debug)]
 pub struct Candidate<'a> {
@@ -19,6 +22,8 @@ pub struct Candidate<'a> {
     pub overtaken_by: Vec<&'a CodeChange>,
     /// Another change altered the column or the setting that the failure is about, for which its overlap counts less.
     pub is_bystander: bool,
+    /// It is about the very thing that an outside cause would be.
+    pub(crate) is_topical: bool,
     /// Its overlap before any later change overtakes it.
     pub(crate) own_overlap: Points,
     pub reach: Reach,
@@ -83,6 +88,33 @@ impl Candidate<'_> {
         self.call.is_some() || !matches!(self.subject, Subject::Code(_) | Subject::Deploy(_))
     }
 
+    /// Whether it may be named although the symptom points at an outside cause.
+    pub(crate) fn bears_on(&self, cause: OutsideCause, peer: Option<&Peer>) -> bool {
+        let is_at_failure = match cause {
+            OutsideCause::Shared => self.is_near(),
+            // Every call to the peer fails, whoever last edited the code around it.
+            OutsideCause::Certificate | OutsideCause::Dns => {
+                self.overlap.hits().iter().any(Hit::wrote_line)
+            }
+            _ => self.overlap.is_near_stack(),
+        };
+        is_at_failure
+            || self.is_topical
+            || self.has_clue(if self.subject.code().is_some() {
+                Strength::Defines
+            } else {
+                Strength::Near
+            })
+            || peer.is_some_and(|peer| peer.is_named_by(self.subject))
+    }
+
+    fn score_by_clues(&mut self, clues: impl IntoIterator<Item = Clue>) {
+        self.clues.extend(clues);
+        self.own_overlap =
+            self.clues.iter().map(|clue| clue.points).sum::<Points>().min(tuning::OVERLAP_MAX);
+        self.components.overlap = self.own_overlap;
+    }
+
     pub fn score(&self) -> Points {
         let Components { temporal, deployment, overlap, service, historical } = self.components;
         let penalties = self.penalties.iter().map(|penalty| penalty.points()).sum();
@@ -99,7 +131,7 @@ pub(crate) fn score<'a>(
     arrival: Arrival,
     call: Option<Call<'a>>,
 ) -> Option<Candidate<'a>> {
-    let age = (snapshot.incident.onset - arrival.at).num_minutes();
+    let age = ((snapshot.incident.onset - arrival.at) / slowness(snapshot)).num_minutes();
     let mut candidate = Candidate {
         subject,
         arrival,
@@ -108,6 +140,7 @@ pub(crate) fn score<'a>(
         sweeping: None,
         overtaken_by: Vec::new(),
         is_bystander: false,
+        is_topical: false,
         own_overlap: Points::ZERO,
         reach: Reach::Own,
         call,
@@ -122,17 +155,31 @@ pub(crate) fn score<'a>(
         },
         penalties: Vec::new(),
     };
+    let cause = snapshot.incident.symptom().outside_cause();
+    candidate.clues.extend(cause.and_then(|cause| clues::topic::clue(cause, subject)));
+    candidate.is_topical = !candidate.clues.is_empty();
     match subject {
         // A called service's code runs in another process, so missing the stack says nothing of it.
-        Subject::Code(change) if call.is_some() => score_history(&mut candidate, snapshot, change),
+        Subject::Code(change) if call.is_some() => {
+            candidate.score_by_clues(clues.of(change));
+            let files = change.files.as_deref().unwrap_or_default();
+            let root = call.and_then(|call| call.service.root.as_deref());
+            let is_inert =
+                !files.is_empty() && files.iter().all(|path| is_docs_or_tests(path, root));
+            candidate.penalties.extend(is_inert.then_some(Penalty::DocsOrTestsOnly));
+            if change.repo.is_none() {
+                score_history(&mut candidate, snapshot, change);
+            }
+        }
+        Subject::Config(_, change) => {
+            candidate.score_by_clues(clues::settings::of_config(snapshot, change))
+        }
         Subject::Code(change) => {
             score_files(&mut candidate, snapshot, (stack, clues), change);
             score_history(&mut candidate, snapshot, change);
         }
         Subject::Other(change) => {
-            candidate.clues.extend(clues::of_other_change(snapshot, change));
-            candidate.own_overlap = candidate.clues.iter().map(|clue| clue.points).sum();
-            candidate.components.overlap = candidate.own_overlap;
+            candidate.score_by_clues(clues::of_other_change(snapshot, change));
             let is_same =
                 |it: &&EarlierCause| matches!(&it.culprit, Culprit::Change(id) if *id == change.id);
             candidate.earlier_causes.extend(snapshot.earlier_causes.iter().filter(is_same));
@@ -145,16 +192,21 @@ pub(crate) fn score<'a>(
     (candidate.reach != Reach::OtherService).then_some(candidate)
 }
 
+/// How many times as long as usual this failure takes to show.
+pub(crate) fn slowness(snapshot: &Snapshot) -> i32 {
+    snapshot.deploys.slow_burn_minutes.map_or(1, |_| tuning::SLOW_BURN_FACTOR)
+}
+
 fn deployment(subject: Subject<'_>, certainty: Certainty) -> Points {
     let points = match certainty {
         Certainty::Proven => tuning::DEPLOYMENT_PROVEN,
-        Certainty::PushOrder => tuning::DEPLOYMENT_BY_PUSH_ORDER,
+        Certainty::PushOrder | Certainty::Landed => tuning::DEPLOYMENT_BY_PUSH_ORDER,
         Certainty::Present => tuning::DEPLOYMENT_PRESENT,
         Certainty::Inferred => tuning::DEPLOYMENT_BY_TIME,
     };
     match subject {
         Subject::Code(change) if change.copied_from_good => points.min(tuning::DEPLOYMENT_PRESENT),
-        Subject::Code(_) | Subject::Other(_) => points,
+        Subject::Code(_) | Subject::Config(..) | Subject::Other(_) => points,
         _ => tuning::DEPLOYMENT_ITSELF,
     }
 }
@@ -176,12 +228,16 @@ fn score_files<'a>(
     let deciding = if running.is_empty() { &files } else { &running };
     let nearest = deciding.iter().map(|path| reach(path, service)).max();
     candidate.reach = nearest.filter(|_| !on_stack).unwrap_or(Reach::Own);
+    // Services share a database, whichever of them holds its migrations.
+    if change.clues.drops.is_some() {
+        candidate.reach = candidate.reach.max(Reach::Shared);
+    }
     if candidate.reach == Reach::Shared {
         candidate.components.service = tuning::SERVICE_SHARED;
     }
 
     candidate.overlap = stack.overlap(change);
-    candidate.clues = clues.of(change);
+    candidate.clues.extend(clues.of(change));
     // Anyone can write a title, so it must not reorder the changes that touch the stack.
     if stack.is_conclusive() && !candidate.overlap.hits().is_empty() {
         candidate.clues.retain(|clue| clue.strength != Strength::Likeness);
@@ -228,8 +284,10 @@ pub(crate) fn discount_bystanders(candidates: &mut [Candidate<'_>]) {
     if !candidates.iter().any(|it| it.has_clue(Strength::Defines)) {
         return;
     }
-    let names_nothing =
-        |it: &Candidate<'_>| it.subject.code().is_some_and(|it| it.clues.mentions.is_empty());
+    let names_nothing = |it: &Candidate<'_>| {
+        it.subject.code().is_some_and(|it| it.clues.mentions.is_empty())
+            && !it.has_clue(Strength::Defines)
+    };
     for bystander in candidates.iter_mut().filter(|it| it.is_near() && names_nothing(it)) {
         bystander.is_bystander = true;
         bystander.own_overlap = bystander.own_overlap.percent(tuning::BYSTANDER_PERCENT);

@@ -74,6 +74,8 @@ pub(crate) const WORDS_COUNTED: usize = 2;
 pub(crate) const CLUE_KEY_ON_LINE: Points = points(22);
 pub(crate) const CLUE_KEY_IN_SYMPTOM: Points = points(18);
 pub(crate) const CLUE_KEY_IN_FLOW: Points = points(11);
+pub(crate) const CLUE_LOWERED_LIMIT: Points = points(18);
+pub(crate) const CLUE_TOPIC: Points = points(11);
 /// With a stack, clues lift no change that is not near the failure to the level of one that is.
 pub(crate) const OVERLAP_BY_CLUES: Points = Points::quarters(42);
 
@@ -134,8 +136,13 @@ pub(crate) const SUSPECT_LEAD: Points = points(2);
 /// times as long as the other then took to fail.
 pub(crate) const HEAD_START: TimeDelta = TimeDelta::minutes(30);
 pub(crate) const HEAD_START_FACTOR: i32 = 3;
-/// A failure that returns within this time never really stopped.
-pub(crate) const FLAP_GAP: TimeDelta = TimeDelta::hours(1);
+/// A slow burn takes so many times as long to show, and its changes age so much more slowly.
+pub(crate) const SLOW_BURN_FACTOR: i32 = 48;
+/// So many other services that are not related, failing at once, point at something that they share.
+pub(crate) const WIDESPREAD: usize = 2;
+/// A failure that stops this soon after a change was undone stopped for that. It may stop as late as
+/// [`crate::TIMING_TELLS`] after, if nothing else was deployed.
+pub(crate) const PROMPT_RECOVERY: TimeDelta = TimeDelta::minutes(30);
 /// So many episodes on one release show that it fails without any later change.
 pub(crate) const HABIT: usize = 3;
 /// Timing alone makes a change plausible for this long.

@@ -1,10 +1,10 @@
 //! Decides how much a ranking can be trusted.
 
-use changegraph_domain::Verdict;
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::snapshot::{FailureSource, Snapshot, crash_site};
+use changegraph_domain::snapshot::{CodeChange, FailureSource, Snapshot, crash_site};
+use changegraph_domain::{OutsideCause, Verdict};
 
-use crate::{Baseline, Candidate, Hit, Latent, Overlap, Penalty, Subject, tuning};
+use crate::{Baseline, Candidate, Hit, Latent, Overlap, Peer, Penalty, Subject, tuning};
 
 /// Why the verdict is what it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,11 @@ pub enum Grounds {
     Latent,
     /// Something went live shortly before onset, and cannot be compared with the stack.
     Timing,
+    /// The failure stopped when the candidates were undone.
+    Recovered,
     NothingWentLive,
+    /// The failure went on without each change that had gone live.
+    AllCleared,
     NothingNear,
     /// The failure reads like an outage elsewhere, and no candidate is near it.
     Upstream,
@@ -31,8 +35,10 @@ impl Grounds {
     pub(crate) fn verdict(self) -> Verdict {
         match self {
             Self::StandsOut => Verdict::Likely,
-            Self::Touches | Self::Latent | Self::Timing => Verdict::Plausible,
-            Self::NothingWentLive | Self::NothingNear | Self::Upstream => Verdict::NoChangeExplains,
+            Self::Touches | Self::Latent | Self::Timing | Self::Recovered => Verdict::Plausible,
+            Self::NothingWentLive | Self::AllCleared | Self::NothingNear | Self::Upstream => {
+                Verdict::NoChangeExplains
+            }
             Self::UnknownEnvironment
             | Self::NoRepository
             | Self::NoBaseline
@@ -41,15 +47,14 @@ impl Grounds {
     }
 }
 
-/// `has_peer` says that the failure reads like another system being down.
 pub(crate) fn judge(
     snapshot: &Snapshot,
     baseline: &Baseline<'_>,
     candidates: &[Candidate<'_>],
     latent: &[Latent<'_>],
-    has_peer: bool,
+    (peer, outside): (Option<&Peer>, Option<OutsideCause>),
 ) -> Grounds {
-    let incident = &snapshot.incident;
+    let (incident, has_peer) = (&snapshot.incident, peer.is_some());
     // A summary never names an environment, so the failure may as well be staging's.
     if incident.failure_source == FailureSource::Summary && incident.environment.is_none() {
         return Grounds::UnknownEnvironment;
@@ -61,6 +66,7 @@ pub(crate) fn judge(
     if let [first, others @ ..] = candidates
         && stands_out(first, others, has_stack)
         && (!has_peer || first.is_near())
+        && outside.is_none_or(|cause| first.bears_on(cause, peer))
         && surely_went_live(snapshot, baseline, first)
     {
         return Grounds::StandsOut;
@@ -113,7 +119,11 @@ pub(crate) fn judge(
 
 /// Whether the first candidate's arrival is known well enough to accuse it.
 fn surely_went_live(snapshot: &Snapshot, baseline: &Baseline<'_>, first: &Candidate<'_>) -> bool {
-    let Subject::Code(change) = first.subject else { return true };
+    // A called service's deploys, or the failure itself, show that these went live.
+    let is_own = |change: &&CodeChange| {
+        first.call.is_none_or(|call| call.deploy.is_none()) && change.clues.drops.is_none()
+    };
+    let Some(change) = first.subject.code().filter(is_own) else { return true };
     let tip = snapshot.code.as_ref().and_then(|code| code.tip.as_ref());
     match first.arrival.activation.map(|index| &snapshot.deploys.activations[index]) {
         // Something was live, and which commit that was is only a guess.
@@ -142,7 +152,7 @@ fn stands_out(first: &Candidate<'_>, others: &[Candidate<'_>], has_stack: bool) 
     };
     // A stack cannot clear a flag or a variable, and one may have woken code that ran quietly.
     let came_later = |other: &Candidate<'_>| {
-        matches!(other.subject, Subject::Other(_))
+        matches!(other.subject, Subject::Other(_) | Subject::Config(..))
             && other.components.temporal - first.components.temporal >= tuning::LIKELY_LEAD
     };
     let (least, lead) = match first.overlap.is_near_stack() {

@@ -1,7 +1,8 @@
 //! What the operator configures: tenants, tokens, connections, mirrors and service mappings.
 
 use changegraph_domain::{
-    ConnectionId, Environment, MirrorId, Provider, RepoId, RepoName, TenantId, Time, TokenId,
+    ConfigPath, ConnectionId, Environment, MirrorId, Provider, RepoId, RepoName, TenantId, Time,
+    TokenId,
 };
 use chrono::TimeDelta;
 use serde::Serialize;
@@ -52,6 +53,11 @@ pub struct ServiceMapping {
     pub platform_project: Option<String>,
     /// The names of the services that it calls.
     pub calls: Vec<String>,
+    pub config: Vec<ConfigPath>,
+    /// Other names that alerts and events have for it.
+    pub aliases: Vec<String>,
+    /// In place of the server's.
+    pub soak_minutes: Option<u32>,
 }
 
 impl Store {
@@ -197,14 +203,17 @@ impl Tx {
 
     pub async fn add_service_mapping(&mut self, mapping: &ServiceMapping) -> Result<()> {
         let query = query!(
-            "INSERT INTO service_mappings (name, repo_name, root, monitor_project, platform_project, calls)
-            VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO service_mappings (name, repo_name, root, monitor_project, platform_project, calls, config, aliases, soak_minutes)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9::bigint)",
             mapping.name,
             mapping.repo.as_str(),
             mapping.root,
             mapping.monitor_project,
             mapping.platform_project,
             &mapping.calls,
+            &Vec::from_iter(mapping.config.iter().map(ToString::to_string)),
+            &mapping.aliases,
+            mapping.soak_minutes.map(i64::from),
         );
         query.execute(self.sql()).await?;
         Ok(())
@@ -212,7 +221,8 @@ impl Tx {
 
     pub async fn service_mappings(&mut self) -> Result<Vec<ServiceMapping>> {
         let query = query!(
-            "SELECT name, repo_name, root, monitor_project, platform_project, calls FROM service_mappings ORDER BY name"
+            "SELECT name, repo_name, root, monitor_project, platform_project, calls, config, aliases, soak_minutes
+            FROM service_mappings ORDER BY name"
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {
@@ -223,6 +233,9 @@ impl Tx {
                     monitor_project: row.monitor_project,
                     platform_project: row.platform_project,
                     calls: row.calls,
+                    config: row.config.iter().map(|it| parse(it)).collect::<Result<_>>()?,
+                    aliases: row.aliases,
+                    soak_minutes: row.soak_minutes.map(i32::unsigned_abs),
                 })
             })
             .collect()

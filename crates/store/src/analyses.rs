@@ -1,6 +1,7 @@
 //! Each ranking of an incident, with the snapshot that it came from.
 
-use changegraph_domain::{CommitSha, IncidentId, Time, Verdict};
+use changegraph_domain::outage::Finding;
+use changegraph_domain::{CommitSha, IncidentId, RepoName, Time, Verdict};
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
@@ -22,14 +23,23 @@ pub struct AnalysisDigest {
     pub hindsight: Option<Hindsight>,
     #[serde(default)]
     pub stance: Stance,
-    /// The failing commit, or else the ID of the failing deployment.
-    pub deploy: Option<String>,
+    pub initial: Option<InitialAnswer>,
+    /// `None` from release 0.1.0, as `initial` is.
+    pub finding: Option<Finding>,
+}
+
+/// The answer before the outcome or the cause was known.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct InitialAnswer {
+    pub verdict: Verdict,
+    pub suspect: Option<Suspect>,
 }
 
 impl AnalysisDigest {
-    /// The change that the evidence singled out, whatever was confirmed since.
-    pub fn singled_out(&self) -> Option<&Suspect> {
-        self.hindsight.as_ref().map_or(&self.suspect, |it| &it.singled_out).as_ref()
+    /// The answer by which accuracy is counted.
+    pub fn initial(&self) -> InitialAnswer {
+        let suspect = self.hindsight.as_ref().map_or(&self.suspect, |it| &it.singled_out).clone();
+        self.initial.clone().unwrap_or(InitialAnswer { verdict: self.verdict, suspect })
     }
 }
 
@@ -48,11 +58,15 @@ pub struct Stance {
     pub rollback: Option<(Option<String>, String)>,
     /// The incident is resolved, or the rollback is done.
     pub is_over: bool,
+    /// The failure stopped after a change was undone.
+    #[serde(default)]
+    pub was_remedied: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Suspect {
     pub title: String,
+    pub repo: Option<RepoName>,
     pub number: Option<u32>,
     pub sha: Option<CommitSha>,
     /// The other commits of its pull request.
@@ -69,6 +83,7 @@ pub enum Document {
 
 impl Tx {
     /// Makes this the incident's current analysis, unless that already has the same package.
+    /// Its outage is then out of date.
     pub async fn save_analysis(
         &mut self,
         incident: IncidentId,
@@ -78,8 +93,10 @@ impl Tx {
     ) -> Result<()> {
         let query = query!(
             "WITH outdated AS (
-                SELECT i.id FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
+                SELECT i.id, onset FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
                 WHERE i.id = $1 AND a.package IS DISTINCT FROM $5 FOR UPDATE OF i
+            ), marked AS (
+                INSERT INTO stale_outages (onset) SELECT onset FROM outdated
             ), added AS (
                 INSERT INTO analyses (incident_id, digest, snapshot, package)
                 SELECT id, $3, $4, $5 FROM outdated RETURNING id

@@ -124,7 +124,7 @@ provider.as_ref(),
 
     pub async fn projects(&mut self) -> Result<Vec<KnownProject>> {
         let query = query!(
-            "SELECT provider, project, name, repo_name, repo_id, root,
+            "SELECT provider, project, name, p.repo_name, repo_id, root,
                 (SELECT min(repo_id) FROM commits WHERE sha = pushed.sha HAVING count(*) = 1) AS holder,
                 (
                     SELECT array_agg(mirror_id ORDER BY mirror_id) FROM (

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use changegraph_domain::snapshot::Activation;
-use changegraph_domain::{CommitSha, DeployWitness, Environment, Time};
+use changegraph_domain::{CommitSha, DeployWitness, Environment, RepoName, Time};
 use changegraph_timeline::log::{Ancestry, Entry};
 use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
@@ -14,6 +14,13 @@ use crate::{Result, Tx};
 
 /// How many earlier reports of each project are read, to decide those after them.
 const CONTEXT: i64 = 100;
+
+/// Which repositories' deploys to read. One that names none is of the service's own.
+#[derive(Clone, Copy)]
+pub enum Deployed<'a> {
+    AllBut(&'a [RepoName]),
+    Only(&'a RepoName),
+}
 
 struct Row {
     service: String,
@@ -55,8 +62,13 @@ impl Tx {
     pub async fn deploy_reports(
         &mut self,
         witnesses: &[(String, DeployWitness)],
+        of: Deployed<'_>,
         since: Time,
     ) -> Result<BTreeMap<Environment, Vec<Entry>>> {
+        let (repos, is_among) = match of {
+            Deployed::AllBut(repos) => (repos, false),
+            Deployed::Only(repo) => (std::slice::from_ref(repo), true),
+        };
         let query = query_as!(
             Row,
             r#"WITH recent AS (
@@ -66,7 +78,7 @@ impl Tx {
                 SELECT earlier.* FROM unnest($1::text[]) source, (SELECT DISTINCT environment AS place FROM recent) places, LATERAL (
                     (SELECT * FROM activations WHERE (project, environment) = (source, place) AND at < $3 ORDER BY at DESC LIMIT $4)
                     UNION ALL
-                    (SELECT * FROM activations WHERE (project, environment) = (source, place) AND kind <> 'build' ORDER BY at LIMIT 1)
+                    (SELECT * FROM activations WHERE (project, environment) = (source, place) AND kind IN ('promotion', 'rollback') ORDER BY at LIMIT 1)
                 ) earlier
             ), built AS (
                 SELECT * FROM deployments WHERE deployment = ANY(ARRAY(SELECT deployment FROM near))
@@ -75,11 +87,14 @@ impl Tx {
                 sha, url, kind, created_at AS "built_at!", at, 'served' AS "standing!"
             FROM (TABLE built UNION SELECT * FROM deployments WHERE sha = ANY(ARRAY(SELECT sha FROM built))) d
             JOIN unnest($1::text[], $2::text[]) source (project, witness) USING (project)
-            JOIN activations a USING (project, deployment)"#,
+            JOIN activations a USING (project, deployment)
+            WHERE coalesce(repo_name = ANY($5), false) = $6"#,
             column(witnesses, |(project, _)| project.as_str()) as _,
             column(witnesses, |(_, witness)| -> &str { witness.as_ref() }) as _,
             since,
             CONTEXT,
+            &column(repos, |repo| repo.as_str().to_lowercase()),
+            is_among,
         );
         let mut reports = BTreeMap::<_, Vec<_>>::new();
         for row in query.fetch_all(self.sql()).await? {
@@ -99,6 +114,20 @@ impl Tx {
         Ok(query.fetch_one(self.sql()).await?)
     }
 
+    /// When the first of the rollouts began that these projects started from `since` on.
+    pub async fn first_rollout(
+        &mut self,
+        projects: &[String],
+        since: Time,
+    ) -> Result<Option<Time>> {
+        let query = query_scalar!(
+            "SELECT min(at) FROM activations WHERE project = ANY($1) AND at >= $2 AND kind = 'rollout'",
+            projects,
+            since,
+        );
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+
     pub async fn clear_log(&mut self, service: &str, since: Time) -> Result<()> {
         let query =
             query!("DELETE FROM deploy_log WHERE service = $1 AND at >= $2", service, since);
@@ -107,8 +136,8 @@ impl Tx {
     }
 
     /// Forgets the logs of all other services.
-    pub async fn keep_logs_of(&mut self, services: &[&str]) -> Result<()> {
-        query!("DELETE FROM deploy_log WHERE service <> ALL($1)", services as _)
+    pub async fn keep_logs_of(&mut self, services: &[String]) -> Result<()> {
+        query!("DELETE FROM deploy_log WHERE service <> ALL($1)", services)
             .execute(self.sql())
             .await?;
         Ok(())

@@ -30,14 +30,14 @@ impl Tx {
         let mut created = Vec::new();
         for wave in waves(all, |it| (&it.project, &it.id)) {
             let query = query_scalar!(
-                "INSERT INTO deployments AS d (project, deployment, id, environment, sha, branch, url, state, created_at, release, revision)
+                "INSERT INTO deployments AS d (project, deployment, id, environment, sha, branch, url, state, created_at, release, revision, repo_name)
                 SELECT * FROM unnest($1::text[], $2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[],
-                    $8::text[]::deployment_state[], $9::timestamptz[], $10::text[], $11::text[])
+                    $8::text[]::deployment_state[], $9::timestamptz[], $10::text[], $11::text[], $12::text[])
                 ON CONFLICT (tenant_id, deployment, project) DO UPDATE
                 SET environment = greatest(d.environment, excluded.environment), sha = greatest(d.sha, excluded.sha),
                     branch = greatest(d.branch, excluded.branch), url = greatest(d.url, excluded.url),
                     release = greatest(d.release, excluded.release), state = greatest(d.state, excluded.state),
-                    created_at = least(d.created_at, excluded.created_at),
+                    repo_name = greatest(d.repo_name, excluded.repo_name), created_at = least(d.created_at, excluded.created_at),
                     -- A report with the whole SHA leaves nothing to resolve.
                     revision = CASE WHEN d.revision IS NOT NULL AND excluded.revision IS NOT NULL
                         THEN greatest(d.revision, excluded.revision) END
@@ -53,6 +53,7 @@ impl Tx {
                 &column(&wave, |it| it.at),
                 column(&wave, |it| it.release.as_deref()) as _,
                 column(&wave, |it| it.revision.as_deref()) as _,
+                column(&wave, |it| it.repo.as_ref().map(|repo| repo.as_str().to_lowercase())) as _,
             );
             created.extend(query.fetch_all(self.sql()).await?);
         }

@@ -14,11 +14,15 @@ pub struct IncidentFacts {
     pub incident: snapshot::Incident,
     pub release: Option<String>,
     pub status: IncidentStatus,
+    /// `None` while it is open.
+    pub ended_at: Option<Time>,
 }
 
 #[derive(Debug)]
 pub struct Incident {
     pub id: IncidentId,
+    /// Its own ID, until it has been grouped.
+    pub outage: IncidentId,
     /// From 1.
     pub episode: u32,
     pub facts: IncidentFacts,
@@ -33,6 +37,7 @@ pub struct Incident {
 #[derive(Debug, Default, Clone)]
 pub struct IncidentFilter {
     pub id: Option<IncidentId>,
+    pub among: Option<Vec<IncidentId>>,
     pub status: Option<IncidentStatus>,
     pub verdict: Option<Verdict>,
     /// Each must be in its title, service, release, monitor's ID or first suspect, in any case.
@@ -51,11 +56,11 @@ impl Tx {
             let id = self.id(&["incident", &issue.to_string(), &format!("{episode}")]);
             let query = query_scalar!(
                 r#"WITH unchanged AS (
-                    SELECT FROM incidents WHERE id = $1 AND status = $4 AND facts = $6 AND release IS NOT DISTINCT FROM $7
+                    SELECT FROM incidents WHERE id = $1 AND status = $4 AND facts = $6 AND (release, ended_at) IS NOT DISTINCT FROM ($7, $8)
                 )
-                INSERT INTO incidents AS i (id, issue, episode, status, onset, facts, release)
-                VALUES ($1, $2, $3, $4, $5, $6, $7)
-                ON CONFLICT (tenant_id, id) DO UPDATE SET status = $4, onset = $5, facts = $6, release = $7
+                INSERT INTO incidents AS i (id, issue, episode, status, onset, facts, release, ended_at)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+                ON CONFLICT (tenant_id, id) DO UPDATE SET status = $4, onset = $5, facts = $6, release = $7, ended_at = $8
                 WHERE NOT EXISTS (TABLE unchanged)
                 RETURNING id"#,
                 id,
@@ -65,6 +70,7 @@ impl Tx {
                 facts.incident.onset,
                 Json(&facts.incident) as _,
                 facts.release,
+                facts.ended_at,
             );
             if query.fetch_optional(self.sql()).await?.is_some() {
                 changed.push(id.into());
@@ -112,7 +118,8 @@ impl Tx {
         let (lowest, highest) =
             filter.id.map_or((uuid::Uuid::nil(), uuid::Uuid::max()), |id| (id.uuid(), id.uuid()));
         let query = query!(
-            r#"SELECT i.id, episode, status, release, service, backfilled, facts AS "facts: Json<snapshot::Incident>",
+            r#"SELECT i.id, coalesce((SELECT outage_id FROM outage_members WHERE incident_id = i.id), i.id) AS "outage!",
+                episode, status, ended_at, release, service, backfilled, facts AS "facts: Json<snapshot::Incident>",
                 digest AS "digest?: Json<AnalysisDigest>", cause AS "cause?: Json<Cause>", c.at AS "confirmed_at?"
             FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
             LEFT JOIN causes c ON c.incident_id = i.id
@@ -120,12 +127,8 @@ impl Tx {
                 AND ($6::text IS NULL OR service = $6)
                 AND ($7::text IS NULL OR status = $7)
                 AND ($8::text IS NULL OR digest ->> 'verdict' = $8)
-                AND NOT EXISTS (
-                    SELECT FROM unnest($10::text[]) word WHERE strpos(lower(concat_ws(' ',
-                        facts ->> 'title', service, release, external_id, digest #>> '{suspect,title}',
-                        '#' || (digest #>> '{suspect,number}'), digest #>> '{suspect,sha}'
-                    ) COLLATE "default"), lower(word)) = 0
-                )
+                AND ($10::text[] = '{}' OR has_words(i, digest, $10))
+                AND ($11::uuid[] IS NULL OR i.id = ANY($11))
             ORDER BY onset DESC, i.id DESC LIMIT $9"#,
             from,
             before.at,
@@ -137,16 +140,19 @@ impl Tx {
             filter.verdict.as_ref().map(AsRef::as_ref) as Option<&str>,
             selection.limit,
             &filter.words,
+            filter.among.map(|ids| Vec::from_iter(ids.iter().map(|id| id.uuid()))) as _,
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {
                 Ok(Incident {
                     id: row.id.into(),
+                    outage: row.outage.into(),
                     episode: row.episode.unsigned_abs(),
                     facts: IncidentFacts {
                         incident: row.facts.0,
                         release: row.release,
                         status: parse(&row.status)?,
+                        ended_at: row.ended_at,
                     },
                     service: row.service,
                     backfilled: row.backfilled,

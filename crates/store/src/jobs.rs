@@ -12,6 +12,7 @@ use crate::{Error, Result, Store, Tx};
 const RANK: &str = "rank_incident";
 const FETCH: &str = "fetch_mirror";
 const SYNC: &str = "sync_connection";
+const GROUP: &str = "group_outages";
 const NOTIFY: &str = "notify";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +20,7 @@ pub enum Job {
     RankIncident(IncidentId),
     FetchMirror(MirrorId),
     SyncConnection(ConnectionId),
+    GroupOutages(TenantId),
     Notify(DestinationId),
 }
 
@@ -45,7 +47,7 @@ pub struct Lease {
 }
 
 impl Job {
-    pub const KINDS: [&str; 4] = [RANK, FETCH, SYNC, NOTIFY];
+    pub const KINDS: [&str; 5] = [RANK, FETCH, SYNC, GROUP, NOTIFY];
 
     pub fn kind(self) -> &'static str {
         self.columns().0
@@ -61,6 +63,7 @@ impl Job {
             Self::RankIncident(id) => (RANK, id.uuid()),
             Self::FetchMirror(id) => (FETCH, id.uuid()),
             Self::SyncConnection(id) => (SYNC, id.uuid()),
+            Self::GroupOutages(id) => (GROUP, id.uuid()),
             Self::Notify(id) => (NOTIFY, id.uuid()),
         }
     }
@@ -70,6 +73,7 @@ impl Job {
             RANK => Ok(Self::RankIncident(subject.into())),
             FETCH => Ok(Self::FetchMirror(subject.into())),
             SYNC => Ok(Self::SyncConnection(subject.into())),
+            GROUP => Ok(Self::GroupOutages(subject.into())),
             NOTIFY => Ok(Self::Notify(subject.into())),
             _ => Err(Error::Unreadable(format!("{kind} is no kind of job"))),
         }

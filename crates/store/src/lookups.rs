@@ -49,7 +49,7 @@ impl Tx {
                 SELECT project, deployment, revision, sha, created_at, bool_or(decides_repo) AS decides_repo FROM (
                     SELECT newest.*, true AS decides_repo FROM projects p, LATERAL (
                         SELECT * FROM deployments WHERE project = p.project ORDER BY created_at DESC, id DESC LIMIT $1
-                    ) newest WHERE repo_name IS NULL
+                    ) newest WHERE p.repo_name IS NULL
                     UNION ALL (
                         SELECT *, false FROM deployments
                         WHERE revision IS NOT NULL AND sha IS NULL ORDER BY created_at DESC LIMIT $2

@@ -1,62 +1,67 @@
-//! Which incidents a destination should hear of, and what it has been told of them.
+//! Which outages a destination should hear of, and what it has been told of them.
 
 use std::collections::BTreeMap;
 
+use changegraph_domain::episode::IncidentStatus;
 use changegraph_domain::snapshot::FailureSource;
-use changegraph_domain::{DestinationId, Environment, IncidentId, Time};
+use changegraph_domain::{DestinationId, IncidentId, Time};
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
+use crate::error::parse;
+use crate::rows::column;
 use crate::{AnalysisDigest, Result, Stance, Suspect, Tx};
 
-/// What tells one outage from another. It is stored: add a field only with a default.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outage {
-    pub suspect: Option<Suspect>,
-    pub deploy: Option<String>,
-    pub service: Option<String>,
-    pub environment: Option<Environment>,
-    pub onset: Time,
-    #[serde(default)]
-    pub stance: Stance,
-}
-
-/// What a destination has been told of an incident. It is stored, as [`Outage`] is.
+/// What a destination has been told of an incident's outage. It is stored: add a field only with a default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Report {
-    pub outage: Outage,
+    pub suspect: Option<Suspect>,
     /// What `message` led its readers to believe.
     #[serde(default)]
     pub told: Stance,
-    /// The first message on the outage.
+    /// The outage's ID in its first message.
     pub thread: Uuid,
-    /// The message that named the suspect. It may be about another incident of the outage.
+    /// The last message.
     pub message: Uuid,
-    /// The message that this one corrected.
-    pub corrects: Option<Uuid>,
-    /// How many corrections led up to it.
+    /// How many came before it.
     pub corrections: u32,
+    /// It has been told that the outage is over.
+    pub is_closed: bool,
+    /// How often it was told so, and the failure then came back.
+    #[serde(default)]
+    pub reopenings: u32,
 }
 
-/// A ranked incident that a destination should hear of, or that it has been told of.
+/// An outage that a destination should hear of, or that it has been told of.
 #[derive(Debug)]
 pub struct Notifiable {
-    pub incident: IncidentId,
+    pub id: IncidentId,
+    pub members: Vec<IncidentId>,
+    pub services: Vec<String>,
+    pub status: IncidentStatus,
+    pub ended_at: Option<Time>,
+    pub has_flapped: bool,
+    /// It is worth a first message.
+    pub is_new: bool,
+    /// The incident whose answer is the outage's. The next four fields are about it.
+    pub lead: IncidentId,
     pub analysis: i64,
-    pub outage: Outage,
+    pub digest: AnalysisDigest,
     pub failure_source: FailureSource,
     /// How long ago we first heard of it.
     pub known_for: TimeDelta,
-    /// How long it has had its present suspect and stance.
+    /// How long the outage has had its present suspect and stance.
     pub steady_for: TimeDelta,
-    /// A new ranking is under way.
+    /// How long ago one of its incidents was last ranked anew.
+    pub quiet_for: TimeDelta,
+    /// A new ranking or grouping is under way.
     pub is_outdated: bool,
 }
 
-/// How long after its onset an incident is worth a first message, and a correction.
+/// How long after its onset an outage is worth a first message, and a correction.
 #[derive(Debug, Clone, Copy)]
 pub struct MaxAge {
     pub first: TimeDelta,
@@ -64,31 +69,22 @@ pub struct MaxAge {
 }
 
 impl Tx {
-    /// The destinations that may have to hear of the incident: none if it began over `max_age` ago.
-    pub async fn listeners(
-        &mut self,
-        incident: IncidentId,
-        max_age: TimeDelta,
-    ) -> Result<Vec<DestinationId>> {
-        let query = query_scalar!(
-            "SELECT d.id FROM destinations d JOIN incidents i ON recorded_at >= listening_since
-            WHERE i.id = $1 AND NOT stopped AND onset > now() - $2::interval ORDER BY d.id",
-            incident.uuid(),
-            max_age as _,
-        );
+    /// The destinations that are not stopped.
+    pub async fn listeners(&mut self) -> Result<Vec<DestinationId>> {
+        let query = query_scalar!("SELECT id FROM destinations WHERE NOT stopped ORDER BY id");
         Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
     }
 
     /// Oldest first.
-    pub async fn notifiable_incidents(
+    pub async fn notifiable_outages(
         &mut self,
         destination: DestinationId,
         max_age: MaxAge,
     ) -> Result<Vec<Notifiable>> {
         let query = query!(
-            r#"SELECT i.id, a.id AS analysis, i.service, onset, recorded_at, clock_timestamp() AS "now!",
+            r#"SELECT o.id, o.services, o.status, o.ended_at, has_flapped, lead, a.id AS analysis, i.recorded_at,
+                members AS "members!", is_new AS "is_new!", last_ranked AS "last_ranked!", clock_timestamp() AS "now!",
                 a.digest AS "digest: Json<AnalysisDigest>",
-                facts -> 'environment' AS "environment: Json<Option<Environment>>",
                 facts -> 'failure_source' AS "failure_source!: Json<FailureSource>",
                 (
                     SELECT min(created_at) FROM analyses WHERE incident_id = i.id AND id > ALL (
@@ -98,42 +94,47 @@ impl Tx {
                     )
                 ) AS steady_since,
                 EXISTS (
-                    SELECT FROM jobs WHERE (kind, subject) = ('rank_incident', i.id) AND failures = 0
+                    SELECT FROM jobs WHERE kind = 'rank_incident' AND subject = ANY(members) AND failures = 0
+                    UNION ALL SELECT FROM stale_outages
                 ) AS "is_outdated!"
-            FROM destinations d JOIN incidents i ON recorded_at >= listening_since
-            JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
-            WHERE d.id = $1 AND NOT stopped AND onset > now() - $3::interval AND (
-                EXISTS (SELECT FROM reports WHERE (destination_id, incident_id) = (d.id, i.id))
-                OR (services = '{}' OR i.service = ANY(services))
-                    AND status = 'open' AND NOT backfilled AND onset > now() - $2::interval
-                    AND NOT EXISTS (SELECT FROM causes WHERE incident_id = i.id)
-            )
-            ORDER BY onset, i.id"#,
+            FROM destinations d, outages o JOIN incidents i ON i.id = lead
+            JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id), LATERAL (
+                SELECT array_agg(own.id) AS members,
+                    max((SELECT created_at FROM analyses WHERE (incident_id, id) = (own.id, own.analysis_id))) AS last_ranked,
+                    bool_or(EXISTS (SELECT FROM reports WHERE (destination_id, incident_id) = (d.id, own.id))) AS is_told,
+                    bool_or(
+                        status = 'open' AND NOT backfilled AND own.onset > now() - $2::interval
+                        AND recorded_at >= listening_since AND (d.services = '{}' OR service = ANY(d.services))
+                    ) IS TRUE AND NOT bool_or(EXISTS (SELECT FROM causes WHERE incident_id = own.id)) AS is_new
+                FROM outage_members m JOIN incidents own ON own.id = m.incident_id WHERE outage_id = o.id
+            ) summary
+            WHERE d.id = $1 AND NOT stopped AND o.onset > now() - $3::interval AND (is_told OR is_new)
+            ORDER BY o.onset, o.id"#,
             destination.uuid(),
             max_age.first as _,
             max_age.correction as _,
         );
-        Ok((query.fetch_all(self.sql()).await?.into_iter())
+        (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {
-                let AnalysisDigest { suspect, deploy, stance, .. } = row.digest.0;
-                Notifiable {
-                    incident: row.id.into(),
+                Ok(Notifiable {
+                    id: row.id.into(),
+                    members: row.members.into_iter().map(Into::into).collect(),
+                    services: row.services,
+                    status: parse(&row.status)?,
+                    ended_at: row.ended_at,
+                    has_flapped: row.has_flapped,
+                    is_new: row.is_new,
+                    lead: row.lead.into(),
                     analysis: row.analysis,
-                    outage: Outage {
-                        suspect,
-                        deploy,
-                        service: row.service,
-                        environment: row.environment.and_then(|it| it.0),
-                        onset: row.onset,
-                        stance,
-                    },
+                    digest: row.digest.0,
                     failure_source: row.failure_source.0,
                     known_for: row.now - row.recorded_at,
                     steady_for: row.now - row.steady_since.unwrap_or(row.recorded_at),
+                    quiet_for: row.now - row.last_ranked,
                     is_outdated: row.is_outdated,
-                }
+                })
             })
-            .collect())
+            .collect()
     }
 
     pub async fn reports(
@@ -151,14 +152,14 @@ impl Tx {
     pub async fn save_report(
         &mut self,
         destination: DestinationId,
-        incident: IncidentId,
+        incidents: &[IncidentId],
         report: &Report,
     ) -> Result<()> {
         let query = query!(
-            "INSERT INTO reports (destination_id, incident_id, report) VALUES ($1, $2, $3)
-            ON CONFLICT (tenant_id, destination_id, incident_id) DO UPDATE SET report = $3, updated_at = now()",
+            "INSERT INTO reports AS r (destination_id, incident_id, report) SELECT $1, id, $3 FROM incidents WHERE id = ANY($2)
+            ON CONFLICT (tenant_id, destination_id, incident_id) DO UPDATE SET report = $3, updated_at = now() WHERE r.report <> $3",
             destination.uuid(),
-            incident.uuid(),
+            &column(incidents, |id| id.uuid()),
             Json(report) as _,
         );
         query.execute(self.sql()).await?;

@@ -46,6 +46,8 @@ pub struct Good<'a> {
 pub enum PassedOver {
     RolledBack,
     TooBrief(TimeDelta),
+    /// It went live only this long before a failure that builds up slowly.
+    TooRecent(TimeDelta),
     HadTheIssue,
     /// It is new itself, and the release that was rolling out may not have served yet.
     MayBeFailing,
@@ -154,6 +156,10 @@ fn quiet_time(
     let (from, until) = (activations[index].at, served_until(incident, activations, index));
     if until - from < soak {
         return Err(PassedOver::TooBrief(until - from));
+    }
+    let age = incident.onset - from;
+    if deploys.slow_burn_minutes.is_some_and(|minutes| age.num_minutes() < minutes.into()) {
+        return Err(PassedOver::TooRecent(age));
     }
     let quiet = until - quiet_since(incident, activations, from, until);
     Some(quiet).filter(|&quiet| quiet >= soak).ok_or(PassedOver::HadTheIssue)

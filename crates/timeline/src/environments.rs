@@ -29,5 +29,7 @@ pub fn likeliest_first(
         }))
     });
     let (environments, logs): (_, Vec<_>) = logs.into_iter().unzip();
-    DeployHistory { log: logs.into_iter().next().unwrap_or_default(), environments }
+    let chosen = logs.into_iter().next().unwrap_or_default().into_iter();
+    let (rollouts, log) = chosen.partition(|entry| entry.activation.kind.is_partial());
+    DeployHistory { log, rollouts, canary: Vec::new(), environments }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use changegraph_domain::event::ActivationKind::{Build, Promotion, Rollback};
+use changegraph_domain::event::ActivationKind::{Build, Promotion, Rollback, Rollout};
 use changegraph_domain::snapshot::Activation;
 use changegraph_domain::{CommitSha, DeployWitness};
 use chrono::TimeDelta;
 use uuid::Uuid;
+
+use crate::LONGEST_CANARY;
 
 /// How far apart two sources may time the same deploy.
 pub const DUPLICATE_WINDOW: TimeDelta = TimeDelta::hours(1);
@@ -29,6 +31,10 @@ pub enum Standing {
     Staged,
     /// Another entry tells of the same deploy.
     Duplicate,
+    /// A rollout that began or failed, and of which nothing later is known.
+    Unfinished,
+    /// The start of a rollout, whose end a later entry tells.
+    Ended,
 }
 
 /// Pairs of a commit and an ancestor of it, as far as git has been asked.
@@ -46,17 +52,38 @@ impl Entry {
 
 /// Turns reports, in any order, into the log, oldest first. Each gets its standing and its true kind.
 pub fn decide(reports: Vec<Entry>, ancestry: &Ancestry) -> Vec<Entry> {
-    let mut log = without_promoted_builds(reports);
-    log.sort_by_cached_key(|Entry { id, activation, .. }| {
-        let Activation { at, kind, built_at, deployment, .. } = activation;
-        (*at, kind.as_ref().to_owned(), *built_at, deployment.clone(), *id)
-    });
+    let (mut rollouts, whole) = reports.into_iter().partition(|it| it.activation.kind.is_partial());
+    let mut log = without_promoted_builds(whole);
+    sort(&mut log);
     mark_staged(&mut log);
     for index in duplicates(&log) {
         log[index].standing = Standing::Duplicate;
     }
     mark_returns(&mut log, ancestry);
+
+    log.append(&mut rollouts);
+    sort(&mut log);
+    mark_rollouts(&mut log);
     log
+}
+
+fn sort(log: &mut [Entry]) {
+    log.sort_by_cached_key(|Entry { id, activation, .. }| {
+        let Activation { at, kind, built_at, deployment, .. } = activation;
+        (*at, *kind != Rollout, kind.as_ref().to_owned(), *built_at, deployment.clone(), *id)
+    });
+}
+
+fn mark_rollouts(log: &mut [Entry]) {
+    for index in 0..log.len() {
+        let Activation { kind, at, ref sha, .. } = log[index].activation;
+        if kind.is_partial() {
+            let mut soon =
+                log[index + 1..].iter().take_while(|it| it.activation.at - at <= LONGEST_CANARY);
+            let has_ended = kind == Rollout && soon.any(|it| it.activation.sha == *sha);
+            log[index].standing = if has_ended { Standing::Ended } else { Standing::Unfinished };
+        }
+    }
 }
 
 /// The steps, each from one live commit to the next, that only git can show to be rollbacks.

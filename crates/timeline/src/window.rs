@@ -4,22 +4,29 @@ use std::collections::BTreeSet;
 
 use changegraph_domain::event::ActivationKind;
 use changegraph_domain::snapshot::{Activation, Deploys, Incident, Release};
-use changegraph_domain::{DeployWitness, Environment, Time};
+use changegraph_domain::{Environment, Time};
 use chrono::TimeDelta;
 
 use crate::log::Entry;
-use crate::{Baseline, CLOCK_SKEW, LONGEST_ROLLOUT, LONGEST_WINDOW};
+use crate::{Baseline, CLOCK_SKEW, LONGEST_WINDOW};
 
 #[derive(Debug, Default)]
 pub struct DeployHistory {
-    /// Oldest first, with no duplicates.
+    /// Oldest first, with no duplicates, as the other two are.
     pub log: Vec<Entry>,
+    /// The starts and failures of rollouts.
+    pub rollouts: Vec<Entry>,
+    /// All that went to the environment's canaries.
+    pub canary: Vec<Entry>,
     /// As in [`Deploys::environments`].
     pub environments: Vec<Environment>,
 }
 
+/// A failure that takes hours to show can clear no release that is newer than this.
+const SLOW_BURN_MINUTES: u32 = 24 * 60;
+
 /// The deploys from the last known good or the start of the longest window, whichever is older.
-/// `rollout_landed_at` is when the commit of [`possible_rollout`] landed.
+/// `rollout_landed_at` is when [`DeployHistory::doubtful_commit`] landed.
 pub fn around(
     incident: &Incident,
     release: Option<&Release>,
@@ -29,14 +36,16 @@ pub fn around(
 ) -> Deploys {
     let onset = incident.onset;
     // What landed after onset is a hotfix.
-    let rolling_out = possible_rollout(&history.log, onset)
-        .filter(|_| rollout_landed_at.is_none_or(|landed| landed <= onset))
+    let had_landed = rollout_landed_at.is_none_or(|landed| landed <= onset);
+    let named = Vec::from_iter(release.iter().flat_map(|it| &it.matches).map(|found| &found.sha));
+    let (log, unfinished) = history.with_unfinished(onset, &named, had_landed);
+    let rolling_out = (history.possible_rollout(onset))
+        .filter(|_| had_landed && unfinished.is_none())
         .map(|rollout| rollout.deployment.clone());
-    let (later, log): (Vec<_>, Vec<_>) =
-        history.log.iter().partition(|Entry { activation, .. }| {
-            activation.built_at > incident.observed_at + CLOCK_SKEW
-                && rolling_out.as_ref() != Some(&activation.deployment)
-        });
+    let (later, log): (Vec<_>, Vec<_>) = log.iter().partition(|Entry { activation, .. }| {
+        activation.built_at > incident.observed_at + CLOCK_SKEW
+            && rolling_out.as_ref() != Some(&activation.deployment)
+    });
     let proven = proven_to_serve(&log, release).map(|entry| entry.id);
     let (served, staged): (Vec<_>, Vec<_>) =
         log.into_iter().partition(|entry| entry.has_served() || proven == Some(entry.id));
@@ -44,6 +53,9 @@ pub fn around(
     let mut deploys = Deploys {
         given: false,
         soak_minutes,
+        slow_burn_minutes: (incident.symptom().is_slow_burn())
+            .then_some(SLOW_BURN_MINUTES.max(soak_minutes)),
+        unfinished,
         activations: activations(served),
         unserved: Vec::new(),
         later: activations(later.into_iter().filter(|entry| entry.has_served())),
@@ -62,21 +74,6 @@ pub fn around(
         deploys.activations.iter().rposition(|it| it.at < onset - LONGEST_WINDOW).unwrap_or(0);
     deploys.activations.drain(..oldest.map_or(window_start, |oldest| oldest.min(window_start)));
     deploys
-}
-
-/// New code that was reported live just after onset. A deploy job reports when its rollout has
-/// ended, and the first new instances serve before that.
-pub fn possible_rollout(log: &[Entry], onset: Time) -> Option<&Activation> {
-    let served = || log.iter().filter(|entry| entry.has_served());
-    let Entry { witness, activation, .. } = served().find(|it| it.activation.at > onset)?;
-    let live = served().rfind(|entry| entry.activation.at <= onset);
-    // A platform moves traffic at once, so there only the clocks can disagree.
-    let longest = if *witness == DeployWitness::Platform { CLOCK_SKEW } else { LONGEST_ROLLOUT };
-    // A source that tells only of the end gives both times the same.
-    let had_begun = activation.built_at <= onset || activation.built_at == activation.at;
-    let is_new_code = activation.kind != ActivationKind::Rollback
-        && live.is_none_or(|live| !live.activation.has_code_of(activation));
-    (activation.at - onset < longest && had_begun && is_new_code).then_some(activation)
 }
 
 /// Changes that landed before this need no explanation, unless they are new in the failing release.

@@ -105,9 +105,27 @@ impl App {
         }
         mapping.calls.sort();
         mapping.calls.dedup();
+        mapping.aliases =
+            mapping.aliases.iter().map(|name| service_name(name)).collect::<Result<_>>()?;
+        mapping.aliases.retain(|alias| *alias != mapping.name);
+        mapping.aliases.sort();
+        mapping.aliases.dedup();
+        mapping.config.sort_by_cached_key(ToString::to_string);
+        mapping.config.dedup();
         let root = mapping.root.as_deref().map(service_root).transpose();
         mapping.root = root.map_err(|error| Error::Invalid(error.to_string()))?.flatten();
         let mut tx = self.begin_remapping(actor.tenant).await?;
+        for other in tx.service_mappings().await?.iter().filter(|it| it.name != mapping.name) {
+            let names = || [&mapping.name].into_iter().chain(&mapping.aliases);
+            if let Some(name) =
+                names().find(|&name| other.name == *name || other.aliases.contains(name))
+            {
+                return Err(Error::Invalid(format!(
+                    "{name:?} already names the service {:?}",
+                    other.name
+                )));
+            }
+        }
         tx.add_service_mapping(&mapping)
             .await
             .map_err(|error| if_taken(error, format!("service {:?}", mapping.name)))?;

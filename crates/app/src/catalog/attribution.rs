@@ -1,8 +1,11 @@
 //! Decides which service an incident is about.
 
+use std::collections::BTreeMap;
+
 use changegraph_domain::project::{canonical_name, service_name};
 use changegraph_domain::snapshot::{self, ServiceBasis};
-use changegraph_store::{DeployedCommit, RecordedCommit};
+use changegraph_domain::{ConfigPath, Failure, Symptom};
+use changegraph_store::{DeployedCommit, RecordedCommit, Whereabouts};
 
 use super::{Catalog, Service, services};
 
@@ -22,9 +25,17 @@ impl Catalog {
     pub(crate) fn attribute(
         &self,
         project: Option<&str>,
+        labels: &BTreeMap<String, String>,
         release: &ReleaseSightings,
     ) -> Option<(Service, snapshot::Service)> {
-        let (service, basis) = match project.and_then(service_name) {
+        let name = project.and_then(service_name);
+        // An alert's `service` may be that of the exporter which measured it.
+        let is_unplaced =
+            project.is_none() || name.is_some_and(|name| self.service(name).is_none());
+        let (service, basis) = match name {
+            _ if is_unplaced && let Some(service) = self.by_labels(labels) => {
+                (service.clone(), ServiceBasis::Label)
+            }
             Some(name) => self.named(&canonical_name(name), release),
             None => {
                 let only = || Some((self.only_running()?, ServiceBasis::OnlyService));
@@ -37,9 +48,38 @@ impl Catalog {
         Some((service, described))
     }
 
+    /// The name of an incident's service, as far as it can be told without its release.
+    pub(crate) fn service_at(&self, place: &Whereabouts) -> Option<String> {
+        let found =
+            self.attribute(place.project.as_deref(), &place.labels, &ReleaseSightings::default());
+        found.map(|(service, _)| service.name)
+    }
+
+    /// A service that runs comes before a repository of which only the name is known.
+    fn by_labels(&self, labels: &BTreeMap<String, String>) -> Option<&Service> {
+        let failure = Failure { labels: labels.clone(), ..Failure::default() };
+        let named =
+            Symptom::new("", &failure).service_names().filter_map(|name| self.service(&name));
+        named.min_by_key(|service| service.is_unnamed)
+    }
+
+    /// Whether `caller` is declared to call `called`, itself or through others.
+    pub(crate) fn reaches(&self, caller: &str, called: &str) -> bool {
+        let mut reached = vec![caller.to_owned()];
+        let mut next = 0;
+        while let Some(name) = reached.get(next) {
+            let calls = self.service(name).map(|it| self.called_by(it)).unwrap_or_default();
+            reached.extend(Vec::from_iter(
+                calls.into_iter().map(|it| it.name).filter(|it| !reached.contains(it)),
+            ));
+            next += 1;
+        }
+        reached.iter().any(|name| name == called)
+    }
+
     /// The services that `service` calls. One that is not known may still have changes recorded.
     pub(crate) fn called_by(&self, service: &Service) -> Vec<Service> {
-        let find = |name: &String| self.services.iter().find(|it| it.name == *name).cloned();
+        let find = |name: &String| self.service(name).cloned();
         service
             .calls
             .iter()
@@ -50,7 +90,7 @@ impl Catalog {
     /// An event or an alert is taken at its word. A name that is new to us borrows the code and the
     /// deploys of a service only if that has no name of its own, or deployed the failing release.
     fn named(&self, name: &str, release: &ReleaseSightings) -> (Service, ServiceBasis) {
-        if let Some(known) = self.services.iter().find(|service| service.name == name) {
+        if let Some(known) = self.service(name) {
             let basis = if known.mapped { ServiceBasis::Mapping } else { ServiceBasis::Name };
             return (known.clone(), basis);
         }
@@ -126,14 +166,21 @@ impl Catalog {
         mapped.any(|mapped| names.iter().any(|name| is_id(name) == is_id(mapped)))
     }
 
-    fn describe(&self, service: &Service, basis: ServiceBasis) -> snapshot::Service {
+    pub(crate) fn describe(&self, service: &Service, basis: ServiceBasis) -> snapshot::Service {
         let siblings =
             self.services.iter().filter(|it| it.repo == service.repo && it.root != service.root);
+        let is_here = |config: &&ConfigPath| {
+            !service.config.contains(config)
+                && service.repo.as_ref().is_some_and(|it| it.has_name(&config.repo))
+        };
+        let their_config = self.services.iter().flat_map(|it| &it.config).filter(is_here);
+        let other_roots = (siblings.filter_map(|sibling| sibling.root.clone()))
+            .chain(their_config.filter_map(|config| config.folder.clone()));
         snapshot::Service {
             name: service.name.clone(),
             basis,
             root: service.root.clone(),
-            other_roots: siblings.filter_map(|sibling| sibling.root.clone()).collect(),
+            other_roots: other_roots.collect(),
         }
     }
 }

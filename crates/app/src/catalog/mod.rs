@@ -10,7 +10,9 @@ mod services;
 
 pub(crate) use attribution::ReleaseSightings;
 use changegraph_domain::read_model::Belonging;
-use changegraph_domain::{DeployWitness, MirrorId, Provider, RepoId, RepoName, paths, project};
+use changegraph_domain::{
+    ConfigPath, DeployWitness, MirrorId, Provider, RepoId, RepoName, paths, project,
+};
 use changegraph_sources::is_monitor;
 use changegraph_store::{KnownProject, Mirror, Scope, ServiceLookup, Tx};
 
@@ -46,6 +48,11 @@ pub struct Service {
     pub platform_project: Option<String>,
     /// The names of the services that it is declared to call.
     pub calls: Vec<String>,
+    pub config: Vec<ConfigPath>,
+    /// Other names that alerts and events have for it.
+    pub aliases: Vec<String>,
+    /// In place of the server's.
+    pub soak_minutes: Option<u32>,
     /// The projects under which a forge records its deployments.
     pub(crate) forge_projects: Vec<String>,
     /// Nobody has said what its folder is, nor that it has none.
@@ -87,6 +94,15 @@ impl Catalog {
         &self.services
     }
 
+    /// By its name or an alias.
+    pub(crate) fn service(&self, name: &str) -> Option<&Service> {
+        let by_name = self.services.iter().find(|service| service.name == name);
+        by_name
+            .filter(|it| !it.is_unnamed)
+            .or(self.services.iter().find(|it| it.mapped && it.is_called(name)))
+            .or(by_name)
+    }
+
     pub fn has_forge_deploys(&self) -> bool {
         self.services.iter().any(|service| !service.forge_projects.is_empty())
     }
@@ -107,6 +123,11 @@ impl Catalog {
             project.is_some_and(|project| projects.iter().any(|own| own == project))
                 || (own.is_some_and(|own| Some(own.as_str()) == repo)
                     && service.is_touched_by(files))
+                || service.config.iter().any(|config| {
+                    repo.and_then(|id| self.repo_by_id(id))
+                        .is_some_and(|it| it.has_name(&config.repo))
+                        && files.into_iter().flatten().any(|path| config.holds(path))
+                })
         };
         self.services.iter().filter(concerns).collect()
     }
@@ -131,7 +152,7 @@ impl Catalog {
     /// A service that does not exist has only what events said under its name.
     pub(crate) fn scope(&self, service: &str) -> Scope {
         let service = project::canonical_name(service);
-        match self.services.iter().find(|it| it.name == service) {
+        match self.service(&service) {
             Some(service) => self.scope_of(service),
             None => {
                 Scope { projects: vec![project::of_service(&service)], service, ..Scope::default() }
@@ -199,6 +220,10 @@ impl ServiceLookup for Catalog {
 }
 
 impl Repo {
+    pub(crate) fn has_name(&self, name: &RepoName) -> bool {
+        repos::by_name(std::slice::from_ref(self), name).is_some()
+    }
+
     /// What its changes are listed under: a forge's ID for it, or else its mirror's.
     pub(crate) fn listed_id(&self) -> Option<RepoId> {
         self.id.clone().or_else(|| self.id_by_mirror())
@@ -229,7 +254,22 @@ impl Service {
     }
 
     pub(crate) fn is_called(&self, name: &str) -> bool {
-        self.name == project::canonical_name(name)
+        let name = project::canonical_name(name);
+        self.names().any(|own| own == name)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
+    }
+
+    /// The folders that configure it from another repository than its own.
+    pub(crate) fn foreign_config(&self) -> impl Iterator<Item = &ConfigPath> {
+        self.config.iter().filter(|it| self.repo.as_ref().is_none_or(|own| !own.has_name(&it.repo)))
+    }
+
+    /// The name under which it logs the deploys of a repository that configures it.
+    pub(crate) fn config_log(&self, repo: &RepoName) -> String {
+        format!("{} ({})", self.name, repo.as_str().to_lowercase())
     }
 
     /// Where its deploys and its changes with no commit are recorded, the most believed first.
@@ -237,7 +277,7 @@ impl Service {
         let platform = self.platform_project.iter().map(|id| (id.clone(), DeployWitness::Platform));
         let forge = self.forge_projects.iter().map(|id| (id.clone(), DeployWitness::Forge));
         platform
-            .chain([(project::of_service(&self.name), DeployWitness::Pipeline)])
+            .chain(self.names().map(|name| (project::of_service(name), DeployWitness::Pipeline)))
             .chain(forge)
             .collect()
     }

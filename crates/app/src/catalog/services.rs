@@ -1,6 +1,6 @@
 //! The operator's services, completed and joined by those that deploys and repositories imply.
 
-use changegraph_domain::DeployWitness::{self, Pipeline, Platform};
+use changegraph_domain::DeployWitness::{self, Forge, Pipeline, Platform};
 use changegraph_domain::{RepoId, RepoName, SourceRole, project, service_root};
 use changegraph_sources::has_role;
 use changegraph_store::{KnownProject, ServiceMapping};
@@ -15,14 +15,19 @@ pub(super) fn resolve(
     let mut services: Vec<_> = mappings.into_iter().map(|it| mapped(it, projects, repos)).collect();
     join_platforms(&mut services, projects, repos);
     for named in of(Pipeline, projects).map(|project| deployed(project, repos)) {
-        match services.iter_mut().find(|service| service.name == named.name) {
+        match services.iter_mut().find(|service| service.is_called(&named.name)) {
             Some(service) => service.repo = service.repo.take().or(named.repo),
             None => services.push(named),
         }
     }
     forge::join_parts(&mut services, projects, repos);
     for repo in repos {
-        if services.iter().all(|service| service.repo.as_ref() != Some(repo)) {
+        let is_config = services.iter().flat_map(|it| &it.config).any(|it| repo.has_name(&it.repo));
+        // What only configures a service runs nowhere, unless a forge reports its deployments.
+        let is_deployed =
+            || of(Forge, projects).any(|it| deployed(it, repos).repo.as_ref() == Some(repo));
+        let has_service = services.iter().any(|service| service.repo.as_ref() == Some(repo));
+        if !has_service && (!is_config || is_deployed()) {
             let whole = inferred(repo.name.short_name(), Some(repo.clone()));
             add(&mut services, Service { is_unnamed: true, ..whole }, repo.name.to_string());
         }
@@ -60,7 +65,17 @@ fn join_platforms(services: &mut Vec<Service>, projects: &[KnownProject], repos:
 }
 
 fn mapped(mapping: ServiceMapping, projects: &[KnownProject], repos: &[Repo]) -> Service {
-    let ServiceMapping { name, repo, root, monitor_project, platform_project, calls } = mapping;
+    let ServiceMapping {
+        name,
+        repo,
+        root,
+        monitor_project,
+        platform_project,
+        calls,
+        config,
+        aliases,
+        soak_minutes,
+    } = mapping;
     // People know a project's name sooner than its ID.
     let id_of = |given: String| {
         let named = of(Platform, projects).find(|it| it.name.as_ref() == Some(&given));
@@ -73,6 +88,9 @@ fn mapped(mapping: ServiceMapping, projects: &[KnownProject], repos: &[Repo]) ->
         monitor_project,
         platform_project: platform_project.map(id_of),
         calls,
+        config,
+        aliases,
+        soak_minutes,
         ..inferred(&name, Some(named_repo(repos, &repo)))
     }
 }
@@ -150,6 +168,9 @@ pub(super) fn inferred(name: &str, repo: Option<Repo>) -> Service {
         monitor_project: None,
         platform_project: None,
         calls: Vec::new(),
+        config: Vec::new(),
+        aliases: Vec::new(),
+        soak_minutes: None,
         forge_projects: Vec::new(),
         root_is_unknown: true,
         elsewhere: Vec::new(),

@@ -12,7 +12,7 @@ use chrono::TimeDelta;
 
 use crate::ingest::causes;
 use crate::ingest::dead_letters;
-use crate::ingest::firings;
+use crate::ingest::derivation;
 use crate::ingest::locate;
 use crate::ingest::parse::Parsed;
 use crate::ingest::repeated_names;
@@ -110,22 +110,13 @@ impl Batch {
         first_after: TimeDelta,
         again_after: TimeDelta,
     ) -> Result<()> {
-        let mut updated = Vec::new();
-        let corrections = firings::correct(tx, &mut self.touched).await?;
-        for (&issue, &connection) in &self.touched.issues {
-            let episodes =
-                firings::derive(tx.issue_history(issue).await?, corrections.get(&issue).copied());
-            updated.extend(tx.set_incidents(issue, &episodes).await?);
-            if self.lookups.contains_key(&connection) {
-                tx.mark_backfilled(connection, issue).await?;
-            }
+        let derived = derivation::derive(tx, &mut self.touched).await?;
+        for (&issue, connection) in
+            self.touched.issues.iter().filter(|(_, it)| self.lookups.contains_key(it))
+        {
+            tx.mark_backfilled(*connection, issue).await?;
         }
-        let mut outdated = updated.clone();
-        if !self.touched.issues.is_empty() {
-            outdated.extend(
-                tx.later_recurrences(&Vec::from_iter(self.touched.issues.keys().copied())).await?,
-            );
-        }
+        let (updated, mut outdated) = (&derived.updated, derived.outdated.clone());
         if self.touched.has_confirmations {
             outdated.extend(tx.incidents_awaiting_commits().await?);
         }
@@ -138,6 +129,7 @@ impl Batch {
             locate::follow_up(tx, &catalog, is_remapped, &mut self.touched.timeline).await?;
             self.touched.timeline.refresh(tx, &catalog, Some(&self.catalog)).await?;
         }
+        outdated.extend(derived.neighbours(tx, &catalog).await?);
         // Resolved incidents too: their ranks must not depend on what arrived before the resolution.
         if is_remapped {
             outdated.extend(tx.incidents_since(None).await?);
@@ -149,9 +141,10 @@ impl Batch {
             tx.enqueue(outdated.into_iter().map(Job::RankIncident), again_after).await?;
         }
         if !updated.is_empty() {
-            tx.put_first(&updated, first_after).await?;
+            tx.put_first(updated, first_after).await?;
             locate::ask_again(tx, &catalog).await?;
         }
+        derived.regroup(tx).await?;
         causes::rank_later_incidents(tx, &self.causes).await?;
         for (connection, steps) in self.lookups.iter().filter(|(_, steps)| !steps.is_empty()) {
             sync::look_up(tx, *connection, steps).await?;

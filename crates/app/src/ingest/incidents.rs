@@ -1,6 +1,6 @@
 //! Derives an issue's incidents from all that is known of it.
 
-use changegraph_domain::episode::{Episode, OnsetKind, episodes};
+use changegraph_domain::episode::{Episode, IncidentStatus, OnsetKind, episodes};
 use changegraph_domain::event::{IssueKind, Occurrence, SignalKind};
 use changegraph_domain::resolution::postpone_early_resolutions;
 use changegraph_domain::snapshot::{self, FailureSource, Period};
@@ -121,6 +121,7 @@ fn facts(history: &IssueHistory, earlier: &[Episode], episode: &Episode) -> Inci
         incident,
         release: own.and_then(|it| it.release.clone()),
         status: episode.status,
+        ended_at: (episode.status != IncidentStatus::Open).then_some(episode.last_seen),
     }
 }
 

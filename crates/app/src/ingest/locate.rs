@@ -36,10 +36,12 @@ pub(crate) async fn follow_up(
     is_remapped: bool,
     outdated: &mut Outdated,
 ) -> Result<()> {
-    let sources = catalog.services().iter().map(|service| RevisionSource {
-        project: project::of_service(&service.name),
-        repo: service.repo_id(),
-        mirror: service.mirror_id(),
+    let sources = catalog.services().iter().flat_map(|service| {
+        service.names().map(|name| RevisionSource {
+            project: project::of_service(name),
+            repo: service.repo_id(),
+            mirror: service.mirror_id(),
+        })
     });
     for (project, since) in tx.resolve_revisions(&Vec::from_iter(sources), is_remapped).await? {
         outdated.add_deploys(&project, since);

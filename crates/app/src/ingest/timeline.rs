@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use changegraph_domain::event::{GraphEvent, PullRequest, Push};
 use changegraph_domain::{CommitSha, RepoId, Time};
-use changegraph_store::{Job, Store, Tx};
+use changegraph_store::{Deployed, Job, Store, Tx};
+use changegraph_timeline::LONGEST_CANARY;
 use changegraph_timeline::changes::{number_in_title, of_merge, of_push};
 use changegraph_timeline::log::{DUPLICATE_WINDOW, decide};
 use chrono::TimeDelta;
@@ -59,10 +60,13 @@ impl Outdated {
             adopt_mirrors_changes(tx, catalog, before).await?;
             tx.keep_changes_of(&Vec::from_iter(catalog.repos().iter().filter_map(Repo::listed_id)))
                 .await?;
-            tx.keep_logs_of(&Vec::from_iter(
-                catalog.services().iter().map(|service| service.name.as_str()),
-            ))
-            .await?;
+            let names = catalog.services().iter().flat_map(|service| {
+                service
+                    .foreign_config()
+                    .map(|it| service.config_log(&it.repo))
+                    .chain([service.name.clone()])
+            });
+            tx.keep_logs_of(&Vec::from_iter(names)).await?;
         }
         let mut to_survey = BTreeSet::new();
         for service in catalog.services() {
@@ -104,24 +108,36 @@ pub(crate) async fn refresh_stale(store: &Store) -> Result<()> {
     Ok(())
 }
 
-/// Where several sources report, a new report can make an earlier one a duplicate, or no longer one.
+/// A new report can tell how a rollout ended. Where several sources report, it can make an earlier
+/// one a duplicate, or no longer one.
 async fn earliest_affected(tx: &mut Tx, service: &Service, since: Time) -> Result<Time> {
-    let since = since.max(Time::UNIX_EPOCH);
-    let sources = tx.count_reporting(&service.projects(), since - DUPLICATE_WINDOW * 2).await?;
+    let (projects, since) = (service.projects(), since.max(Time::UNIX_EPOCH));
+    let since = tx
+        .first_rollout(&projects, since - LONGEST_CANARY)
+        .await?
+        .map_or(since, |it| it.min(since));
+    let sources = tx.count_reporting(&projects, since - DUPLICATE_WINDOW * 2).await?;
     Ok(if sources > 1 { since - DUPLICATE_WINDOW } else { since })
 }
 
-/// Returns whether anything went live.
+/// Returns whether anything went live. Deploys of its configuration have logs of their own.
 async fn decide_log(tx: &mut Tx, service: &Service, since: Time) -> Result<bool> {
-    tx.clear_log(&service.name, since).await?;
-    let reports = tx.deploy_reports(&service.witnesses(), since).await?;
-    let ancestry = tx.backward_steps().await?;
-    for (environment, reports) in &reports {
-        let mut log = decide(reports.clone(), &ancestry);
-        log.retain(|entry| entry.activation.at >= since);
-        tx.append_log(&service.name, environment, &log).await?;
+    let config = Vec::from_iter(service.foreign_config().map(|it| it.repo.clone()));
+    let of_config = config.iter().map(|repo| (service.config_log(repo), Deployed::Only(repo)));
+    let mut logs = BTreeMap::from_iter(of_config);
+    logs.insert(service.name.clone(), Deployed::AllBut(&config));
+
+    let (ancestry, mut has_reports) = (tx.backward_steps().await?, false);
+    for (name, of) in logs {
+        tx.clear_log(&name, since).await?;
+        for (environment, reports) in tx.deploy_reports(&service.witnesses(), of, since).await? {
+            let mut log = decide(reports, &ancestry);
+            log.retain(|entry| entry.activation.at >= since);
+            tx.append_log(&name, &environment, &log).await?;
+            has_reports = true;
+        }
     }
-    Ok(!reports.is_empty())
+    Ok(has_reports)
 }
 
 /// What was listed from a mirror stays once a forge names the repository.

@@ -1,13 +1,24 @@
 //! What a message says, and its form as a Standard Webhooks event.
 
-use changegraph_domain::{CommitSha, IncidentId, Time};
+use changegraph_domain::{CommitSha, Time};
 use changegraph_evidence::package::{Deployed, Package};
-use changegraph_store::{Report, Suspect};
+use changegraph_store::{Notifiable, Report, Suspect};
 use chrono::SubsecRound;
 use serde_json::{Value, json};
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Detected,
+    Corrected,
+    Recovered,
+    /// It failed again after it was called recovered.
+    Reopened,
+}
+
 pub(super) struct Message<'a> {
-    pub(super) incident: IncidentId,
+    pub(super) kind: Kind,
+    pub(super) outage: &'a Notifiable,
+    /// Of the outage's lead incident.
     pub(super) package: &'a Package,
     pub(super) report: &'a Report,
     /// The suspect in the message that this one corrects.
@@ -17,8 +28,9 @@ pub(super) struct Message<'a> {
 }
 
 impl Message<'_> {
-    pub(super) fn is_correction(&self) -> bool {
-        self.report.corrections > 0
+    /// Where an engineer confirms the cause.
+    pub(super) fn confirm_url(&self) -> Option<String> {
+        self.url.as_ref().map(|page| format!("{page}#confirm"))
     }
 
     /// Outside programs read these names: add freely, rename and remove nothing.
@@ -31,8 +43,13 @@ impl Message<'_> {
             "outage_id": self.report.thread,
             "revision": self.report.corrections,
             "url": self.url,
+            "confirm_url": self.confirm_url(),
+            "services": self.outage.services,
+            "incident_count": self.outage.members.len(),
+            "ended_at": self.outage.ended_at,
+            "recovery": package.recovery,
             "incident": {
-                "id": self.incident,
+                "id": self.outage.lead,
                 "external_id": incident.external_id,
                 "title": incident.title,
                 "service": incident.service,
@@ -51,11 +68,13 @@ impl Message<'_> {
             "failing_sha": sha(&package.failing),
             "last_known_good_sha": sha(&package.last_known_good),
         });
-        event(
-            if self.is_correction() { "outage.suspect_changed" } else { "outage.detected" },
-            now,
-            data,
-        )
+        let name = match self.kind {
+            Kind::Detected => "outage.detected",
+            Kind::Corrected => "outage.suspect_changed",
+            Kind::Recovered => "outage.recovered",
+            Kind::Reopened => "outage.reopened",
+        };
+        event(name, now, data)
     }
 }
 

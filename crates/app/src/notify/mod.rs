@@ -1,18 +1,18 @@
 //! Tells destinations of outages.
 //!
-//! A ranking only asks for each destination's job. That job compares the recent incidents
+//! Each grouping of outages asks for each destination's job. That job compares the recent outages
 //! with what the destination has been told, writes any message to an outbox in the same
 //! transaction, and then empties the outbox. So a message is decided on once, whatever the number
 //! of replicas, and sent at least once.
 
+mod decision;
 mod message;
 mod operator;
-mod outage;
 mod slack;
 
 use anyhow::Context as _;
 use changegraph_domain::snapshot::FailureSource;
-use changegraph_domain::{DestinationId, DestinationKind, IncidentId, TenantId};
+use changegraph_domain::{DestinationId, DestinationKind, TenantId};
 use changegraph_evidence::package::Package;
 use changegraph_outbound::receiver::{Receiver, Undelivered};
 use changegraph_outbound::standard_webhooks::SigningKey;
@@ -20,6 +20,7 @@ use changegraph_store::{
     Document, Job, Lease, MaxAge, Notifiable, SealedAddress, Tx, WaitingMessage,
 };
 use chrono::{TimeDelta, Utc};
+use decision::Decision;
 use message::Message;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -27,7 +28,7 @@ use uuid::Uuid;
 use crate::workers::retry::retry_after;
 use crate::{App, Error, Result};
 
-/// An incident that began longer ago is history, whenever we hear of it.
+/// An outage that began longer ago is history, whenever we hear of it.
 const WORTH_TELLING_FOR: MaxAge =
     MaxAge { first: TimeDelta::hours(24), correction: TimeDelta::days(7) };
 /// A suspect that keeps changing would get the channel muted. After this many corrections, each one
@@ -41,9 +42,9 @@ const LOOK_AGAIN: TimeDelta = TimeDelta::seconds(1);
 /// After this many messages the job goes to the back of the queue.
 const MESSAGES_PER_TURN: usize = 20;
 
-/// Called with each ranking. With no destination, it costs one query.
-pub(crate) async fn ask(tx: &mut Tx, incident: IncidentId) -> Result<()> {
-    let listeners = tx.listeners(incident, WORTH_TELLING_FOR.correction).await?;
+/// With no destination, it costs one query.
+pub(crate) async fn ask(tx: &mut Tx) -> Result<()> {
+    let listeners = tx.listeners().await?;
     if !listeners.is_empty() {
         tx.enqueue(listeners.into_iter().map(Job::Notify), TimeDelta::zero()).await?;
     }
@@ -80,47 +81,54 @@ impl App {
         Ok(tx.commit().await?)
     }
 
-    /// Returns how soon to look again at the incidents whose answer has not settled.
+    /// Returns how soon to look again at the outages whose answer has not settled.
     async fn write_messages(
         &self,
         tx: &mut Tx,
         destination: DestinationId,
-        kind: DestinationKind,
+        format: DestinationKind,
     ) -> anyhow::Result<Option<TimeDelta>> {
-        let (mut reports, mut waits) = (tx.reports(destination).await?, Vec::new());
-        for candidate in tx.notifiable_incidents(destination, WORTH_TELLING_FOR).await? {
-            let corrections =
-                reports.get(&candidate.incident).map_or(0, |report| report.corrections);
-            if let Some(wait) = time_to_settle(&candidate, self.notify_delay, corrections) {
+        let (reports, mut waits, now) = (tx.reports(destination).await?, Vec::new(), Utc::now());
+        for outage in tx.notifiable_outages(destination, WORTH_TELLING_FOR).await? {
+            let told = decision::told(&reports, &outage);
+            let corrections = told.first().map_or(0, |report| report.corrections);
+            if let Some(wait) = time_to_settle(&outage, self.notify_delay, corrections) {
                 waits.push(wait);
                 continue;
             }
-            let Notifiable { incident, analysis, outage, .. } = candidate;
-            let id = Uuid::new_v4();
-            let Some(report) = outage::report(&reports, incident, outage, id) else { continue };
-            if report.message == id {
-                let package = tx.document(incident, Some(analysis), Document::Package).await?;
-                let package = Package::from_json(&package.context("the incident is gone")?)?;
-                let message = Message {
-                    incident,
-                    package: &package,
-                    report: &report,
-                    previous_suspect: reports
-                        .get(&incident)
-                        .and_then(|earlier| earlier.outage.suspect.as_ref()),
-                    url: self
-                        .public_url
-                        .as_ref()
-                        .map(|base| format!("{base}/incidents/{incident}")),
-                };
-                let body = match kind {
-                    DestinationKind::Slack => slack::body(&message),
-                    DestinationKind::Webhook => message.event(Utc::now()),
-                };
-                tx.add_message(destination, id, report.corrects, &body.to_string()).await?;
+            waits.extend(
+                decision::closes_at(&outage, &told).filter(|&at| at > now).map(|at| at - now),
+            );
+            let report = match decision::decide(&outage, &told, now, Uuid::new_v4()) {
+                None => continue,
+                Some(Decision::Holds(report)) => report,
+                Some(Decision::Tell { kind, report, previous }) => {
+                    let package =
+                        tx.document(outage.lead, Some(outage.analysis), Document::Package).await?;
+                    let message = Message {
+                        kind,
+                        outage: &outage,
+                        package: &Package::from_json(&package.context("the incident is gone")?)?,
+                        report: &report,
+                        previous_suspect: previous.as_ref().and_then(|it| it.suspect.as_ref()),
+                        url: self
+                            .public_url
+                            .as_ref()
+                            .map(|base| format!("{base}/incidents/{}", outage.lead)),
+                    };
+                    let body = match format {
+                        DestinationKind::Slack => slack::body(&message),
+                        DestinationKind::Webhook => message.event(now),
+                    };
+                    let corrects = previous.as_ref().map(|it| it.message);
+                    tx.add_message(destination, report.message, corrects, &body.to_string())
+                        .await?;
+                    report
+                }
+            };
+            if outage.members.iter().any(|id| reports.get(id) != Some(&report)) {
+                tx.save_report(destination, &outage.members, &report).await?;
             }
-            tx.save_report(destination, incident, &report).await?;
-            reports.insert(incident, report);
         }
         Ok(waits.into_iter().min())
     }
@@ -175,15 +183,16 @@ async fn record_attempt(
 }
 
 /// An answer is told only once it has held for `delay`, and we expect nothing to unseat it.
-fn time_to_settle(incident: &Notifiable, delay: TimeDelta, corrections: u32) -> Option<TimeDelta> {
+fn time_to_settle(outage: &Notifiable, delay: TimeDelta, corrections: u32) -> Option<TimeDelta> {
     let backoff = 2_i32.saturating_pow((corrections + 1).saturating_sub(PROMPT_CORRECTIONS));
     let patience = delay * PATIENCE;
     let lacks_trace =
-        matches!(incident.failure_source, FailureSource::Summary | FailureSource::EarlierEpisode);
+        matches!(outage.failure_source, FailureSource::Summary | FailureSource::EarlierEpisode);
     let waits = [
-        Some(delay * backoff.min(LONGEST_BACKOFF) - incident.steady_for),
-        lacks_trace.then(|| patience - incident.known_for),
-        incident.is_outdated.then(|| (patience - incident.steady_for).min(LOOK_AGAIN)),
+        Some(delay * backoff.min(LONGEST_BACKOFF) - outage.steady_for),
+        outage.ended_at.map(|_| delay - outage.quiet_for),
+        lacks_trace.then(|| patience - outage.known_for),
+        outage.is_outdated.then(|| (patience - outage.steady_for).min(LOOK_AGAIN)),
     ];
     waits.into_iter().flatten().max().filter(|&wait| wait > TimeDelta::zero())
 }

@@ -9,7 +9,7 @@ use changegraph_outbound::receiver::Undelivered;
 use html_escape::encode_text;
 use serde_json::{Value, json};
 
-use super::message::{Message, sha};
+use super::message::{Kind, Message, sha};
 
 const LONGEST_ERROR: usize = 60;
 /// What Slack has been known to say with a 400, though the fault is the webhook's.
@@ -27,14 +27,21 @@ const LONGEST_LINK: usize = 900;
 pub(super) fn body(message: &Message<'_>) -> Value {
     let (package, incident) = (message.package, &message.package.incident);
     let place = incident.service.as_ref().map(|service| format!("{service}: ")).unwrap_or_default();
-    let lead = if message.is_correction() { "Update on " } else { "" };
+    let lead = match message.kind {
+        Kind::Detected => "",
+        Kind::Corrected => "Update on ",
+        Kind::Recovered => "Recovered: ",
+        Kind::Reopened => "Failing again: ",
+    };
     let headline = format!("{lead}{place}{}", incident.title);
+    let recovery = package.recovery.as_ref().filter(|_| message.kind == Kind::Recovered);
+    let summary = recovery.map_or(&package.summary, |it| &it.summary);
     let steps = package.next_steps.iter().take(STEPS_SHOWN).map(|step| &step.text);
 
     let mut blocks = vec![
         json!({ "type": "header", "text": plain(&headline, HEADER_LENGTH) }),
         section(plain(&package.headline(), FIELD_LENGTH)),
-        section(plain(&package.summary.text, SENTENCE_LENGTH)),
+        section(plain(&summary.text, SENTENCE_LENGTH)),
     ];
     blocks.extend(steps.map(|step| section(plain(&format!("→ {step}"), SENTENCE_LENGTH))));
     let notes = [&package.rollback.summary].into_iter().chain(&package.rollback.warnings);
@@ -68,7 +75,12 @@ fn fields(message: &Message<'_>) -> Vec<Value> {
     let previous =
         message.previous_suspect.map(|old| name(old.number, old.sha.as_ref(), &old.title));
     let previous = previous.filter(|name| Some(name) != current.as_ref());
+    let count = message.outage.members.len();
     let fields = [
+        (
+            "Incidents",
+            (count > 1).then(|| format!("{count}, in {}", message.outage.services.join(", "))),
+        ),
         ("Owner", owners),
         ("Author", suspect.and_then(|change| change.author.clone())),
         ("Previous suspect", previous),
@@ -83,8 +95,14 @@ fn fields(message: &Message<'_>) -> Vec<Value> {
 }
 
 fn links(message: &Message<'_>) -> Option<Value> {
+    let confirm_url = message.confirm_url();
     let targets = [
-        (message.url.as_deref(), "Open the investigation"),
+        match message.kind {
+            Kind::Recovered if message.package.confirmation.is_none() => {
+                (confirm_url.as_deref(), "Confirm the cause")
+            }
+            _ => (message.url.as_deref(), "Open the investigation"),
+        },
         (message.package.suspect.as_ref().and_then(|change| change.url.as_deref()), "The suspect"),
         (message.package.incident.url.as_deref(), "The alert"),
     ];

@@ -1,6 +1,7 @@
 //! An incident and its rankings, as every front shows them.
 
 use changegraph_domain::episode::{IncidentStatus, OnsetKind};
+use changegraph_domain::outage::Weight;
 use changegraph_domain::{Cause, CommitSha, Environment, IncidentId, Verdict};
 use changegraph_evidence::package::{ChangeRef, Rollback, Statement};
 use changegraph_store::{self as store, AnalysisDigest};
@@ -11,6 +12,8 @@ use utoipa::ToSchema;
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Incident {
     pub id: IncidentId,
+    /// Incidents that belong together share it.
+    pub outage_id: IncidentId,
     pub title: String,
     /// The or the alert's ID at the monitor. Each episode of it is an incident.
     pub external_id: Option<String>,
@@ -22,6 +25,8 @@ pub struct Incident {
     pub onset: DateTime<Utc>,
     pub onset_kind: OnsetKind,
     pub status: IncidentStatus,
+    /// Null while it is open.
+    pub ended_at: Option<DateTime<Utc>>,
     /// It began before its connection had API credentials, and no webhook has told of it.
     pub backfilled: bool,
     #[serde(flatten)]
@@ -46,7 +51,8 @@ pub struct ConfirmedCause {
     /// No change caused it.
     pub none: bool,
     pub confirmed_at: DateTime<Utc>,
-    /// For `none`, whether the verdict was `no_change_explains`. Null until it has been ranked.
+    /// By the answer before the outcome was known. For `none`, whether that was `no_change_explains`
+    /// or an outside cause. Null until it has been ranked.
     pub first_suspect_right: Option<bool>,
 }
 
@@ -116,6 +122,8 @@ impl From<store::Incident> for Incident {
         };
         Self {
             id: stored.id,
+            outage_id: stored.outage,
+            ended_at: stored.facts.ended_at,
             title: facts.title,
             external_id: facts.external_id,
             episode: stored.episode,
@@ -164,10 +172,14 @@ impl ConfirmedCause {
     }
 }
 
-/// Whether a ranking had this cause as its first suspect, or rightly said that no change was one.
+/// Whether a ranking had this cause as its suspect before the outcome was known, or rightly pointed
+/// away from all changes.
 fn was_foreseen(cause: &Cause, analysis: &AnalysisDigest) -> bool {
-    match (cause, analysis.singled_out()) {
-        (Cause::None, _) => analysis.verdict == Verdict::NoChangeExplains,
+    let initial = analysis.initial();
+    let points_outside =
+        analysis.finding.as_ref().is_some_and(|it| it.initial_weight == Weight::OutsideCause);
+    match (cause, initial.suspect) {
+        (Cause::None, _) => initial.verdict == Verdict::NoChangeExplains || points_outside,
         (Cause::Sha(sha), Some(suspect)) => {
             suspect.sha.iter().chain(&suspect.commits).any(|commit| sha.names(commit))
         }

@@ -32,13 +32,14 @@ pub struct Status {
 #[derive(Debug, Serialize, Default, ToSchema)]
 pub struct Accuracy {
     pub confirmed: u32,
-    /// The first suspect was the cause, or the verdict rightly was `no_change_explains`.
+    /// The suspect before the outcome was known was the cause, or the answer rightly pointed away
+    /// from all changes.
     pub first_suspect_right: u32,
     /// From 0 to 1. Null until a cause is confirmed.
     pub rate: Option<f64>,
     /// The part of `confirmed` that no change caused.
     pub no_change_confirmed: u32,
-    /// Of those, how many had the verdict `no_change_explains`.
+    /// Of those, how many had the verdict `no_change_explains`, or an outside cause.
     pub no_change_right: u32,
 }
 

@@ -1,28 +1,71 @@
-//! Whether an incident is over, and what an engineer has named as its cause.
+//! How long an incident went on, where it was seen, and what an engineer has named as its cause.
 
 use changegraph_domain::episode::IncidentStatus;
 use changegraph_domain::event::OtherChangeKind;
-use changegraph_domain::snapshot::{Aftermath, CodeChange, Confirmed, OtherChange, Snapshot};
-use changegraph_domain::{Cause, CommitSha, IncidentId, ShaPrefix};
+use changegraph_domain::snapshot::{
+    Aftermath, CalledService, CodeChange, Confirmed, FailureSource, Incident, OtherChange, Snapshot,
+};
+use changegraph_domain::{Cause, CommitSha, IncidentId, ShaPrefix, Time};
 use changegraph_enrich::{describe_commit, known_only_by_sha, try_revert};
 use changegraph_evidence::suspect_commit;
 use changegraph_git::Repository;
-use changegraph_store::{NamedCause, Tx};
+use changegraph_store::{NamedCause, Sightings, Tx};
+use changegraph_timeline::{Baseline, WINDING_DOWN};
+use chrono::TimeDelta;
 
-use crate::Result;
+use super::release;
+use crate::{Result, Service};
+
+/// How long an alert may go on firing once the failure has stopped, as one on an hour's average does.
+const SLOWEST_ALERT: TimeDelta = TimeDelta::minutes(50);
 
 pub(super) struct Outcome {
     is_resolved: bool,
+    resolved_at: Option<Time>,
+    /// The last time that the failure is known to have gone on.
+    last_seen: Option<Time>,
+    seen_in: Vec<CommitSha>,
     /// Newest first.
     named: Vec<NamedCause>,
 }
 
 impl Outcome {
-    pub(super) async fn load(tx: &mut Tx, id: IncidentId, status: IncidentStatus) -> Result<Self> {
-        Ok(Self {
-            is_resolved: status == IncidentStatus::Resolved,
-            named: tx.named_causes(id).await?,
-        })
+    pub(super) async fn load(
+        tx: &mut Tx,
+        (id, incident): (IncidentId, &Incident),
+        (status, ended_at): (IncidentStatus, Option<Time>),
+        service: Option<&Service>,
+    ) -> Result<Self> {
+        let is_resolved = status == IncidentStatus::Resolved;
+        let resolved_at = ended_at.filter(|_| is_resolved);
+        let Sightings { last_seen, releases } = tx.sightings(id).await?;
+        let is_prompt =
+            incident.failure_source == FailureSource::Alert && !incident.symptom().is_slow_burn();
+        let still_firing = resolved_at.filter(|_| is_prompt).map(|at| at - SLOWEST_ALERT);
+        let mut seen_in = Vec::new();
+        if let Some(service) = service {
+            seen_in.extend(
+                release::deployed(tx, &releases, service, incident)
+                    .await?
+                    .into_iter()
+                    .map(|(_, sha)| sha),
+            );
+        }
+        let last_seen = last_seen.max(still_firing);
+        Ok(Self { is_resolved, resolved_at, last_seen, seen_in, named: tx.named_causes(id).await? })
+    }
+
+    /// Only the moment is kept, so that the snapshot stays the same while the failure goes on.
+    fn outlasted(&self, snapshot: &Snapshot) -> Option<Time> {
+        let Snapshot { incident, deploys, called, config, .. } = snapshot;
+        let releases = (deploys.all().chain(called.iter().flat_map(CalledService::all_deploys)))
+            .chain(config.iter().flat_map(|it| &it.deploys));
+        let switches =
+            snapshot.other_changes.iter().chain(called.iter().flat_map(|it| &it.other_changes));
+        let landings = config.iter().flat_map(|it| &it.changes).map(|it| it.landed_at);
+        let moments = releases.map(|it| it.at).chain(switches.map(|it| it.at)).chain(landings);
+        let until = self.last_seen? - WINDING_DOWN;
+        moments.filter(|&at| incident.onset < at && at <= until).max()
     }
 
     pub(super) fn awaited_commits(&self) -> Vec<ShaPrefix> {
@@ -38,7 +81,14 @@ impl Outcome {
         snapshot: &mut Snapshot,
         git: Option<&Repository>,
     ) -> changegraph_git::Result<()> {
-        let mut aftermath = Aftermath { is_resolved: self.is_resolved, ..Aftermath::default() };
+        let own = Baseline::of(snapshot).failing.sha;
+        let mut aftermath = Aftermath {
+            is_resolved: self.is_resolved,
+            resolved_at: self.resolved_at,
+            seen_in: self.seen_in.iter().filter(|&sha| Some(sha) != own).cloned().collect(),
+            outlasted: self.outlasted(snapshot),
+            ..Aftermath::default()
+        };
         let mut named = self.named.iter();
         while let (None, Some(NamedCause { cause, sha, .. })) = (&aftermath.confirmed, named.next())
         {
@@ -70,7 +120,7 @@ fn find_commit(
     snapshot: &Snapshot,
     git: Option<&Repository>,
 ) -> changegraph_git::Result<Option<CodeChange>> {
-    let mut changes = snapshot.code.iter().flat_map(|code| &code.changes);
+    let mut changes = snapshot.change_lists().flatten();
     let has_it = |change: &&CodeChange| {
         named.names(&change.sha) || change.commits.iter().any(|commit| named.names(&commit.sha))
     };

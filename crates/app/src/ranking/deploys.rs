@@ -1,6 +1,6 @@
 //! Reads the deploys, and the changes with no commit, of the environment that a failure means.
 
-use changegraph_domain::snapshot::{NearbyDeploy, OtherChange};
+use changegraph_domain::snapshot::{Activation, NearbyDeploy, OtherChange};
 use changegraph_domain::{CommitSha, Environment, Time};
 use changegraph_enrich::HORIZON;
 use changegraph_store::Tx;
@@ -9,11 +9,16 @@ use changegraph_timeline::{DeployHistory, TIMING_TELLS, likeliest_first};
 use crate::{Result, Service};
 
 const MOST_NEARBY: usize = 10;
+/// Before and after onset.
+const MOST_RELATED: i64 = 40;
 
 /// Where and when something failed.
 #[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
+    /// For a canary, the one that it is a part of.
     pub(super) environment: &'a Environment,
+    /// The labels that may say more exactly where.
+    pub(super) places: &'a [Environment],
     pub(super) onset: Time,
 }
 
@@ -27,22 +32,56 @@ impl Scene<'_> {
         (time, counts): (Time, (i64, i64)),
         is_release: impl Fn(&CommitSha) -> bool,
     ) -> Result<DeployHistory> {
-        let mut logs = Vec::new();
-        for environment in self.environment.closest(&tx.deployed_environments(service, time).await?)
+        let deployed = tx.deployed_environments(service, time).await?;
+        let (canaries, whole): (Vec<_>, Vec<_>) =
+            deployed.iter().partition(|it| it.beside_canary().is_some());
+        let meant = self.environment;
+        let mut fitting = meant.closest(whole);
+        let mut canaries =
+            Vec::from_iter(canaries.into_iter().filter(|it| it.overlaps(meant)).cloned());
+        if fitting.is_empty() {
+            fitting = std::mem::take(&mut canaries);
+        }
+        // Of several regions, a label may name one.
+        if let Some(named) =
+            self.places.iter().map(|it| it.closest(&fitting)).find(|it| !it.is_empty())
         {
+            fitting = named;
+        }
+
+        let mut logs = Vec::new();
+        for environment in fitting {
             let log = tx.deploy_log((service, &environment), time, counts).await?;
             logs.push((environment, log));
         }
+        if logs.is_empty() {
+            // The first deploy of all may come after the failure.
+            logs.push((meant.clone(), tx.deploy_log((service, meant), time, counts).await?));
+        }
         let mut history = likeliest_first(logs, time, is_release);
-        if history.environments.first().is_none_or(|first| first == self.environment) {
+        if history.environments.first() == Some(meant) {
             history.environments.clear();
         }
-        if history.log.is_empty() {
-            // The first deploy of all may come after the failure.
-            history.log = tx.deploy_log((service, self.environment), time, counts).await?;
+        for environment in canaries {
+            history.canary.extend(tx.deploy_log((service, &environment), time, counts).await?);
         }
-        history.log.retain(|entry| entry.activation.at <= self.onset + HORIZON);
+        history.canary.sort_by_key(|entry| entry.activation.at);
+        for entries in [&mut history.log, &mut history.rollouts, &mut history.canary] {
+            entries.retain(|entry| entry.activation.at <= self.onset + HORIZON);
+        }
         Ok(history)
+    }
+
+    /// What another service, or a repository of configuration, had live around onset, oldest first.
+    pub(super) async fn served(self, tx: &mut Tx, log_name: &str) -> Result<Vec<Activation>> {
+        let around_onset = (self.onset, (MOST_RELATED, MOST_RELATED));
+        let history = self.history(tx, log_name, around_onset, |_| false).await?;
+        let (log, _) = history.with_unfinished(self.onset, &[], false);
+        Ok(log
+            .into_iter()
+            .filter(|entry| entry.has_served())
+            .map(|entry| entry.activation)
+            .collect())
     }
 
     /// The last `limit` changes with no commit in all of the environments that the failure may mean.

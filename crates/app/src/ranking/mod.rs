@@ -2,11 +2,14 @@
 
 mod aftermath;
 mod called;
+mod config;
 mod deploys;
 mod digest;
 mod earlier;
 mod folders;
+mod outages;
 mod records;
+mod related;
 mod release;
 mod snapshot;
 mod sources;
@@ -16,20 +19,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, bail, ensure};
+pub(crate) use called::FAILING_TOGETHER;
 use changegraph_domain::IncidentId;
 use changegraph_domain::snapshot::{CodeSource, Snapshot};
 use changegraph_evidence::package::Package;
-use changegraph_evidence::{SealedSnapshot, analyze};
-use changegraph_store::{AnalysisDigest, Lease};
+use changegraph_evidence::{SealedSnapshot, assess};
+use changegraph_store::{AnalysisDigest, Job, Lease, Mirror};
+use chrono::TimeDelta;
 use digest::digest;
+use futures_util::future::join_all;
 use records::Records;
+use related::Mirrors;
 use snapshot::Needs;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use crate::App;
+use crate::repos::fetches::Wanted;
 use crate::telemetry::spawn_blocking;
 use crate::workers::jobs::Slot;
-use crate::{App, notify};
 
 /// How the error begins of a ranking that is retried only because a commit may still turn up.
 pub(crate) const LACKS_COMMIT: &str = "the git host lacks commit";
@@ -54,20 +62,22 @@ impl App {
         let added = records.repo.as_ref().and_then(|repo| repo.mirror.as_ref());
         let mirror = added.map(|added| (added.id, self.mirror(tenant, added.id)));
 
-        let (needs, mut fetch_error) = (Needs::of(&records), None);
-        if let Some(added) = added
-            && let Some(fetch) = self.fetch_if_needed(tenant, added, needs.wanted.clone()).await?
-        {
-            let waited = stop.run_until_cancelled(self.wait_without_slot(lease, &mut slot, fetch));
-            fetch_error = waited.await.context("the ranking was stopped")??;
-        }
+        let needs = Needs::of(&records);
+        let wanted = added
+            .map(|added| (added, needs.wanted.clone()))
+            .into_iter()
+            .chain(records.related.wanted());
+        let mirrors = self.fetch_all((lease, &mut slot), wanted.collect(), stop).await?;
         let read = Arc::clone(&records);
-        let (mut analysis, lacking, mirror) = spawn_blocking(move || {
-            let (snapshot, lacking) = match &mirror {
-                Some((_, mirror)) => needs.read(&read, mirror, fetch_error)?,
-                None => (snapshot::build(&read, None, None)?, None),
+        let (mut analysis, lacking, related_fault, mirror) = spawn_blocking(move || {
+            let related = read.related.changes(&read.failure.incident, &mirrors)?;
+            let (snapshot, lacking) = match mirror.as_ref().and_then(|(id, _)| mirrors.get(id)) {
+                Some((mirror, fetch_error)) => {
+                    needs.read((&read, &related), mirror, fetch_error.clone())?
+                }
+                None => (snapshot::build((&read, &related), None, None)?, None),
             };
-            anyhow::Ok((Analysis::of(snapshot)?, lacking, mirror))
+            anyhow::Ok((Analysis::of(snapshot)?, lacking, related.fault, mirror))
         })
         .await??;
         let source = analysis.sealed.snapshot().code.as_ref().map(|code| code.source.clone());
@@ -109,15 +119,42 @@ impl App {
                 bail!("ranked without a current mirror: {error}")
             }
             (_, Some(sha)) => bail!("{LACKS_COMMIT} {sha}, so the incident was ranked without it"),
+            (_, None) if let Some(error) = related_fault => {
+                bail!("ranked without a current mirror: {error}")
+            }
             (_, None) => Ok(()),
         }
+    }
+
+    /// Fetches, all at once, the mirrors that lack what is wanted of them.
+    async fn fetch_all(
+        &self,
+        (lease, slot): (&Lease, &mut Slot),
+        wanted: Vec<(&Mirror, Wanted)>,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Mirrors> {
+        let (mut mirrors, mut fetches) = (Mirrors::new(), Vec::new());
+        for (added, wanted) in wanted {
+            let id = added.id;
+            mirrors.insert(id, (self.mirror(lease.tenant, id), None));
+            let fetch = self.fetch_if_needed(lease.tenant, added, wanted).await?;
+            fetches.extend(fetch.map(|fetch| async move { (id, fetch.await) }));
+        }
+        if !fetches.is_empty() {
+            let waited =
+                stop.run_until_cancelled(self.wait_without_slot(lease, slot, join_all(fetches)));
+            for (id, error) in waited.await.context("the ranking was stopped")?? {
+                mirrors.entry(id).and_modify(|(_, known)| *known = known.take().or(error));
+            }
+        }
+        Ok(mirrors)
     }
 
     async fn save(
         &self,
         lease: &Lease,
         id: IncidentId,
-        Analysis { sealed, package }: &Analysis,
+        Analysis { sealed, package, digest }: &Analysis,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
         // What was cut short is not the best that the inputs allow.
@@ -125,16 +162,10 @@ impl App {
         let tenant = lease.tenant;
         let mut tx = self.store.begin(tenant).await?;
         let service = package.incident.service.as_deref();
-        tx.save_analysis(
-            id,
-            service,
-            &digest(package, sealed.snapshot()),
-            (sealed.json(), &package.to_json()),
-        )
-        .await?;
+        tx.save_analysis(id, service, digest, (sealed.json(), &package.to_json())).await?;
         // A worker that was frozen or cut off must not write over its successor's newer ranking.
         ensure!(tx.holds(lease).await?, "another worker took the job over");
-        notify::ask(&mut tx, id).await?;
+        tx.enqueue([Job::GroupOutages(tenant)], TimeDelta::zero()).await?;
         tx.commit().await?;
         tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
         Ok(())
@@ -144,16 +175,18 @@ impl App {
 struct Analysis {
     sealed: SealedSnapshot,
     package: Package,
+    digest: AnalysisDigest,
 }
 
 impl Analysis {
     fn of(snapshot: Snapshot) -> anyhow::Result<Self> {
         let sealed = SealedSnapshot::new(snapshot)?;
-        Ok(Self { package: analyze(&sealed, &changegraph_sources::WORDING), sealed })
+        let (package, finding) = assess(&sealed, &changegraph_sources::WORDING);
+        Ok(Self { digest: digest(&package, sealed.snapshot(), finding), package, sealed })
     }
 
     fn concludes_as(&self, other: &AnalysisDigest) -> bool {
-        let own = digest(&self.package, self.sealed.snapshot());
+        let own = &self.digest;
         (own.verdict, &own.summary, &own.suspect) == (other.verdict, &other.summary, &other.suspect)
     }
 }

@@ -6,7 +6,7 @@ use changegraph_enrich::{HORIZON, ReleaseReadings};
 use changegraph_store::{AnalysisDigest, IncidentFacts, Tx};
 use changegraph_timeline::changes::Delivered;
 use changegraph_timeline::{
-    Baseline, CLOCK_SKEW, DeployHistory, around, considered_since, possible_rollout,
+    Baseline, CLOCK_SKEW, DeployHistory, LONGEST_WINDOW, around, considered_since,
 };
 use chrono::TimeDelta;
 
@@ -14,7 +14,8 @@ use super::aftermath::Outcome;
 use super::deploys::Scene;
 use super::earlier::Earlier;
 use super::folders::FolderSearch;
-use super::{called, release, sources};
+use super::related::Related;
+use super::{release, sources};
 use crate::{Catalog, Repo, Result, Service};
 
 /// Before and after the failure was observed.
@@ -35,7 +36,7 @@ pub(super) struct Records {
     pub(super) other_changes: Vec<snapshot::OtherChange>,
     pub(super) sources: Vec<snapshot::Source>,
     pub(super) earlier: Earlier,
-    pub(super) called: Vec<snapshot::CalledService>,
+    pub(super) related: Related,
     pub(super) nearby: Vec<snapshot::NearbyDeploy>,
     pub(super) outcome: Outcome,
     /// Of the ranking that is being served.
@@ -74,18 +75,30 @@ impl Records {
         soak_minutes: u32,
     ) -> Result<Option<Self>> {
         let Some(found) = tx.incident(id).await? else { return Ok(None) };
-        let IncidentFacts { mut incident, release, status } = found.facts;
+        let IncidentFacts { mut incident, mut release, status, ended_at } = found.facts;
         incident.earlier_episodes.extend(tx.earlier_recurrences(id).await?);
         incident.earlier_episodes.sort_by_key(|episode| (episode.from, episode.to));
         let environment = incident.environment.clone().unwrap_or_else(Environment::production);
+        let environment = environment.beside_canary().unwrap_or(environment);
         let (onset, until) = (incident.onset, incident.onset + HORIZON);
-        let scene = Scene { environment: &environment, onset };
+        let places = Vec::from_iter(incident.symptom().environment_names().map(Environment::new));
+        let scene = Scene { environment: &environment, places: &places, onset };
 
+        let catalog = Catalog::load(tx).await?;
+        let (project, labels) = (incident.project.as_deref(), &incident.failure.labels);
+        if release.is_none()
+            && let Some((service, _)) = catalog.attribute(project, labels, &Default::default())
+        {
+            let names = Vec::from_iter(incident.symptom().release_names().map(str::to_owned));
+            release = release::deployed(tx, &names, &service, &incident)
+                .await?
+                .into_iter()
+                .next()
+                .map(|(name, _)| name);
+        }
         let readings = release.as_deref().map(ReleaseReadings::of).unwrap_or_default();
         let sightings = release::sightings(tx, release.as_deref(), &readings, until).await?;
-        let catalog = Catalog::load(tx).await?;
-        let (service, described) =
-            catalog.attribute(incident.project.as_deref(), &sightings).unzip();
+        let (service, described) = catalog.attribute(project, labels, &sightings).unzip();
         let (service, observed_at) = (service.as_ref(), incident.observed_at);
         let repo_id = service.and_then(Service::repo_id);
         let release = release.map(|name| {
@@ -102,13 +115,15 @@ impl Records {
         let is_release =
             |sha: &_| release.iter().flat_map(|it| &it.matches).any(|it| it.sha == *sha);
         let history = scene.history(tx, logged_as, (seen, MOST_DEPLOYS), is_release).await?;
+        let soak_minutes = service.and_then(|it| it.soak_minutes).unwrap_or(soak_minutes);
         let mut failure =
             Failure { incident, readings, release, history, rollout_landed_at: None, soak_minutes };
         failure.rollout_landed_at = landed_at(tx, repo_id, failure.rollout()).await?;
 
         // The graph's own word on the deploys bounds what else is read.
-        let deploys = failure.timeline(InMirror::default()).deploys;
-        let since = considered_since(onset, &deploys);
+        let timeline = failure.timeline(InMirror::default());
+        let deploys = &timeline.deploys;
+        let since = considered_since(onset, deploys);
         let mut delivered = Delivered::default();
         if let Some(repo) = repo_id {
             // All that landed after the oldest deploy's commit may be new in a later one.
@@ -118,18 +133,28 @@ impl Records {
             let from = before.unwrap_or(Time::MIN_UTC).max(since - LONGEST_WAIT);
             delivered = tx.delivered(repo, from, after.unwrap_or(until).min(until)).await?;
         }
-        let (mut other_changes, mut called) = (Vec::new(), Vec::new());
+        let (mut other_changes, mut related) = (Vec::new(), Related::default());
         if let Some(service) = service {
             other_changes =
                 scene.other_changes(tx, service, (since, until), MOST_OTHER_CHANGES).await?;
-            called = called::read(tx, &catalog, service, scene).await?;
+            let good_since =
+                timeline.baseline(&failure.incident).good.map(|good| good.activation.at);
+            let since = good_since.into_iter().fold(onset - LONGEST_WINDOW, Time::max);
+            let releases = failure.history.all().map(|entry| entry.activation.clone()).collect();
+            related =
+                Related::read(tx, &catalog, (service, &failure.incident), (scene, since), releases)
+                    .await?;
         }
-        let is_ranked = |name: &str| name == logged_as || called.iter().any(|it| it.name == name);
+        let is_ranked = |name: &str| {
+            name == logged_as || related.has_service(name) || catalog.service(name).is_none()
+        };
+        let outcome =
+            Outcome::load(tx, (id, &failure.incident), (status, ended_at), service).await?;
         Ok(Some(Self {
             nearby: scene.nearby(tx, is_ranked).await?,
             sources: sources::doubtful(tx, onset).await?,
             earlier: Earlier::load(tx, repo_id, onset).await?,
-            outcome: Outcome::load(tx, id, status).await?,
+            outcome,
             repo: service.and_then(|service| service.repo.clone()),
             service: described,
             folder_search: folder_search.unwrap_or_default(),
@@ -137,7 +162,7 @@ impl Records {
             failure,
             delivered,
             other_changes,
-            called,
+            related,
         }))
     }
 }
@@ -145,7 +170,7 @@ impl Records {
 impl Failure {
     /// The commit of a deploy that may still have been rolling out at onset.
     pub(super) fn rollout(&self) -> Option<&CommitSha> {
-        possible_rollout(&self.history.log, self.incident.onset)?.sha.as_ref()
+        self.history.doubtful_commit(self.incident.onset)
     }
 
     pub(super) fn timeline(&self, in_mirror: InMirror) -> Timeline {
@@ -164,6 +189,16 @@ impl Timeline {
     pub(super) fn baseline(&self, incident: &snapshot::Incident) -> Baseline<'_> {
         Baseline::find(incident, self.release.as_ref(), &self.deploys)
     }
+}
+
+/// What a forge told of another repository's changes, from well before `since` to the horizon.
+pub(super) async fn delivered_around(
+    tx: &mut Tx,
+    repo: Option<&RepoId>,
+    (since, onset): (Time, Time),
+) -> Result<Delivered> {
+    let Some(repo) = repo else { return Ok(Delivered::default()) };
+    Ok(tx.delivered(repo, since - LONGEST_WINDOW, onset + HORIZON).await?)
 }
 
 async fn landed_at(

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use changegraph_domain::Time;
-use changegraph_domain::snapshot::{Release, ReleaseMatch, ReleaseVia};
-use changegraph_enrich::ReleaseReadings;
+use changegraph_domain::snapshot::{Incident, Release, ReleaseMatch, ReleaseVia};
+use changegraph_domain::{CommitSha, Time};
+use changegraph_enrich::{HORIZON, ReleaseReadings};
 use changegraph_store::Tx;
 
 use crate::catalog::ReleaseSightings;
@@ -73,4 +73,26 @@ pub(super) fn matches(
         .chain(by_id)
         .map(|(sha, via)| ReleaseMatch { sha: sha.clone(), via })
         .collect()
+}
+
+/// Those of `names` that mean a commit which the service has deployed, each with that commit.
+pub(super) async fn deployed(
+    tx: &mut Tx,
+    names: &[String],
+    service: &Service,
+    incident: &Incident,
+) -> Result<Vec<(String, CommitSha)>> {
+    let (projects, mut found) = (service.projects(), Vec::new());
+    for name in names {
+        let readings = ReleaseReadings::of(name);
+        let seen = sightings(tx, Some(name), &readings, incident.onset + HORIZON).await?;
+        let is_deployed = |sha: &CommitSha| {
+            seen.deployments.iter().any(|it| it.sha == *sha && projects.contains(&it.project))
+        };
+        let mut shas = matches(name, &readings, &seen, service, incident.observed_at)
+            .into_iter()
+            .map(|it| it.sha);
+        found.extend(shas.find(is_deployed).map(|sha| (name.clone(), sha)));
+    }
+    Ok(found)
 }

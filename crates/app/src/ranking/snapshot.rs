@@ -1,13 +1,13 @@
 //! Puts a snapshot together: the timeline from the records, then the facts about the code.
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::snapshot::{Aftermath, FORMAT, Snapshot};
-use changegraph_enrich::{Request, from_mirror, from_payloads, layout_at};
+use changegraph_domain::snapshot::{Aftermath, FORMAT, OtherChange, SettingChange, Snapshot};
+use changegraph_enrich::{Request, from_mirror, from_payloads, keep_telling_fields, layout_at};
 use changegraph_git::{Error, Mirror, Repository, Result};
 use changegraph_timeline::{Layout, considered_since};
 
-use super::called;
 use super::records::{InMirror, Records, Timeline};
+use super::related::RelatedChanges;
 use crate::repos::fetches::{Reason, Wanted};
 
 /// What a ranking needs of its mirror.
@@ -26,11 +26,11 @@ impl Needs {
         let good = baseline.good.and_then(|good| good.activation.sha.clone());
         // A tag or the default branch then decides the failing commit, and may have moved.
         let refs = failing.is_none() || (timeline.release.is_some() && named.is_none());
+        // So may it have for a migration that ran before its deploy.
+        let refs = refs || failure.incident.symptom().missing_schema_name().is_some();
 
         let essential = [failing.clone(), named, good].into_iter().flatten();
-        let called = records.called.iter().filter(|service| service.root.is_some());
-        let called = called.flat_map(|service| &service.deploys).map(|deploy| &deploy.activation);
-        let deployed = deploys.activations.iter().chain(&deploys.later).chain(called);
+        let deployed = deploys.all();
         let landed =
             records.delivered.heads_since(considered_since(failure.incident.onset, deploys));
         let commits = (essential.map(|sha| (sha, Reason::Essential)))
@@ -42,7 +42,7 @@ impl Needs {
     /// The best snapshot that the mirror allows, and an essential commit that it lacks. This blocks.
     pub(super) fn read(
         &self,
-        records: &Records,
+        (records, related): (&Records, &RelatedChanges),
         mirror: &Mirror,
         fetch_error: Option<String>,
     ) -> Result<(Snapshot, Option<CommitSha>)> {
@@ -55,7 +55,7 @@ impl Needs {
                 return Ok(None);
             }
             let lacking = self.wanted.essential().find(|sha| !present.contains(sha)).cloned();
-            Ok(Some((build(records, Some(git), fetch_error.clone())?, lacking)))
+            Ok(Some((build((records, related), Some(git), fetch_error.clone())?, lacking)))
         });
         let cause = match read {
             Ok(Some(read)) => return Ok(read),
@@ -64,13 +64,13 @@ impl Needs {
             Ok(None) | Err(Error::NoCopy) => fetch_error,
             Err(error) => Some(error.to_string()),
         };
-        Ok((build(records, None, cause)?, None))
+        Ok((build((records, related), None, cause)?, None))
     }
 }
 
 /// `fault` says why the mirror is stale, or why there is no `git` though there is a mirror.
 pub(super) fn build(
-    records: &Records,
+    (records, related): (&Records, &RelatedChanges),
     git: Option<&Repository>,
     fault: Option<String>,
 ) -> Result<Snapshot> {
@@ -79,31 +79,40 @@ pub(super) fn build(
     let timeline = records.failure.timeline(in_mirror.unwrap_or_default());
     let baseline = &timeline.baseline(incident);
 
-    let (mut service, mut called) = (records.service.clone(), records.called.clone());
+    let (mut service, RelatedChanges { mut called, config, .. }) =
+        (records.service.clone(), related.clone());
     if let Some(git) = git {
-        let layout = layout(records, baseline.failing.sha, git)?;
+        let layout = layout(records, related, baseline.failing.sha, git)?;
         service = service.map(|service| records.folder_search.placed(service, &layout));
-        called =
-            called.into_iter().map(|it| called::traced(it, &layout, git)).collect::<Result<_>>()?;
+        for root in called.iter_mut().flat_map(|it| &mut it.root) {
+            *root = layout.spelling(root).unwrap_or(root).to_owned();
+        }
     }
-    let code = records.repo.as_ref().map(|repo| {
+    let settings =
+        config.iter().flat_map(|it| it.changes.iter().rev()).flat_map(|it| &it.clues.settings);
+    let variables = settings.map(SettingChange::name).filter(|name| name.contains('_'));
+    let keys = Vec::from_iter(
+        records.other_changes.iter().rev().flat_map(OtherChange::keys).chain(variables),
+    );
+    let gathered = records.repo.as_ref().map(|repo| {
         let (deploys, delivered) = (&timeline.deploys, &records.delivered);
         let request = Request {
             repo: &repo.name,
             incident,
             service: service.as_ref(),
             deploys,
-            called: &called,
-            other_changes: &records.other_changes,
+            keys: &keys,
             baseline,
             delivered,
         };
         match git {
-            Some(git) => from_mirror(&request, git, fault),
-            None => Ok(from_payloads(&request, fault)),
+            Some(git) => from_mirror(&request, git, fault).map(|it| (it.code, it.crash_names)),
+            None => Ok((from_payloads(&request, fault), Default::default())),
         }
     });
-    let (code, Timeline { release, deploys }) = (code.transpose()?, timeline);
+    let ((code, crash_names), Timeline { release, deploys }) =
+        (gathered.transpose()?.unzip(), timeline);
+    keep_telling_fields(&mut called, incident.symptom(), &crash_names.unwrap_or_default());
 
     let mut snapshot = Snapshot {
         format: FORMAT,
@@ -116,6 +125,8 @@ pub(super) fn build(
         sources: records.sources.clone(),
         earlier_causes: Vec::new(),
         called,
+        config,
+        failing_too: records.related.failing_too.clone(),
         nearby_deploys: records.nearby.clone(),
         aftermath: Aftermath::default(),
     };
@@ -135,8 +146,13 @@ fn resolve(Records { failure, .. }: &Records, git: &Repository) -> Result<InMirr
 }
 
 /// That of the failing commit, else of the default branch. Empty if no folder is sought.
-fn layout(records: &Records, failing: Option<&CommitSha>, git: &Repository) -> Result<Layout> {
-    if records.folder_search.names.is_empty() && records.called.iter().all(|it| it.root.is_none()) {
+fn layout(
+    records: &Records,
+    related: &RelatedChanges,
+    failing: Option<&CommitSha>,
+    git: &Repository,
+) -> Result<Layout> {
+    if records.folder_search.names.is_empty() && related.called.iter().all(|it| it.root.is_none()) {
         return Ok(Layout::default());
     }
     let tip = git.present(failing)?.pop_first().or(Mirror::default_branch(git)?);

@@ -157,6 +157,7 @@ impl App {
             Job::RankIncident(id) => self.rank(&lease, slot, id, &stop).await,
             Job::FetchMirror(id) => self.fetch_and_locate(lease.tenant, id, &stop).await,
             Job::SyncConnection(id) => self.sync(lease.tenant, id, &stop).await,
+            Job::GroupOutages(tenant) => Ok(self.group_outages(tenant).await?),
             Job::Notify(id) => self.notify(&lease, id, &stop).await,
         }
     }

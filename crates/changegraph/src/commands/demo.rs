@@ -130,6 +130,9 @@ async fn set_up(
         monitor_project: Some(fixture.sentry_project.clone()),
         platform_project: Some(fixture.vercel_project.clone()),
         calls: Vec::new(),
+        config: Vec::new(),
+        aliases: Vec::new(),
+        soak_minutes: None,
     };
     app.add_service(actor, mapping).await?;
     Ok(deliveries)

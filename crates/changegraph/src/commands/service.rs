@@ -1,12 +1,15 @@
 use anyhow::Result;
 use changegraph_app::{App, Service, ServiceMapping};
-use changegraph_domain::RepoName;
+use changegraph_domain::{ConfigPath, RepoName};
 use clap::Subcommand;
 use serde::Serialize;
 use serde_json::json;
 
 use super::TenantArg;
 use crate::output::{Output, or_dash};
+
+/// A week, which is as far as a ranking looks back.
+const MOST_SOAK_MINUTES: i64 = 7 * 24 * 60;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -31,6 +34,15 @@ pub(crate) enum Command {
         /// A service that it calls, whose changes are then suspects too. May be repeated
         #[arg(long, value_name = "SERVICE", value_delimiter = ',')]
         calls: Vec<String>,
+        /// A folder of any mirrored repository that configures it, such as its Helm values. May be repeated
+        #[arg(long, value_name = "OWNER/NAME:DIR")]
+        config: Vec<ConfigPath>,
+        /// Another name that alerts or events have for it. May be repeated
+        #[arg(long = "alias", value_name = "NAME", value_delimiter = ',')]
+        aliases: Vec<String>,
+        /// How long a release must serve without a failure to count as good. By default, the server's
+        #[arg(long, value_name = "MINUTES", value_parser = clap::value_parser!(u32).range(..=MOST_SOAK_MINUTES))]
+        soak_minutes: Option<u32>,
     },
     /// List the services, mapped and inferred
     List(TenantArg),
@@ -53,6 +65,9 @@ struct Row<'a> {
     sentry_project: Option<&'a str>,
     vercel_project: Option<&'a str>,
     calls: &'a [String],
+    config: &'a [ConfigPath],
+    aliases: &'a [String],
+    soak_minutes: Option<u32>,
 }
 
 impl<'a> From<&'a Service> for Row<'a> {
@@ -65,6 +80,9 @@ impl<'a> From<&'a Service> for Row<'a> {
             sentry_project: service.monitor_project.as_deref(),
             vercel_project: service.platform_project.as_deref(),
             calls: &service.calls,
+            config: &service.config,
+            aliases: &service.aliases,
+            soak_minutes: service.soak_minutes,
         }
     }
 }
@@ -72,7 +90,18 @@ impl<'a> From<&'a Service> for Row<'a> {
 impl Command {
     pub(super) async fn run(self, app: &App, out: Output) -> Result<()> {
         match self {
-            Self::Add { tenant, name, repo, root, sentry_project, vercel_project, calls } => {
+            Self::Add {
+                tenant,
+                name,
+                repo,
+                root,
+                sentry_project,
+                vercel_project,
+                calls,
+                config,
+                aliases,
+                soak_minutes,
+            } => {
                 let mapping = ServiceMapping {
                     name: name.clone(),
                     repo,
@@ -80,6 +109,9 @@ impl Command {
                     monitor_project: sentry_project,
                     platform_project: vercel_project,
                     calls,
+                    config,
+                    aliases,
+                    soak_minutes,
                 };
                 app.add_service(tenant.actor(app).await?, mapping).await?;
                 out.show(json!({ "name": name }), &format!("Added service {name}."))
@@ -88,7 +120,10 @@ impl Command {
                 let catalog = app.catalog(tenant.actor(app).await?).await?;
                 out.list(
                     &Vec::from_iter(catalog.services().iter().map(Row::from)),
-                    ["name", "source", "repo", "root", "sentry", "vercel", "calls"],
+                    [
+                        "name", "source", "repo", "root", "sentry", "vercel", "calls", "config",
+                        "aliases",
+                    ],
                     |it| {
                         [
                             it.name.to_owned(),
@@ -97,7 +132,9 @@ impl Command {
                             or_dash(it.root),
                             or_dash(it.sentry_project),
                             or_dash(it.vercel_project),
-                            or_dash(Some(it.calls.join(", ")).filter(|calls| !calls.is_empty())),
+                            joined(it.calls),
+                            joined(it.config),
+                            joined(it.aliases),
                         ]
                     },
                 )
@@ -108,4 +145,11 @@ impl Command {
             }
         }
     }
+}
+
+fn joined(items: &[impl ToString]) -> String {
+    or_dash(
+        (!items.is_empty())
+            .then(|| Vec::from_iter(items.iter().map(ToString::to_string)).join(", ")),
+    )
 }

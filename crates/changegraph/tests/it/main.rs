@@ -26,6 +26,7 @@ mod notifications;
 mod operations;
 mod operator;
 mod order;
+mod outages;
 mod pages;
 mod public_payloads;
 mod ranking;

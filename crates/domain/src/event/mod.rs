@@ -167,6 +167,9 @@ pub struct Deployment {
     /// A short SHA or a tag, when that is all that it gave.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+    /// The repository that it says it deployed, which may be one that configures its service.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repo: Option<RepoName>,
     pub branch: Option<String>,
     /// The name by which failures know it.
     pub release: Option<String>,
@@ -208,6 +211,16 @@ pub enum ActivationKind {
     Build,
     Promotion,
     Rollback,
+    /// It began to replace what is live. Both serve until it is promoted.
+    Rollout,
+    FailedRollout,
+}
+
+impl ActivationKind {
+    /// Whether the release before it goes on serving.
+    pub fn is_partial(self) -> bool {
+        matches!(self, Self::Rollout | Self::FailedRollout)
+    }
 }
 
 /// An activation that was read from an API, which keeps no exact time for it. It yields to a

@@ -1,13 +1,22 @@
-//! What has happened since an incident began. It shapes the advice, and moves no rank.
+//! What has happened since an incident began. It shapes the advice, and can clear a change.
 
 use serde::{Deserialize, Serialize};
 
 use super::{CodeChange, OtherChange};
-use crate::{CommitSha, ShaPrefix};
+use crate::{CommitSha, ShaPrefix, Time};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Aftermath {
     pub is_resolved: bool,
+    /// When the failure stopped, as its monitor tells it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved_at: Option<Time>,
+    /// The other deployed commits that the failure has named as its release.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen_in: Vec<CommitSha>,
+    /// The last deploy or change since onset that the failure was seen to outlast.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outlasted: Option<Time>,
     pub confirmed: Option<Confirmed>,
     /// What was named as the cause more recently than that, and is no known commit.
     pub refused: Vec<ShaPrefix>,

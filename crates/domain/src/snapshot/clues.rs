@@ -1,6 +1,7 @@
 //! What changes have in common with the symptom, apart from the lines of its stack.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,29 @@ pub struct ClueFacts {
     /// One for each sort that fits the symptom's nature.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fitting_edits: Vec<FittingEdit>,
+    /// What it did to values in configuration files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<SettingChange>,
+    /// The column or the table that the failure misses, which its migration drops or renames.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drops: Option<Mention>,
+    /// Of a called service's change: the fields that it took away, and that the failing code reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed_fields: Vec<Mention>,
+    /// A word in its diff by which it bears on the outside cause that the symptom describes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Mention>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct SettingChange {
+    pub path: String,
+    /// With the keys above it: `resources.limits.memory`.
+    pub key: String,
+    /// Null for one that was added. A secret's value is `(secret)`.
+    pub before: Option<String>,
+    /// Null for one that was removed.
+    pub after: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +153,26 @@ impl WordCounts {
         for (word, &count) in &other.counts {
             let sum = self.counts.entry(word.clone()).or_default();
             *sum = sum.saturating_add(count);
+        }
+    }
+}
+
+impl SettingChange {
+    /// Its own key, without those above it.
+    pub fn name(&self) -> &str {
+        self.key.rsplit('.').next().unwrap_or_default()
+    }
+}
+
+/// `changed replicas from 4 to 2`
+impl fmt::Display for SettingChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { key, before, after, .. } = self;
+        match (before, after) {
+            (Some(before), Some(after)) if before == after => write!(f, "changed {key}, a secret"),
+            (Some(before), Some(after)) => write!(f, "changed {key} from {before} to {after}"),
+            (Some(before), None) => write!(f, "removed {key}, which was {before}"),
+            (None, after) => write!(f, "added {key}, as {}", after.as_deref().unwrap_or_default()),
         }
     }
 }

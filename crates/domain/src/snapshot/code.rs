@@ -137,6 +137,9 @@ pub enum Location {
 pub struct CodeChange {
     /// The commit that landed: the merge, the squash, or the last rebased commit.
     pub sha: CommitSha,
+    /// Set when that is not the failing service's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repo: Option<RepoName>,
     pub number: Option<u32>,
     pub title: String,
     pub author: Option<String>,
@@ -150,7 +153,7 @@ pub struct CodeChange {
     /// False when no webhook told of its landing, and git's commit date stands in.
     pub landing_reported: bool,
     pub in_tip: bool,
-    /// The traced activations that contain it, as runs of indices into the snapshot's list.
+    /// The traced deploys that contain it, as runs of indices into the list of those that ship it.
     pub shipped_in: Vec<Range<usize>>,
     /// The last known good has the same patch under another SHA.
     pub copied_from_good: bool,
@@ -167,6 +170,9 @@ pub struct CodeChange {
     pub bumps: Vec<PackageBump>,
     /// The earlier change whose edits it exactly undoes, if the last known good has neither.
     pub undoes: Option<CommitSha>,
+    /// Of a change that came after onset: the earlier ones whose lines it changed again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mends: Vec<Mend>,
     /// No longer gathered or scored. It is kept so that a stored snapshot keeps its hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repairs: Option<Vec<Repair>>,
@@ -176,6 +182,13 @@ pub struct CodeChange {
     /// Taken only for the changes that a package lists, and only from a mirror.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub impact: Option<Impact>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mend {
+    pub change: CommitSha,
+    /// It took back every line.
+    pub is_revert: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -268,17 +281,31 @@ impl CodeChange {
         frame.enclosing.as_ref().is_some_and(|function| edits.any(|edit| edit.is_within(function)))
     }
 
+    /// What has to do where there are no lines to compare.
+    pub fn is_titled_as_revert_of(&self, other: &Self) -> bool {
+        let number = other.number.map(|number| format!(" (#{number})")).unwrap_or_default();
+        self.title.starts_with("Revert")
+            && self.title.contains(other.title.trim_end_matches(&number))
+    }
+
     pub fn is_shipped_in(&self, activation: usize) -> bool {
-        self.shipped_in.iter().any(|run| run.contains(&activation))
+        self.shipped_since(activation).is_some()
+    }
+
+    /// The first of the deploys in a row that have it, up to the one at this index.
+    pub fn shipped_since(&self, activation: usize) -> Option<usize> {
+        self.shipped_in.iter().find(|run| run.contains(&activation)).map(|run| run.start)
     }
 }
 
-/// `#412`, or the short SHA of a commit with no pull request.
+/// `#412`, or the short SHA of a commit with no pull request. Another repository is named too.
 impl fmt::Display for CodeChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.number {
-            Some(number) => write!(f, "#{number}"),
-            None => f.write_str(self.sha.short()),
+        match (&self.repo, self.number) {
+            (None, Some(number)) => write!(f, "#{number}"),
+            (None, None) => f.write_str(self.sha.short()),
+            (Some(repo), Some(number)) => write!(f, "{repo}#{number}"),
+            (Some(repo), None) => write!(f, "{repo}@{}", self.sha.short()),
         }
     }
 }

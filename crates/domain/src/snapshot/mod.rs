@@ -13,20 +13,23 @@ mod related;
 pub use aftermath::{Aftermath, Confirmed, RevertOutcome, RevertTrial};
 pub use clues::{
     ClueFacts, EditSort, Endpoint, FittingEdit, FlowEdit, FlowStep, KeyPlace, KeyUse, Mention,
-    SharedWords, WordCounts,
+    SettingChange, SharedWords, WordCounts,
 };
 pub use code::{
     ChangeCommit, Code, CodeChange, CodeSource, EditKind, FoundBy, LineEdit, LineOrigin,
-    LocatedFrame, Location, PackageBump, StackFileChange, SymbolLines, UsedSymbol, crash_site,
-    traced,
+    LocatedFrame, Location, Mend, PackageBump, StackFileChange, SymbolLines, UsedSymbol,
+    crash_site, traced,
 };
 pub use impact::{AffectedFlow, ChangedSymbol, Impact};
-pub use related::{CalledDeploy, CalledService, Culprit, EarlierCause, NearbyDeploy};
+pub use related::{
+    CallBasis, CalledDeploy, CalledService, ConfigFolder, Culprit, EarlierCause, NearbyDeploy,
+    OtherFailure,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::episode::OnsetKind;
 use crate::event::{ActivationKind, OtherChangeKind};
-use crate::{CommitSha, Environment, Failure, Provider, Time};
+use crate::{CommitSha, Environment, Failure, Provider, Time, project};
 
 /// The version of the snapshot format that this release writes.
 pub const FORMAT: u32 = 1;
@@ -49,11 +52,25 @@ pub struct Snapshot {
     pub earlier_causes: Vec<EarlierCause>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub called: Vec<CalledService>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub config: Vec<ConfigFolder>,
+    /// The other services that began to fail at about the same time, the first to do so first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing_too: Vec<OtherFailure>,
     /// The last deploy of each other service that had one just before onset, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nearby_deploys: Vec<NearbyDeploy>,
     #[serde(default, skip_serializing_if = "Aftermath::is_empty")]
     pub aftermath: Aftermath,
+}
+
+impl Snapshot {
+    /// The changes of each repository or folder that was read, the service's own first.
+    pub fn change_lists(&self) -> impl Iterator<Item = &[CodeChange]> {
+        let own = self.code.iter().map(|code| &code.changes);
+        let called = self.called.iter().flat_map(|service| &service.changes);
+        own.chain(called).chain(self.config.iter().map(|it| &it.changes)).map(Vec::as_slice)
+    }
 }
 
 /// A source of changes or failures that may not have told us everything.
@@ -85,6 +102,13 @@ pub struct Incident {
     pub earlier_episodes: Vec<Period>,
     pub failure: Failure,
     pub failure_source: FailureSource,
+}
+
+impl Incident {
+    /// An error tracker always names a project. Events and alerts name their service, or nothing.
+    pub fn is_from_tracker(&self) -> bool {
+        self.project.as_deref().is_some_and(|name| project::service_name(name).is_none())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +150,8 @@ pub enum ServiceBasis {
     Release,
     /// It has the name of the monitor's project.
     Name,
+    /// A label other than `service` has its name or an alias.
+    Label,
     /// There is no other service that it could be.
     OnlyService,
 }
@@ -154,12 +180,15 @@ pub enum ReleaseVia {
 }
 
 /// What went live in the incident's service and environment around the onset.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deploys {
     /// Someone named a good and a bad revision. No deploy was observed, so the times mean nothing.
     pub given: bool,
     /// How long a release must serve without the issue to count as good.
     pub soak_minutes: u32,
+    /// Set for a slow burn: how long before onset a release must have gone live to count as good.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slow_burn_minutes: Option<u32>,
     /// Oldest first.
     pub activations: Vec<Activation>,
     /// Builds that succeeded since the last known good went live, but were not seen to serve.
@@ -174,6 +203,25 @@ pub struct Deploys {
     /// The deployment that was reported live just after onset, and may have been serving by then.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rolling_out: Option<String>,
+    /// Set when one of the activations served beside the release before it, and had not replaced it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<UnfinishedRollout>,
+}
+
+impl Deploys {
+    /// The activations, and then the later ones. [`CodeChange::shipped_in`] counts in this order.
+    pub fn all(&self) -> impl Iterator<Item = &Activation> + Clone {
+        self.activations.iter().chain(&self.later)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnfinishedRollout {
+    pub deployment: String,
+    pub is_canary: bool,
+    /// False when only its failure was reported, so that its start is a guess.
+    pub is_start_reported: bool,
+    pub failed_at: Option<Time>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

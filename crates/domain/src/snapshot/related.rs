@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, OtherChange};
-use crate::{CommitSha, Time};
+use super::{Activation, CodeChange, OtherChange};
+use crate::{CommitSha, RepoName, Time};
 
 /// What an engineer confirmed to have caused an incident that began before this one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,18 +23,70 @@ pub enum Culprit {
     Change(String),
 }
 
-/// A service that the failing one is declared to call.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// A service that the failing one calls, or may call.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CalledService {
     pub name: String,
+    #[serde(default, skip_serializing_if = "CallBasis::is_declared")]
+    pub basis: CallBasis,
     /// Its folder, if it has one in the failing service's repository.
     pub root: Option<String>,
     /// Up to onset, and one that was still rolling out then. Oldest first.
     pub deploys: Vec<CalledDeploy>,
     pub other_changes: Vec<OtherChange>,
-    /// Its deploys after onset, oldest first. They move no rank.
+    /// Its deploys after onset, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub later: Vec<Activation>,
+    /// What its recent deploys brought, ancestors first. `None` when git could not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<CodeChange>>,
+}
+
+impl CalledService {
+    /// Its deploys, and then the later ones. [`CodeChange::shipped_in`] counts in this order.
+    pub fn all_deploys(&self) -> impl Iterator<Item = &Activation> + Clone {
+        self.deploys.iter().map(|deploy| &deploy.activation).chain(&self.later)
+    }
+}
+
+/// Why another service is looked at.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallBasis {
+    #[default]
+    Declared,
+    /// The symptom names it.
+    Named,
+    /// It began to fail first.
+    FailedFirst,
+}
+
+impl CallBasis {
+    fn is_declared(&self) -> bool {
+        *self == Self::Declared
+    }
+}
+
+/// A folder of another repository that configures the failing service.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConfigFolder {
+    pub repo: RepoName,
+    /// `None` for the whole repository.
+    pub folder: Option<String>,
+    /// That repository's own, oldest first. With none, landing stands in for going live.
+    pub deploys: Vec<Activation>,
+    /// Ancestors first.
+    pub changes: Vec<CodeChange>,
+    /// Why its changes could not be read, or may be out of date.
+    pub fault: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OtherFailure {
+    pub service: String,
+    pub onset: Time,
+    /// One of the two calls the other, or both call a service that had just changed.
+    pub is_related: bool,
 }
 
 /// A deploy of a service that is not known to bear on the failing one.
@@ -47,6 +99,12 @@ pub struct NearbyDeploy {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CalledDeploy {
     pub activation: Activation,
-    /// The commits that went live with it and still were at onset. `None` when git could not tell.
-    pub brought: Option<Vec<CommitSha>>,
+    /// No longer gathered or scored. It is kept so that a stored snapshot keeps its hash.
+    brought: Option<Vec<CommitSha>>,
+}
+
+impl From<Activation> for CalledDeploy {
+    fn from(activation: Activation) -> Self {
+        Self { activation, brought: None }
+    }
 }

@@ -2,11 +2,15 @@
 
 mod endpoints;
 mod nature;
+mod outside;
+mod place;
 mod schema;
 
 use std::collections::BTreeMap;
 
 pub use nature::Nature;
+pub use outside::OutsideCause;
+pub use place::image_tag;
 
 use crate::snapshot::Incident;
 use crate::{Exception, Failure, Frame};
@@ -17,9 +21,12 @@ const INFRASTRUCTURE_LABELS: &[&str] = &[
     "app",
     "cluster",
     "container",
+    "daemonset",
+    "deployment",
     "env",
     "environment",
     "host",
+    "image",
     "instance",
     "job",
     "method",
@@ -33,7 +40,9 @@ const INFRASTRUCTURE_LABELS: &[&str] = &[
     "release",
     "service",
     "severity",
+    "statefulset",
     "team",
+    "uid",
     "version",
     "zone",
 ];
@@ -100,9 +109,9 @@ fn without_exclusions(text: &str) -> impl Iterator<Item = &str> {
     around(text, "!=\"").flat_map(|part| around(part, "!~\""))
 }
 
-/// Whether a label may name the failure, and so is among the first to be kept.
+/// Whether a label may name the failure or its place, and so is among the first to be kept.
 pub(crate) fn is_telling_label(name: &str) -> bool {
-    endpoints::is_endpoint_label(name) || name == "query"
+    endpoints::is_endpoint_label(name) || name == "query" || place::is_place_label(name)
 }
 
 fn is_infrastructure(name: &str) -> bool {

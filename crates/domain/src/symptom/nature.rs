@@ -10,9 +10,13 @@ pub enum Nature {
     Disk,
     /// A variable or a setting is not there.
     MissingSetting,
+    /// Instances do not come up, or do not stay up.
+    CrashLoop,
+    /// Connections, handles or a queue's room running out.
+    Exhaustion,
 }
 
-/// In lower case. One that begins with a space must begin a word.
+/// As [`Symptom::says_any`] takes them.
 const PHRASES: &[(Nature, &[&str])] = &[
     (
         Nature::Slowness,
@@ -57,14 +61,53 @@ const PHRASES: &[(Nature, &[&str])] = &[
             "environment",
         ],
     ),
+    (
+        Nature::CrashLoop,
+        &[
+            "crashloop",
+            "crash loop",
+            "restart",
+            "notready",
+            "not ready",
+            "probe",
+            "replicasmismatch",
+        ],
+    ),
+    (
+        Nature::Exhaustion,
+        &[
+            "too many connections",
+            "too many clients",
+            "connection slots",
+            "pool&exhaust",
+            "queuepool limit",
+            "too many open files",
+            "emfile",
+            "file descriptors",
+            "goroutine&count",
+            "queue&growing",
+            "queue&is full",
+        ],
+    ),
 ];
 
 impl Symptom<'_> {
     pub fn is(self, nature: Nature) -> bool {
+        PHRASES.iter().any(|&(of, phrases)| of == nature && self.says_any(phrases))
+    }
+
+    /// Whether something ran out, which takes hours to show.
+    pub fn is_slow_burn(self) -> bool {
+        [Nature::Memory, Nature::Disk, Nature::Exhaustion].into_iter().any(|it| self.is(it))
+    }
+
+    /// Phrases are in lower case. One that begins with a space must begin a word, and the parts of
+    /// `a&b` may stand anywhere.
+    pub(super) fn says_any(self, phrases: &[&str]) -> bool {
         let kinds = self.exceptions.iter().filter_map(|exception| exception.kind.as_deref());
         let text =
-            format!(" {}", Vec::from_iter(self.texts().chain(kinds)).join(" ")).to_lowercase();
-        let mut phrases = PHRASES.iter().filter(|(of, _)| *of == nature).flat_map(|(_, all)| *all);
-        phrases.any(|phrase| text.contains(phrase))
+            format!(" {}", Vec::from_iter(self.texts().chain(kinds).chain([self.title])).join(" "))
+                .to_lowercase();
+        phrases.iter().any(|phrase| phrase.split('&').all(|part| text.contains(part)))
     }
 }

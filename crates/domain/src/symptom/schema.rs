@@ -13,6 +13,12 @@ impl<'a> Symptom<'a> {
     pub fn schema_name(self) -> Option<&'a str> {
         LEADS.iter().find_map(|leads| self.texts().find_map(|text| name_after(leads, text)))
     }
+
+    /// The same, if the error says that there is no such thing.
+    pub fn missing_schema_name(self) -> Option<&'a str> {
+        let absences = ["not exist", "n't exist", "no such", "has no", "unknown", "invalid"];
+        self.schema_name().filter(|_| self.says_any(&absences))
+    }
 }
 
 fn name_after<'a>(leads: &[&str], text: &'a str) -> Option<&'a str> {

@@ -9,9 +9,11 @@ use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::{Code, CodeChange, CodeSource, crash_site, traced};
 use changegraph_git::{Repository, Result, Tree};
 use stretch::Stretch;
+pub(crate) use stretch::{default_branch_at, floor_below};
 
-use crate::changes::{Outline, list_stack_files, outline, set_files, unplaced};
+use crate::changes::{list_stack_files, unplaced, with_facts};
 use crate::facts::{ChangeFacts, CommitFacts, Contents};
+use crate::mends::mark_mends;
 use crate::origin::crash_line_origin;
 use crate::owners::Owners;
 use crate::reverts::mark_reverts;
@@ -19,12 +21,18 @@ use crate::signals::{self, Signal};
 use crate::symptom::{Located, Served, stack_paths};
 use crate::{Request, key_uses};
 
+pub struct Gathered {
+    pub code: Code,
+    /// The names on the lines nearest to the crash.
+    pub crash_names: BTreeSet<String>,
+}
+
 /// `fetch_error` says why the repository may be out of date.
 pub fn from_mirror(
     request: &Request<'_>,
     git: &Repository,
     fetch_error: Option<String>,
-) -> Result<Code> {
+) -> Result<Gathered> {
     let Stretch { history, tip, traced, landed, merge_bases, copies, cut_at } =
         Stretch::find(request, git)?;
     let tree = tip.as_ref().map(|tip| git.tree(tip)).transpose()?.unwrap_or_default();
@@ -32,25 +40,14 @@ pub fn from_mirror(
     let (owners, ignored) = (Owners::read(&tree, contents)?, ignored_commits(&tree, contents)?);
     let commit_facts = CommitFacts::read(git, &history.commits, contents)?;
 
-    let mut changes = Vec::new();
-    for Outline { mut change, commits } in outline(request, &history, tip.as_ref()) {
-        let parents = history.commits[commits[commits.len() - 1]].parents.len();
-        let commits = Vec::from_iter(commits.into_iter().map(|index| &commit_facts[index]));
-        let edited = Vec::from_iter(commits.iter().filter(|commit| !commit.files.is_empty()));
-        // The first commit is where history begins, and a merge with no edits of its own is no change.
-        if parents == 0 || (parents > 1 && edited.is_empty()) {
-            continue;
-        }
-        change.copied_from_good =
-            !edited.is_empty() && edited.iter().all(|commit| copies.contains(&commit.sha));
-        let facts = ChangeFacts::new(commits, &ignored);
-        set_files(&mut change, facts.net.iter().map(|file| file.path));
-        changes.push((change, facts));
-    }
+    let outlines = request.outline(&history, tip.as_ref());
+    let mut changes = with_facts(outlines, (&history, &commit_facts), &ignored, &copies);
 
     let located = Located::find(request, git, &tree, &commit_facts, contents)?;
     let served = compare(request, &located, git, &mut changes, contents)?;
-    let key_uses = key_uses::find(request.other_changes, &located, served.as_ref(), contents)?;
+    let key_uses = key_uses::find(request.keys, &located, served.as_ref(), contents)?;
+    let has_shipped = |change: &CodeChange| !change.shipped_in.is_empty();
+    mark_mends(&mut changes, has_shipped, request.root(), contents)?;
     let new = changes.iter_mut().filter(|(change, _)| request.is_new(change));
     mark_reverts(
         new.map(|(change, facts)| (change, take(&mut facts.net))).collect(),
@@ -61,8 +58,8 @@ pub fn from_mirror(
     let owned =
         changes.into_iter().map(|(change, _)| CodeChange { owners: owners.of(&change), ..change });
     let changes = Vec::from_iter(owned.chain(absent_merges(request, &landed)));
-    let frames = located.frames;
-    Ok(Code {
+    let Located { frames, names: crash_names, .. } = located;
+    let code = Code {
         repo: request.repo.clone(),
         source: CodeSource::Mirror { fetch_error },
         crash_line_origin: (tip.as_ref())
@@ -77,7 +74,8 @@ pub fn from_mirror(
         frames,
         changes,
         cut_at,
-    })
+    };
+    Ok(Gathered { code, crash_names })
 }
 
 /// Runs every signal, and returns the failing route if one needed that. `changes` are oldest first.
@@ -91,8 +89,10 @@ fn compare(
     let on_stack = stack_paths(&located.frames);
     for (change, facts) in changes.iter_mut().filter(|(change, _)| !change.in_tip) {
         list_stack_files(change, facts.net.iter().map(|file| file.path), &on_stack);
+        // A migration often runs before the code that it came with is deployed.
+        signals::Drops(located.symptom).examine(facts, change, contents)?;
     }
-    run(signals::of_stack(located), request, changes, contents)?;
+    run(signals::of_stack(request, located), request, changes, contents)?;
 
     let new =
         Vec::from_iter(changes.iter().map(|(change, _)| change).filter(|it| request.is_new(it)));

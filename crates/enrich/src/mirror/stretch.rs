@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use changegraph_domain::CommitSha;
+use changegraph_domain::{CommitSha, Time};
 use changegraph_git::{Commit, Mirror, Repository, Result};
+use changegraph_timeline::changes::{Delivered, History, landing_time};
 
 use crate::Request;
-use changegraph_timeline::changes::{History, landing_time};
 
 const MAX_COMMITS: usize = 5000;
 /// How far the mainline is followed in search of a point in time.
@@ -28,11 +28,11 @@ pub(super) struct Stretch {
 impl Stretch {
     pub(super) fn find(request: &Request<'_>, git: &Repository) -> Result<Self> {
         let Request { baseline, deploys, delivered, .. } = *request;
-        let traced = git.present(deploys.activations.iter().filter_map(|it| it.sha.as_ref()))?;
+        let traced = git.present(deploys.all().filter_map(|it| it.sha.as_ref()))?;
         let landed = git.present(delivered.heads_since(request.since()))?;
         let tip = match git.present(baseline.failing.sha)?.pop_first() {
             Some(failing) => Some(failing),
-            None => default_branch_when_built(request, git)?,
+            None => default_branch_at(request.built_at(), delivered, git)?,
         };
         let if_traced =
             |index: usize| deploys.activations[index].sha.as_ref().filter(|it| traced.contains(it));
@@ -40,15 +40,15 @@ impl Stretch {
 
         let oldest_traced = (0..deploys.activations.len()).find_map(if_traced);
         let floor = match good.or(oldest_traced).or(tip.as_ref()) {
-            Some(anchor) => floor_below(anchor, request, git)?,
+            Some(anchor) => floor_below(anchor, request.since(), delivered, git)?,
             None => None,
         };
-        let called = request.called.iter().flat_map(|service| &service.deploys);
-        let called =
-            called.filter(|deploy| deploy.brought.as_ref().is_some_and(|it| !it.is_empty()));
-        let later = deploys.later.iter().chain(called.map(|deploy| &deploy.activation));
-        let later = git.present(later.filter_map(|deploy| deploy.sha.as_ref()))?;
-        let tips = traced.iter().chain(&landed).chain(&later).chain(&tip).cloned().collect();
+        // A column may be dropped by a migration that has landed, and that no deploy has yet.
+        let undeployed = match request.incident.symptom().missing_schema_name() {
+            Some(_) if !deploys.given => default_branch_at(request.incident.onset, delivered, git)?,
+            _ => None,
+        };
+        let tips = traced.iter().chain(&landed).chain(&undeployed).chain(&tip).cloned().collect();
         let mut commits = git.commits(&tips, floor.as_ref(), MAX_COMMITS)?;
 
         let mut merge_bases = BTreeMap::new();
@@ -89,22 +89,27 @@ fn graft(commits: &mut [Commit], root: Option<&Commit>, good: &CommitSha) {
     }
 }
 
-fn default_branch_when_built(request: &Request<'_>, git: &Repository) -> Result<Option<CommitSha>> {
+pub(crate) fn default_branch_at(
+    time: Time,
+    delivered: &Delivered,
+    git: &Repository,
+) -> Result<Option<CommitSha>> {
     let Some(head) = Mirror::default_branch(git)? else { return Ok(None) };
     let recent = git.mainline(&head, MAX_MAINLINE)?;
-    match recent.into_iter().find(|it| landing_time(it, request.delivered) <= request.built_at()) {
+    match recent.into_iter().find(|it| landing_time(it, delivered) <= time) {
         Some(commit) => Ok(Some(commit.sha)),
-        None => git.mainline_at(&head, request.built_at()),
+        None => git.mainline_at(&head, time),
     }
 }
 
 /// The ancestor of `anchor` from which on down history is too old to be considered.
-fn floor_below(
+pub(crate) fn floor_below(
     anchor: &CommitSha,
-    request: &Request<'_>,
+    since: Time,
+    delivered: &Delivered,
     git: &Repository,
 ) -> Result<Option<CommitSha>> {
     let mainline = git.mainline(anchor, MAX_MAINLINE)?;
-    let old = mainline.iter().find(|it| landing_time(it, request.delivered) < request.since());
+    let old = mainline.iter().find(|it| landing_time(it, delivered) < since);
     Ok(old.or(mainline.get(MAX_MAINLINE - 1)).map(|commit| commit.sha.clone()))
 }

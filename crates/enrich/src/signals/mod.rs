@@ -3,23 +3,30 @@
 
 mod bumps;
 mod cosmetic;
+mod drops;
 mod edit_sorts;
 mod edits;
 mod flow;
 mod line_names;
 mod names;
+mod removed_fields;
+mod settings;
 mod stack;
 mod targets;
+mod topic;
 mod words;
 
-use changegraph_domain::snapshot::CodeChange;
+use changegraph_domain::snapshot::{CodeChange, Incident};
 use changegraph_git::{Repository, Result};
 use changegraph_symbols::Flow;
+pub(crate) use drops::Drops;
+pub(crate) use names::names_in;
+pub(crate) use settings::Settings;
 pub(crate) use words::{in_title_and_paths, is_product};
 
 use crate::Request;
 use crate::facts::{ChangeFacts, Contents};
-use crate::symptom::Located;
+use crate::symptom::{Located, Terms};
 
 /// It is shown the changes that the failing commit has, newest first.
 pub(crate) trait Signal {
@@ -38,13 +45,19 @@ pub(crate) trait Signal {
 }
 
 /// They run in this order, so each can read what those before it recorded.
-pub(crate) fn of_stack<'a>(located: &'a Located<'a>) -> Vec<Box<dyn Signal + 'a>> {
+pub(crate) fn of_stack<'a>(
+    request: &Request<'a>,
+    located: &'a Located<'a>,
+) -> Vec<Box<dyn Signal + 'a>> {
     vec![
         Box::new(stack::StackEdits::new(located)),
         Box::new(bumps::Bumps(located)),
         Box::new(cosmetic::Cosmetic),
         Box::new(line_names::LineNames(located)),
-        Box::new(names::Names::new(located)),
+        Box::new(names::Names::new(located.symptom, located.root)),
+        Box::new(Drops(located.symptom)),
+        Box::new(Settings::new(request.incident, located.root)),
+        Box::new(topic::Topic { cause: located.symptom.outside_cause(), root: located.root }),
     ]
 }
 
@@ -60,10 +73,38 @@ pub(crate) fn of_symptom<'a>(
         signals.push(Box::new(flow::FlowEdits::new(located, flow)));
     }
     signals.push(Box::new(edit_sorts::EditSorts::new(located.symptom, flow)));
-    let terms = request.terms();
-    if !terms.is_empty() {
-        let bodies = git.bodies(new_changes.iter().flat_map(|it| &it.commits).map(|it| &it.sha))?;
-        signals.push(Box::new(words::Words { terms, root: located.root, bodies }));
-    }
+    signals.extend(words(request.terms(), located.root, git, new_changes)?);
     Ok(signals)
+}
+
+/// For a called service, whose code is on no stack of the caller's.
+pub(crate) fn of_called<'a>(
+    incident: &'a Incident,
+    (terms, root): (Terms, Option<&'a str>),
+    git: &Repository,
+    changes: &[&CodeChange],
+) -> Result<Vec<Box<dyn Signal + 'a>>> {
+    let symptom = incident.symptom();
+    let mut signals: Vec<Box<dyn Signal>> = vec![
+        Box::new(names::Names::new(symptom, root)),
+        Box::new(removed_fields::RemovedFields { root }),
+        Box::new(Drops(symptom)),
+        Box::new(topic::Topic { cause: symptom.outside_cause(), root }),
+        Box::new(edit_sorts::EditSorts::new(symptom, None)),
+    ];
+    signals.extend(words(terms, root, git, changes)?);
+    Ok(signals)
+}
+
+fn words<'a>(
+    terms: Terms,
+    root: Option<&'a str>,
+    git: &Repository,
+    changes: &[&CodeChange],
+) -> Result<Option<Box<dyn Signal + 'a>>> {
+    if terms.is_empty() {
+        return Ok(None);
+    }
+    let bodies = git.bodies(changes.iter().flat_map(|it| &it.commits).map(|it| &it.sha))?;
+    Ok(Some(Box::new(words::Words { terms, root, bodies })))
 }

@@ -15,7 +15,7 @@ use regex::Regex;
 use super::Signal;
 use crate::facts::{ChangeFacts, ChangedFile, Contents, Diff};
 use crate::pattern;
-use crate::symptom::{Located, identifiers};
+use crate::symptom::identifiers;
 
 const MAX_WORDS: usize = 12;
 /// A change with more files has most words somewhere.
@@ -37,8 +37,8 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn new(located: &Located<'a>) -> Self {
-        Self { pattern: any_of(&words(located.symptom)), root: located.root }
+    pub(super) fn new(symptom: Symptom<'_>, root: Option<&'a str>) -> Self {
+        Self { pattern: any_of(&names_in(symptom)), root }
     }
 }
 
@@ -106,7 +106,8 @@ fn whole_word(word: &str) -> String {
     format!("{}{}{}", edge(word.chars().next()), regex::escape(word), edge(word.chars().last()))
 }
 
-fn words(symptom: Symptom<'_>) -> BTreeSet<String> {
+/// What in a symptom is a name, and no word of prose.
+pub(crate) fn names_in(symptom: Symptom<'_>) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
     // Some databases answer in capitals, whatever the migration wrote.
     if let Some(name) = symptom.schema_name().filter(|name| scrub(name) == *name) {
@@ -142,7 +143,7 @@ mod tests {
     use super::*;
 
     fn words_of(title: &str) -> BTreeSet<String> {
-        words(Symptom::new(title, &Failure::default()))
+        names_in(Symptom::new(title, &Failure::default()))
     }
 
     #[test]

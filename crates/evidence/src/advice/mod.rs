@@ -5,11 +5,12 @@ mod steps;
 mod warnings;
 
 use changegraph_domain::snapshot::{Activation, Snapshot};
-use changegraph_scorer::{Advice, Course, Doubt, Ranking, WayBack};
+use changegraph_scorer::{Advice, Course, Doubt, Ranking, Subject, WayBack};
 
 use crate::package::Label::{Correlation, Fact, Unknown};
 use crate::package::{self, Deployed, Removes, Rollback, Statement};
 use crate::words::{count, deployment, name, time};
+use crate::{outcome, outside};
 
 const MAX_MIGRATIONS: usize = 20;
 
@@ -22,10 +23,14 @@ pub(crate) fn describe(
         Course::RollBack(way) => (package::Advice::RollBack, Some(way)),
         Course::CheckFirst(_, way) => (package::Advice::CheckFirst, way.as_ref()),
         Course::RolledBack(way) => (package::Advice::AlreadyRolledBack, Some(way)),
-        Course::Reverted(_) => (package::Advice::AlreadyRolledBack, None),
-        Course::Undo(_) | Course::SameCode | Course::SeenBefore | Course::NoChange => {
-            (package::Advice::WouldNotHelp, None)
-        }
+        Course::Reverted(_) | Course::Undone(_) => (package::Advice::AlreadyRolledBack, None),
+        Course::Undo(_)
+        | Course::Restore(_)
+        | Course::Dropped(_)
+        | Course::WentOn(_)
+        | Course::SameCode
+        | Course::SeenBefore
+        | Course::NoChange => (package::Advice::WouldNotHelp, None),
         Course::NoTarget => (package::Advice::NoTarget, None),
     };
     let mut migrations =
@@ -96,6 +101,17 @@ fn summary(snapshot: &Snapshot, advice: &Advice<'_>) -> Statement {
             "A rollback would not undo \"{}\", which is not in the code.",
             change.title
         )),
+        Course::Undone(undoing) => Fact.says(format!("{what} was undone by {}.", outcome::remedy(*undoing))),
+        Course::WentOn(undoing) => Correlation.says(format!(
+            "A rollback would not help: the failure went on after {}.",
+            outcome::remedy(*undoing)
+        )),
+        Course::Restore(change) => Correlation.says(format!(
+            "Rolling back the code would not undo {change}, which changed the service's configuration."
+        )),
+        Course::Dropped(name) => Correlation.says(format!(
+            "Rolling back the code will not restore the column or table \"{name}\", which the migration in {what} took away."
+        )),
         Course::SameCode => Correlation.says(
             "The same commit was deployed again, so there is no code to roll back. Something else changed with it.",
         ),
@@ -146,8 +162,20 @@ fn reason(doubt: Doubt<'_>, suspect: &str) -> String {
         Doubt::SeenOn(release) => {
             format!("The release before, {}, had this failure too.", deployment(release))
         }
-        Doubt::TiedWith(change) => {
+        Doubt::TiedWith(Subject::Other(change)) => {
             format!("\"{}\" came after the deploy, and a rollback would not undo it.", change.title)
+        }
+        Doubt::TiedWith(change) => {
+            format!(
+                "{} changed the configuration too, and a rollback would not undo it.",
+                name(change)
+            )
+        }
+        Doubt::Outside(cause) => {
+            format!(
+                "The failure looks like {}, which a rollback would not mend.",
+                outside::name(cause)
+            )
         }
         Doubt::Predates => {
             "The failure predates the latest changes, so undoing only those would not help."

@@ -1,7 +1,7 @@
 //! The command that reverts the suspect, where that would work.
 
 use changegraph_domain::snapshot::{Code, CodeChange, CodeSource, RevertOutcome, Snapshot};
-use changegraph_scorer::Advice;
+use changegraph_scorer::{Advice, Course};
 
 use crate::package::Label::{Correlation, Fact};
 use crate::package::Statement;
@@ -14,7 +14,7 @@ pub(super) struct Revert {
 }
 
 pub(super) fn of(snapshot: &Snapshot, advice: &Advice<'_>) -> Revert {
-    let suspect = advice.suspect.and_then(|it| it.subject.code());
+    let suspect = advice.suspect.and_then(|it| it.subject.commit());
     // A confirmed commit of which only the SHA is known cannot be checked, or told from a merge.
     let Some((change, code)) =
         suspect.filter(|it| !it.commits.is_empty()).zip(snapshot.code.as_ref())
@@ -23,13 +23,18 @@ pub(super) fn of(snapshot: &Snapshot, advice: &Advice<'_>) -> Revert {
     };
     let withheld = |warning| Revert { command: None, warning: Some(warning) };
     let offered = |warning| Revert { command: Some(command(code, change)), warning };
+    let neighbours =
+        snapshot.change_lists().find(|all| all.contains(change)).unwrap_or(&code.changes);
+    if matches!(advice.course, Course::Dropped(_) | Course::Undone(_)) {
+        return Revert::default();
+    }
     match snapshot.aftermath.revert_of(change).map(|trial| &trial.on_branch) {
         Some(RevertOutcome::Applies) => offered(None),
         Some(RevertOutcome::NothingToUndo) => {
             withheld(Fact.says(format!("{change} is already reverted on the default branch.")))
         }
         Some(RevertOutcome::Conflicts(paths)) => {
-            let by = list(later_in(code, change, paths));
+            let by = list(later_in(neighbours, change, paths));
             let by = if by.is_empty() { by } else { format!(" See {by}.") };
             withheld(Fact.says(format!(
                 "A revert of {change} would conflict: its lines in {} were rewritten since.{by}",
@@ -38,16 +43,15 @@ pub(super) fn of(snapshot: &Snapshot, advice: &Advice<'_>) -> Revert {
         }
         // With no lines to compare, the later changes' files and titles have to do.
         None => {
-            let later = later_in(code, change, change.files.as_deref().unwrap_or_default());
-            let is_revert = |it: &&&CodeChange| {
-                let title = change.title.trim_end_matches(&format!(" ({change})"));
-                it.title.starts_with("Revert") && it.title.contains(title)
-            };
-            match later.iter().find(is_revert) {
+            let later = later_in(neighbours, change, change.files.as_deref().unwrap_or_default());
+            match later.iter().find(|it| it.is_titled_as_revert_of(change)) {
                 Some(revert) => withheld(
                     Correlation
                         .says(format!("By the title of {revert}, {change} is already reverted.")),
                 ),
+                None if let Some(repo) = change.repo.as_ref().filter(|_| later.is_empty()) => {
+                    offered(Some(Fact.says(format!("The revert is to be made in {repo}."))))
+                }
                 None => offered((!later.is_empty()).then(|| {
                     Correlation.says(format!(
                         "A revert of {change} may conflict: {} changed the same files since.",
@@ -60,8 +64,12 @@ pub(super) fn of(snapshot: &Snapshot, advice: &Advice<'_>) -> Revert {
 }
 
 /// The changes that landed after `change` and touched one of `paths`, newest first.
-fn later_in<'a>(code: &'a Code, change: &CodeChange, paths: &[String]) -> Vec<&'a CodeChange> {
-    let later = code.changes.iter().rev().take_while(|it| it.sha != change.sha);
+fn later_in<'a>(
+    changes: &'a [CodeChange],
+    change: &CodeChange,
+    paths: &[String],
+) -> Vec<&'a CodeChange> {
+    let later = changes.iter().rev().take_while(|it| it.sha != change.sha);
     later.filter(|it| it.files.iter().flatten().any(|path| paths.contains(path))).collect()
 }
 

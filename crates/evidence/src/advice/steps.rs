@@ -3,9 +3,10 @@
 use changegraph_domain::Verdict;
 use changegraph_domain::event::OtherChangeKind;
 use changegraph_domain::snapshot::{OtherChange, Snapshot, crash_site};
-use changegraph_scorer::{Advice, Basis, Course, Doubt, Ranking, Subject, WayBack};
+use changegraph_scorer::{Advice, Basis, Course, Doubt, Grounds, Ranking, Subject, WayBack};
 
 use super::release;
+use crate::outside;
 use crate::package::Label::{Correlation, Hypothesis, Unknown};
 use crate::package::Statement;
 use crate::words::{deployment, list, name, place, span, time};
@@ -22,7 +23,9 @@ pub(super) fn next(
     let planner = Planner { snapshot, ranking, advice, can_revert };
     let action = planner.action().map(|text| Hypothesis.says(text));
     let leads = match advice.course {
-        Course::RolledBack(_) | Course::Reverted(_) | Course::NoChange => Vec::new(),
+        Course::RolledBack(_) | Course::Reverted(_) | Course::Undone(_) | Course::NoChange => {
+            Vec::new()
+        }
         Course::CheckFirst(Doubt::Resolved | Doubt::UnknownEnvironment, _) => Vec::new(),
         _ => planner.leads(),
     };
@@ -47,16 +50,28 @@ impl Planner<'_> {
     /// What the advice itself calls for.
     fn action(&self) -> Option<String> {
         let suspect = self.advice.suspect.map(|it| name(it.subject));
+        let keep_out = suspect.as_ref().filter(|_| self.can_revert);
+        let keep_out = keep_out.map(|it| format!(" Revert or fix {it} before the next deploy."));
         Some(match &self.advice.course {
+            course if self.advice.proposed(self.ranking).is_some() => {
+                let keep_out = keep_out.filter(|_| matches!(course, Course::RolledBack(_)));
+                format!("Confirm {} as the cause, or name another.{}", suspect?, keep_out.unwrap_or_default())
+            }
+            Course::RolledBack(_) if self.ranking.grounds == Grounds::Recovered => {
+                "Find which of the changes that were rolled back is the cause, before they are deployed again.".to_owned()
+            }
+            Course::Restore(change) => format!("Revert {change}, which {}.", list(&change.clues.settings)),
+            Course::Dropped(name) => format!(
+                "Restore \"{name}\", with its data from a backup, or deploy code that no longer uses it."
+            ),
+            Course::WentOn(_) => return None,
             Course::RollBack(way) => format!("Roll back {}.", self.whither(way)),
             Course::Undo(change) | Course::CheckFirst(Doubt::Variable(change), _) => self.undo(change),
             Course::SameCode | Course::CheckFirst(Doubt::Redeployed, _) => {
                 "Look at what else the deploy changed, such as settings, variables, dependencies or the image, and undo that."
                     .to_owned()
             }
-            Course::RolledBack(_) | Course::Reverted(_) | Course::CheckFirst(Doubt::MayBeFixed(_), _) => {
-                let keep_out = suspect.filter(|_| self.can_revert);
-                let keep_out = keep_out.map(|it| format!(" Revert or fix {it} before the next deploy."));
+            Course::RolledBack(_) | Course::Reverted(_) | Course::Undone(_) | Course::CheckFirst(Doubt::MayBeFixed(_), _) => {
                 format!("Check that the failure has stopped.{}", keep_out.unwrap_or_default())
             }
             Course::SeenBefore | Course::CheckFirst(Doubt::Predates, _) if suspect.is_none() => {
@@ -100,9 +115,16 @@ impl Planner<'_> {
         if self.advice.suspect.is_some() {
             return leads;
         }
+        if let Some(cause) = self.ranking.outside {
+            leads.insert(0, Hypothesis.says(outside::what_to_check(cause)));
+            return leads;
+        }
         let tied = || self.ranking.contenders();
         let settings = tied().filter_map(|it| match it.subject {
             Subject::Other(change) => Some(Hypothesis.says(self.undo(change))),
+            Subject::Config(_, change) => Some(
+                Hypothesis.says(format!("Check {change}, which {}.", list(&change.clues.settings))),
+            ),
             _ => None,
         });
         if self.ranking.verdict() == Verdict::Plausible {

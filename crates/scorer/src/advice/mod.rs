@@ -6,30 +6,40 @@
 mod releases;
 mod suspect;
 
-use changegraph_domain::Verdict;
 use changegraph_domain::event::{ActivationKind, OtherChangeKind};
 use changegraph_domain::snapshot::{
     Activation, CodeChange, Confirmed, OtherChange, RevertOutcome, RevertTrial, Snapshot,
 };
+use changegraph_domain::{OutsideCause, Time, Verdict};
+use changegraph_timeline::episodes_on;
 use chrono::TimeDelta;
 use releases::Releases;
 pub use releases::WayBack;
+pub(crate) use suspect::singled_out;
 pub use suspect::{Basis, Suspect};
 
-use crate::{CLOCK_SKEW, Candidate, Grounds, Ranking, Subject};
-use changegraph_timeline::episodes_on;
+use crate::outcome::Track;
+use crate::{CLOCK_SKEW, Candidate, Grounds, Ranking, Remedy, Subject, Undoing};
 
 #[derive(Debug)]
 pub struct Advice<'a> {
     /// The confirmed cause, else the change that the evidence singles out.
     pub suspect: Option<Suspect<'a>>,
-    /// The change that the evidence singles out, whatever was confirmed.
+    /// The change that the evidence singled out before the outcome was known.
     pub singled_out: Option<Suspect<'a>>,
     /// The service to act on: the one that shipped the suspect.
     pub service: Option<&'a str>,
     /// The deploy that brought the suspect or the tied changes, else the failing one.
     pub deploy: Option<&'a Activation>,
     pub course: Course<'a>,
+}
+
+impl<'a> Advice<'a> {
+    /// How the suspect was undone, if the failure then stopped and nobody has confirmed a cause.
+    pub fn proposed(&self, ranking: &Ranking<'a>) -> Option<Undoing<'a>> {
+        let suspect = self.suspect.filter(|it| it.basis != Basis::Confirmed)?;
+        ranking.recovery.as_ref()?.undoing_of(suspect.subject)
+    }
 }
 
 #[derive(Debug)]
@@ -40,6 +50,14 @@ pub enum Course<'a> {
     RolledBack(WayBack<'a>),
     /// This release undid the suspect's edits.
     Reverted(&'a Activation),
+    /// The suspect has been taken back where it was made.
+    Undone(Undoing<'a>),
+    /// The failure went on after this, and no deploy is left to suspect.
+    WentOn(Undoing<'a>),
+    /// The suspect is a change to the service's configuration.
+    Restore(&'a CodeChange),
+    /// The suspect's migration dropped this, which no release brings back.
+    Dropped(&'a str),
     /// The suspect is not in the code, and no deploy made it.
     Undo(&'a OtherChange),
     /// The deploy in question changed no code.
@@ -71,18 +89,18 @@ pub enum Doubt<'a> {
     Latent,
     /// The release before the deploy in question had this failure too.
     SeenOn(&'a Activation),
-    /// This change with no commit came after the deploy, and ties with it.
-    TiedWith(&'a OtherChange),
+    /// This change ties with the deploy, and is no part of it.
+    TiedWith(Subject<'a>),
+    Outside(OutsideCause),
     /// The failure was there before the latest changes.
     Predates,
     NothingPointsAtDeploy,
 }
 
 pub fn advise<'a>(snapshot: &'a Snapshot, ranking: &Ranking<'a>) -> Advice<'a> {
-    let singled_out = suspect::singled_out(snapshot, ranking);
     let suspect = match &snapshot.aftermath.confirmed {
         Some(cause) => suspect::confirmed(cause, ranking),
-        None => singled_out,
+        None => singled_out(snapshot, ranking),
     };
     let tied = || tied_in_question(snapshot, ranking);
     let (focus, is_pointed_at) = match suspect {
@@ -101,7 +119,7 @@ pub fn advise<'a>(snapshot: &'a Snapshot, ranking: &Ranking<'a>) -> Advice<'a> {
     let called = made_in.map(|call| call.service).or(releases.called);
     Advice {
         suspect,
-        singled_out,
+        singled_out: singled_out(snapshot, ranking.initial()),
         service: called.map(|service| &service.name).or(own).map(String::as_str),
         deploy: releases.deploy_in_question(),
         course: Case { snapshot, ranking, releases, suspect, focus, is_pointed_at }.course(),
@@ -118,7 +136,11 @@ fn tied_in_question<'a, 'r>(
     snapshot: &Snapshot,
     ranking: &'r Ranking<'a>,
 ) -> Option<&'r Candidate<'a>> {
-    let deployed = || ranking.contenders().filter(|it| !matches!(it.subject, Subject::Other(_)));
+    let deployed = || {
+        ranking
+            .contenders()
+            .filter(|it| !matches!(it.subject, Subject::Other(_) | Subject::Config(..)))
+    };
     let is_sure = |candidate: &Candidate<'_>| {
         let activation = candidate.arrival.activation.map(|it| &snapshot.deploys.activations[it]);
         activation.is_none_or(|it| it.at <= snapshot.incident.onset + CLOCK_SKEW)
@@ -128,7 +150,10 @@ fn tied_in_question<'a, 'r>(
         let brought_code = !matches!(it.subject, Subject::Redeploy(_));
         (brought_code, is_sure(it), it.arrival.at, it.penalties.is_empty())
     };
-    (deployed().filter(|it| it.is_near()).min_by_key(|it| it.arrival.at))
+    // A slow burn may have begun with any of them.
+    let may_be_it =
+        |it: &&Candidate<'_>| it.is_near() || snapshot.deploys.slow_burn_minutes.is_some();
+    (deployed().filter(may_be_it).min_by_key(|it| it.arrival.at))
         .or_else(|| deployed().max_by_key(by_timing))
 }
 
@@ -169,6 +194,30 @@ impl<'a> Case<'a, '_> {
             return Course::NoChange;
         }
         let subject = self.suspect.map(|it| it.subject);
+        let undone = self
+            .suspect
+            .and_then(|it| Track::of(self.snapshot, it.subject, it.call).undoing_at(Time::MAX_UTC));
+        let recovery = self.ranking.recovery.as_ref();
+        match (subject, undone) {
+            (Some(subject @ (Subject::Config(..) | Subject::Other(_))), Some(undoing))
+                if recovery.is_some_and(|it| it.undoing_of(subject).is_some())
+                    || (subject.commit().is_some() && undoing.is_whole(subject)) =>
+            {
+                return Course::Undone(undoing);
+            }
+            (Some(Subject::Config(_, change)), _) => return Course::Restore(change),
+            (Some(Subject::Code(change)), _) if let Some(dropped) = &change.clues.drops => {
+                return Course::Dropped(&dropped.word);
+            }
+            (None, _)
+                if let Some((_, undoing)) = self.ranking.cleared().next()
+                    && (self.focus.is_none()
+                        || self.ranking.verdict() == Verdict::NoChangeExplains) =>
+            {
+                return Course::WentOn(undoing);
+            }
+            _ => {}
+        }
         if let Some(Subject::Other(change)) = subject {
             let came_with_code =
                 self.releases.deploy_in_question().is_some() && !self.releases.is_redeploy();
@@ -184,6 +233,9 @@ impl<'a> Case<'a, '_> {
         }
         if let Some((release, RevertOutcome::NothingToUndo)) = self.later_release() {
             return Course::Reverted(release);
+        }
+        if let Some(undoing @ Undoing { remedy: Remedy::Revert(_), .. }) = undone {
+            return Course::Undone(undoing);
         }
         if let Some(live) =
             self.releases.successor().filter(|it| it.at <= self.snapshot.incident.onset)
@@ -245,6 +297,7 @@ impl<'a> Case<'a, '_> {
                 Doubt::Redeployed
             }
             (.., Some(release)) => Doubt::SeenOn(release),
+            (None, ..) if let Some(cause) = self.ranking.outside => Doubt::Outside(cause),
             (None, ..) if let Some(change) = self.later_tied_setting() => Doubt::TiedWith(change),
             _ if !self.is_pointed_at && self.ranking.is_old_failure() => Doubt::Predates,
             _ if !self.is_pointed_at => Doubt::NothingPointsAtDeploy,
@@ -253,10 +306,11 @@ impl<'a> Case<'a, '_> {
     }
 
     /// Undoing it is quicker than a rollback, and older code may not suit it.
-    fn later_tied_setting(&self) -> Option<&'a OtherChange> {
+    fn later_tied_setting(&self) -> Option<Subject<'a>> {
         let deploy = self.releases.deploy_in_question()?;
         self.ranking.contenders().find_map(|tied| match tied.subject {
-            Subject::Other(change) if tied.arrival.at > deploy.at => Some(change),
+            Subject::Other(_) if tied.arrival.at > deploy.at => Some(tied.subject),
+            Subject::Config(..) => Some(tied.subject),
             _ => None,
         })
     }

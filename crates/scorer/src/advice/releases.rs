@@ -2,7 +2,7 @@
 
 use changegraph_domain::Time;
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::paths::{Reach, reach, touches};
+use changegraph_domain::paths::{Reach, reach};
 use changegraph_domain::snapshot::{Activation, CalledService, CodeChange, Snapshot};
 use chrono::TimeDelta;
 
@@ -147,7 +147,7 @@ impl<'a> Releases<'a> {
             target,
             deploys: removed.count() + usize::from(self.failing.is_none()),
             changes: match self.called {
-                Some(service) => self.called_changes(service, since),
+                Some(service) => called_changes(service, since),
                 None => self.own_changes(target, from),
             },
             since_onset: Vec::new(),
@@ -156,10 +156,12 @@ impl<'a> Releases<'a> {
     }
 
     fn is_fit(&self, index: usize) -> bool {
-        let (release, Snapshot { incident, deploys, .. }) = (self.served[index], self.snapshot);
+        let (release, Snapshot { incident, deploys, aftermath, .. }) =
+            (self.served[index], self.snapshot);
         let mut suspected = self.deploy_in_question().into_iter().chain(self.failing);
         let is_bad_here = || {
             had_the_issue(incident, &deploys.activations, index)
+                || release.sha.as_ref().is_some_and(|sha| aftermath.seen_in.contains(sha))
                 || self.change.is_some_and(|change| self.has(release)(change))
         };
         !suspected.any(|it| it.has_code_of(release))
@@ -170,9 +172,9 @@ impl<'a> Releases<'a> {
     /// Tells which changes a release of the failing service has.
     fn has(&self, release: &'a Activation) -> impl Fn(&CodeChange) -> bool {
         let Snapshot { deploys, code, .. } = self.snapshot;
-        let index = deploys.activations.iter().position(|it| it.has_code_of(release));
+        let index = deploys.activations.iter().enumerate().find(|(_, it)| it.has_code_of(release));
         move |change| match code.as_ref().zip(index) {
-            Some((code, index)) => contains(code, &deploys.activations, index, change),
+            Some((code, index)) => contains(code, index, change),
             // A deploy built after onset is not traced, so time stands in.
             None => change.landed_at <= release.built_at,
         }
@@ -199,20 +201,13 @@ impl<'a> Releases<'a> {
             code.changes.iter().filter(|it| is_live(it) && !target_has(it) && runs_here(it));
         (!code.changes.is_empty()).then(|| changes.collect())
     }
+}
 
-    fn called_changes(&self, service: &CalledService, since: Time) -> Option<Vec<&'a CodeChange>> {
-        let (code, root) = (self.snapshot.code.as_ref()?, service.root.as_ref()?);
-        let deploys = service.deploys.iter().filter(|it| it.activation.at > since);
-        let brought = deploys.map(|it| it.brought.as_ref()).collect::<Option<Vec<_>>>()?;
-        let is_removed = |change: &&CodeChange| {
-            brought.iter().any(|commits| commits.contains(&change.sha))
-                && touches(change.files.iter().flatten(), root)
-        };
-        let is_described = |commits: &&Vec<_>| {
-            commits.is_empty() || code.changes.iter().any(|change| commits.contains(&change.sha))
-        };
-        brought.iter().all(is_described).then(|| code.changes.iter().filter(is_removed).collect())
-    }
+/// Those that its deploys after `since` brought, and that were live at onset.
+fn called_changes(service: &CalledService, since: Time) -> Option<Vec<&CodeChange>> {
+    let target = service.deploys.iter().rposition(|it| it.activation.at <= since)?;
+    let is_removed = |change: &&CodeChange| change.in_tip && !change.is_shipped_in(target);
+    Some(service.changes.as_ref()?.iter().filter(is_removed).collect())
 }
 
 /// The called service that shipped a change itself, and the index of the deploy that did.

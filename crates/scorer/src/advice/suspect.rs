@@ -1,9 +1,9 @@
 //! The one change that is named, if there is one.
 
-use changegraph_domain::snapshot::{Confirmed, Snapshot};
+use changegraph_domain::snapshot::{CallBasis, Confirmed, Snapshot};
 use changegraph_domain::{Time, Verdict};
 
-use crate::{Arrival, Call, Candidate, Exclusion, Grounds, Ranking, Subject, tuning};
+use crate::{Arrival, Call, Candidate, Grounds, Ranking, Subject, tuning};
 use changegraph_timeline::episodes_on;
 
 #[derive(Debug, Clone, Copy)]
@@ -30,9 +30,10 @@ impl<'a> Suspect<'a> {
 }
 
 /// The change that the evidence singles out, whatever anyone has confirmed.
-pub(super) fn singled_out<'a>(snapshot: &Snapshot, ranking: &Ranking<'a>) -> Option<Suspect<'a>> {
+pub(crate) fn singled_out<'a>(snapshot: &Snapshot, ranking: &Ranking<'a>) -> Option<Suspect<'a>> {
     match (ranking.grounds, &ranking.latent[..], &ranking.contenders[..]) {
-        (Grounds::Latent, [first, others @ ..], _) => {
+        (Grounds::Recovered, _, &[only]) => Some(Suspect::of(&ranking.candidates[only])),
+        (Grounds::Latent, [first, others @ ..], _) if ranking.outside.is_none() => {
             let leads =
                 others.iter().all(|it| first.hit.points - it.hit.points >= tuning::SUSPECT_LEAD);
             let (subject, arrival) = (Subject::Code(first.change), Some(first.arrival));
@@ -41,9 +42,20 @@ pub(super) fn singled_out<'a>(snapshot: &Snapshot, ranking: &Ranking<'a>) -> Opt
         (Grounds::StandsOut | Grounds::Touches | Grounds::Timing, _, [0]) => {
             let first = &ranking.candidates[0];
             let is_told = match first.touches() {
+                _ if let Some(cause) = ranking.outside => {
+                    first.bears_on(cause, ranking.peer.as_ref())
+                }
                 true => {
                     first.is_near()
+                        || first.call.is_some()
                         || ranking.peer.as_ref().is_none_or(|peer| peer.is_named_by(first.subject))
+                }
+                // A stack of its own says more than that another service failed first.
+                false
+                    if first.call.is_some_and(|it| it.service.basis == CallBasis::FailedFirst) =>
+                {
+                    let has_stack = snapshot.incident.failure.frames().next().is_some();
+                    timing_tells(snapshot, first) && (!has_stack || ranking.peer.is_some())
                 }
                 // Words of a failing peer weigh against the service's own code, and clear nothing.
                 false => {
@@ -78,12 +90,7 @@ pub(super) fn confirmed<'a>(cause: &'a Confirmed, ranking: &Ranking<'a>) -> Opti
         Confirmed::NoChange => return None,
     };
     let set_aside = ranking.set_aside.iter().map(|aside| {
-        let arrival = match aside.reason {
-            Exclusion::BeforeLastKnownGood(arrival)
-            | Exclusion::OutsideWindow(arrival)
-            | Exclusion::SeenBefore(arrival) => Some(arrival),
-            _ => None,
-        };
+        let arrival = aside.reason.arrival();
         Suspect { subject: aside.subject, basis: Basis::Confirmed, arrival, call: aside.call }
     });
     let known = Vec::from_iter(ranking.candidates.iter().map(Suspect::of).chain(set_aside));

@@ -20,7 +20,7 @@ pub(crate) fn of_other_change(snapshot: &Snapshot, change: &OtherChange) -> Opti
     named.into_iter().chain(used).max_by_key(|clue| clue.points)
 }
 
-fn in_code(KeyUse { key, path, line, place }: &KeyUse) -> Clue {
+pub(super) fn in_code(KeyUse { key, path, line, place }: &KeyUse) -> Clue {
     let (points, place) = match place {
         KeyPlace::CrashingLine => (tuning::CLUE_KEY_ON_LINE, "on the failing line"),
         KeyPlace::FrameFunction => {

@@ -1,10 +1,14 @@
 //! What ties a change to the symptom, wherever its edits lie. A module is one signal, with its wording.
 
+mod drops;
 mod edit_sorts;
 mod flow;
 mod keys;
 mod line_names;
 mod names;
+mod removed_fields;
+pub(crate) mod settings;
+pub(crate) mod topic;
 mod words;
 
 use std::cmp::Reverse;
@@ -54,6 +58,9 @@ impl<'a> Clues<'a> {
             Box::new(names::Names::new(snapshot, new_changes)),
             Box::new(line_names::LineNames::new(new_changes)),
             Box::new(edit_sorts::EditSorts::new(new_changes)),
+            Box::new(drops::Drops),
+            Box::new(removed_fields::RemovedFields::new(new_changes)),
+            Box::new(settings::Fitting::new(snapshot)),
             Box::new(words::Words::new(snapshot, new_changes)),
         ])
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use changegraph_domain::event::{GraphEvent, Issue, IssueKey, Signal, SignalKind};
-use changegraph_domain::{Failure, Provider, SourceRole, Time, project};
+use changegraph_domain::{Failure, Provider, SourceRole, Symptom, Time, project};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use crate::json::{self, MalformedPayload};
 use crate::{Delivery, Envelope, Headers, Normalized, Profile, Scheme, Source, future};
 
 pub const ALERTMANAGER: Provider = Provider::named("alertmanager");
-const ENVIRONMENT_LABELS: [&str; 2] = ["environment", "env"];
+const ENVIRONMENT_LABELS: [&str; 3] = ["environment", "env", "deployment_environment"];
 
 pub(crate) struct Alertmanager;
 
@@ -136,13 +136,15 @@ impl Alert {
             }
             _ => Signal { at: started, kind: SignalKind::Seen },
         };
+        let hint = hint.labelled(query.into_iter().chain(self.labels));
+        let environment = environment.key("labels.environment")?.map(crate::environment);
         Ok(Issue {
             title: if title.is_empty() { format!("Alert {fingerprint}") } else { title.join(": ") },
             key: IssueKey::of_firing(&fingerprint, started),
             project: service.as_deref().map(project::of_service),
             url: self.generator_url.web_url(),
-            environment: environment.key("labels.environment")?.map(crate::environment),
-            hint: hint.labelled(query.into_iter().chain(self.labels)),
+            environment: environment.or_else(|| Symptom::new("", &hint).stage()),
+            hint,
             first_seen: started,
             signal,
         })

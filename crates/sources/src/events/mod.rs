@@ -9,7 +9,7 @@ use changegraph_domain::event::{
 };
 use changegraph_domain::{
     Cause, CommitSha, DeployWitness, Exception, Failure, Provider, RepoName, ShaPrefix, SourceRole,
-    Time, is_plain_ref, project,
+    Time, image_tag, is_plain_ref, project,
 };
 use changegraph_outbound::standard_webhooks;
 use serde::Deserialize;
@@ -56,7 +56,11 @@ impl Source for Events {
             meaning(data, at)
         }
         match type_of(body)?.as_str() {
-            "deploy.live" => read(body, deploy_live),
+            "deploy.started" => read(body, |data, at| deploy(data, ActivationKind::Rollout, at)),
+            "deploy.live" => read(body, |data, at| deploy(data, ActivationKind::Promotion, at)),
+            "deploy.failed" => {
+                read(body, |data, at| deploy(data, ActivationKind::FailedRollout, at))
+            }
             "change.recorded" => read(body, change_recorded),
             "incident.opened" => read(body, incident_opened),
             "incident.resolved" => read(body, |IncidentResolved { id }, at| {
@@ -80,11 +84,12 @@ struct Body<Data> {
 }
 
 #[derive(Deserialize)]
-struct DeployLive {
+struct Deploy {
     service: Key,
     environment: Key,
     sha: Text,
     tag: Text,
+    image: Text,
     repo: Text,
     release: Text,
     url: Text,
@@ -132,10 +137,24 @@ fn type_of(body: &[u8]) -> Result<String, MalformedPayload> {
     json::parse::<Heading>(body)?.r#type.0.required("type")
 }
 
-fn deploy_live(data: DeployLive, at: Time) -> Normalized {
-    let (service, tag) = (project::canonical_name(&data.service.0), data.tag.key("data.tag")?);
-    let (revision, label) = revision(data.sha.key("data.sha")?.as_deref(), tag.as_deref())?;
-    let sha = revision.parse::<CommitSha>().ok();
+fn deploy(data: Deploy, kind: ActivationKind, at: Time) -> Normalized {
+    let (service, image) =
+        (project::canonical_name(&data.service.0), data.image.key("data.image")?);
+    let (sha, tag) = (data.sha.key("data.sha")?, data.tag.key("data.tag")?);
+    let image_tag =
+        image.as_deref().and_then(image_tag).filter(|it| is_plain_ref(it)).map(str::to_owned);
+    let (revision, label) = match (&sha, &tag, &image_tag) {
+        // `latest` or a digest names no commit, and is a deploy all the same.
+        (None, None, None) if image.is_some() => (None, "image".to_owned()),
+        _ => {
+            let (revision, label) =
+                revision(sha.as_deref(), tag.as_deref().or(image_tag.as_deref()))?;
+            (Some(revision), label)
+        }
+    };
+    let is_from_image = sha.is_none() && tag.is_none();
+    let revision = revision.map(|it| sha_in_tag(&it).filter(|_| is_from_image).unwrap_or(it));
+    let sha = revision.as_ref().and_then(|it| it.parse::<CommitSha>().ok());
     let (project, environment) =
         (project::of_service(&service), crate::environment(data.environment.0));
     let repo = data.repo.as_deref().map(str::parse::<RepoName>).transpose();
@@ -145,7 +164,7 @@ fn deploy_live(data: DeployLive, at: Time) -> Normalized {
         GraphEvent::Project(Project {
             id: project.clone(),
             name: Some(service),
-            repo: repo.map(|name| RepoRef { name, id: None }),
+            repo: repo.clone().map(|name| RepoRef { name, id: None }),
             root: None,
             at,
         }),
@@ -153,22 +172,30 @@ fn deploy_live(data: DeployLive, at: Time) -> Normalized {
             id: id.clone(),
             project: project.clone(),
             environment: Some(environment.clone()),
-            revision: sha.is_none().then_some(revision),
+            revision: revision.filter(|_| sha.is_none()),
+            repo,
             sha,
             branch: None,
-            release: data.release.key("data.release")?.or(tag),
+            release: data.release.key("data.release")?.or(image_tag).or(tag),
             url: data.url.web_url(),
-            state: DeploymentState::Succeeded,
+            state: match kind {
+                ActivationKind::Rollout => DeploymentState::Building,
+                ActivationKind::FailedRollout => DeploymentState::Failed,
+                _ => DeploymentState::Succeeded,
+            },
             at,
         }),
-        GraphEvent::Activation(Activation {
-            deployment: id,
-            project,
-            environment,
-            kind: ActivationKind::Promotion,
-            at,
-        }),
+        GraphEvent::Activation(Activation { deployment: id, project, environment, kind, at }),
     ])
+}
+
+/// The `3f2a9c1` of `sha-3f2a9c1` or `main-3f2a9c1-1767225600`. Digits alone may be a date or a
+/// build's number, so they count only after `sha-`.
+fn sha_in_tag(tag: &str) -> Option<String> {
+    let parts = tag.split(['-', '_', '.', '+']).map(|part| part.strip_prefix('g').unwrap_or(part));
+    let is_sha = |part: &&str| tag.starts_with("sha-") || part.contains(char::is_alphabetic);
+    let sha = parts.filter(is_sha).find_map(|part| part.parse::<ShaPrefix>().ok())?;
+    Some(sha.as_str().to_owned())
 }
 
 /// The SHA, whole or short, or else the tag, with the part of it that goes into the deploy's ID.
@@ -184,8 +211,9 @@ fn revision(sha: Option<&str>, tag: Option<&str>) -> Result<(String, String), Ma
         return Ok((prefix.as_str().to_owned(), prefix.as_str()[..7].to_owned()));
     }
     let field = if tag.is_some() { "data.tag" } else { "data.sha" };
-    let tag =
-        tag.or(sha).ok_or_else(|| MalformedPayload::new("data", "missing field `sha` or `tag`"))?;
+    let tag = tag
+        .or(sha)
+        .ok_or_else(|| MalformedPayload::new("data", "missing field `sha`, `tag` or `image`"))?;
     let tag = tag.trim_start_matches("refs/tags/");
     if !is_plain_ref(tag) {
         return Err(MalformedPayload::new(field, "expected a commit SHA or a git tag"));

@@ -79,6 +79,7 @@ pub(super) fn normalize(body: &[u8], host: Option<&str>) -> Normalized {
             branch: deployment.r#ref.0.filter(|name| name != sha.as_str()),
             sha: Some(sha),
             revision: None,
+            repo: None,
             release: None,
             url: status.environment_url.web_url(),
             state: DeploymentState::Succeeded,

@@ -17,29 +17,18 @@ const MOST_TRACE_BYTES: usize = 1 << 20;
 #[derive(Subcommand, Serialize)]
 #[serde(tag = "type", content = "data")]
 pub(super) enum Event {
-    /// A commit began to serve. Send it for a rollback too
+    /// A rollout began. Its release serves beside the old one until it is live
+    #[command(name = "deploy.started")]
+    #[serde(rename = "deploy.started")]
+    DeployStarted(Deploy),
+    /// A release replaced the one before. Send it for a rollback too
     #[command(name = "deploy.live")]
     #[serde(rename = "deploy.live")]
-    DeployLive {
-        #[command(flatten)]
-        #[serde(flatten)]
-        place: Place,
-        /// The commit's SHA, whole or its first 7 or more digits
-        #[arg(long, required_unless_present = "tag")]
-        sha: Option<String>,
-        /// The commit's git tag, if its SHA is not at hand
-        #[arg(long)]
-        tag: Option<String>,
-        /// The repository that holds it. By default, the mirror that has the commit
-        #[arg(long, value_name = "OWNER/NAME")]
-        repo: Option<RepoName>,
-        /// The name by which failures know it
-        #[arg(long, value_name = "NAME")]
-        release: Option<String>,
-        /// A page about the deploy
-        #[arg(long)]
-        url: Option<String>,
-    },
+    DeployLive(Deploy),
+    /// A rollout failed, or was given up
+    #[command(name = "deploy.failed")]
+    #[serde(rename = "deploy.failed")]
+    DeployFailed(Deploy),
     /// A flag, a setting or a schema changed, with no commit
     #[command(name = "change.recorded")]
     #[serde(rename = "change.recorded")]
@@ -111,6 +100,31 @@ pub(super) enum Event {
         #[serde(flatten)]
         cause: CauseArgs,
     },
+}
+
+#[derive(Args, Serialize)]
+pub(super) struct Deploy {
+    #[command(flatten)]
+    #[serde(flatten)]
+    place: Place,
+    /// The commit's SHA, whole or its first 7 or more digits
+    #[arg(long, required_unless_present_any = ["tag", "image"])]
+    sha: Option<String>,
+    /// The commit's git tag, if its SHA is not at hand
+    #[arg(long)]
+    tag: Option<String>,
+    /// The container image. With no --sha, its tag names the commit
+    #[arg(long)]
+    image: Option<String>,
+    /// The repository that holds the commit. By default, the mirror that has it
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Option<RepoName>,
+    /// The name by which failures know it
+    #[arg(long, value_name = "NAME")]
+    release: Option<String>,
+    /// A page about the deploy
+    #[arg(long)]
+    url: Option<String>,
 }
 
 #[derive(Args, Serialize)]

@@ -1,0 +1,98 @@
+//! The folders of other repositories that configure the failing service.
+
+use changegraph_domain::snapshot::{Activation, CodeChange, ConfigFolder, Incident};
+use changegraph_domain::{ConfigPath, Time};
+use changegraph_enrich::Elsewhere;
+use changegraph_git::Repository;
+use changegraph_store::Tx;
+use changegraph_timeline::changes::Delivered;
+
+use super::deploys::Scene;
+use super::records::delivered_around;
+use crate::{Catalog, Repo, Result, Service};
+
+pub(super) struct Config {
+    /// Without its changes.
+    pub(super) described: ConfigFolder,
+    pub(super) repo: Option<Repo>,
+    pub(super) delivered: Delivered,
+    path: ConfigPath,
+    /// Other services' folders inside this one.
+    nested: Vec<ConfigPath>,
+}
+
+pub(super) async fn read(
+    tx: &mut Tx,
+    catalog: &Catalog,
+    service: &Service,
+    (scene, since): (Scene<'_>, Time),
+) -> Result<Vec<Config>> {
+    let mut folders = Vec::new();
+    for path in service.foreign_config() {
+        let repo = catalog.repo(&path.repo).cloned();
+        // Its deploys are reported for the service itself, or else for whatever deploys that repository.
+        let mut deploys = scene.served(tx, &service.config_log(&path.repo)).await?;
+        if deploys.is_empty() {
+            let covers = |it: &&Service| {
+                it.repo.as_ref().is_some_and(|repo| repo.has_name(&path.repo))
+                    && it.root.as_ref().zip(path.folder.as_ref()).is_none_or(|(root, folder)| {
+                        path.holds(root) || folder.starts_with(&format!("{root}/"))
+                    })
+            };
+            for deployer in catalog.services().iter().filter(covers) {
+                deploys.extend(scene.served(tx, &deployer.name).await?);
+            }
+            deploys.sort_by_key(|deploy| deploy.at);
+        }
+        deploys.retain(|deploy| deploy.sha.is_some());
+        deploys.drain(..deploys.iter().rposition(|it| it.at < since).unwrap_or(0));
+
+        let is_nested = |it: &&ConfigPath| {
+            it.repo.is(&path.repo)
+                && !service.config.contains(it)
+                && it.folder.as_ref().is_some_and(|it| path.holds(it))
+        };
+        let id = repo.as_ref().and_then(|repo| repo.id.as_ref());
+        folders.push(Config {
+            described: ConfigFolder {
+                repo: repo.as_ref().map_or(&path.repo, |repo| &repo.name).clone(),
+                folder: path.folder.clone(),
+                deploys,
+                changes: Vec::new(),
+                fault: None,
+            },
+            delivered: delivered_around(tx, id, (since, scene.onset)).await?,
+            nested: catalog
+                .services()
+                .iter()
+                .flat_map(|it| &it.config)
+                .filter(is_nested)
+                .cloned()
+                .collect(),
+            path: path.clone(),
+            repo,
+        });
+    }
+    Ok(folders)
+}
+
+impl Config {
+    /// `releases` are the configured service's.
+    pub(super) fn changes(
+        &self,
+        (incident, releases): (&Incident, &[&Activation]),
+        since: Time,
+        git: &Repository,
+    ) -> changegraph_git::Result<Vec<CodeChange>> {
+        let elsewhere = Elsewhere {
+            incident,
+            repo: Some(&self.described.repo),
+            folder: self.path.folder.as_deref(),
+            has_file: &|path| self.path.holds(path) && !self.nested.iter().any(|it| it.holds(path)),
+            deploys: &Vec::from_iter(&self.described.deploys),
+            delivered: &self.delivered,
+            since,
+        };
+        elsewhere.of_config(releases, git)
+    }
+}

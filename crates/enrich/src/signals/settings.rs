@@ -1,0 +1,71 @@
+//! The values that a change altered in configuration files.
+
+use changegraph_domain::paths::{is_configuration, is_docs_or_tests};
+use changegraph_domain::snapshot::{CodeChange, Incident};
+use changegraph_domain::{Environment, path_inside};
+use changegraph_git::{BlobId, Result};
+use changegraph_hazards::changed_settings;
+use changegraph_lockfiles::is_lockfile;
+
+use super::Signal;
+use crate::facts::{ChangeFacts, Contents};
+
+const MAX_FILES: usize = 20;
+const MAX_SETTINGS: usize = 30;
+
+pub(crate) struct Settings<'a> {
+    environment: Environment,
+    folder: Option<&'a str>,
+    /// Every file of the folder is configuration, whatever its name.
+    takes_all: bool,
+}
+
+impl<'a> Settings<'a> {
+    pub(crate) fn new(incident: &Incident, root: Option<&'a str>) -> Self {
+        let environment = incident.environment.clone().unwrap_or_else(Environment::production);
+        Self { environment, folder: root, takes_all: false }
+    }
+
+    pub(crate) fn of_folder(incident: &Incident, folder: Option<&'a str>) -> Self {
+        Self { takes_all: true, ..Self::new(incident, folder) }
+    }
+
+    /// A file such as `values-staging.yaml` or `envs/dev/main.tf` is another stage's.
+    pub(crate) fn applies(&self, path: &str) -> bool {
+        let inside = self.folder.and_then(|folder| path_inside(path, folder)).unwrap_or(path);
+        let without_extension = inside.rsplit_once('.').map_or(inside, |(stem, _)| stem);
+        let stage = without_extension.rsplit('/').find_map(Environment::stage_in);
+        (self.takes_all || (is_configuration(path) && !is_code_or_ci(path)))
+            && !is_docs_or_tests(path, self.folder)
+            && !is_lockfile(path)
+            && stage.is_none_or(|stage| stage.overlaps(&self.environment))
+    }
+}
+
+fn is_code_or_ci(path: &str) -> bool {
+    [".js", ".ts", ".go", ".rs", ".rb", ".py", ".php", "-ci.yml"]
+        .iter()
+        .any(|end| path.ends_with(end))
+        || [".github/", ".circleci/"].iter().any(|folder| path.starts_with(folder))
+}
+
+impl Signal for Settings<'_> {
+    fn examine(
+        &mut self,
+        facts: &ChangeFacts<'_>,
+        change: &mut CodeChange,
+        contents: &mut Contents,
+    ) -> Result<()> {
+        let mut text = |blob: Option<&BlobId>| -> Result<String> {
+            Ok(Vec::from_iter(contents.text(blob)?.unwrap_or_default().text().all()).join("\n"))
+        };
+        let settings = &mut change.clues.settings;
+        for file in facts.net.iter().filter(|file| self.applies(file.path)).take(MAX_FILES) {
+            settings.extend(changed_settings(file.path, &text(file.before)?, &text(file.after)?));
+        }
+        // What was there before is what the running service depends on.
+        settings.sort_by_key(|setting| setting.before.is_none());
+        settings.truncate(MAX_SETTINGS);
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Flattens a configuration file into keys and values.
+//!
+//! It goes by indentation, so one reader serves YAML, HCL, JSON, TOML, INI and `.env` files, and
+//! Helm's templates too, which no parser of YAML accepts.
+
+/// Deeper lines are read as this deep, which bounds the recursion.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Default)]
+struct Node {
+    /// Empty for an item of a list.
+    key: String,
+    value: Option<String>,
+    children: Vec<Node>,
+}
+
+/// Each value with its dotted key, in the file's order. An item of a list goes by its `name`.
+pub(crate) fn flatten(text: &str) -> Vec<(String, String)> {
+    // The open nodes, each with its indentation. A `[section]` encloses lines that have none.
+    let mut open = vec![(0, Node::default())];
+    for line in text.lines() {
+        let code = without_comment(line).trim_end_matches([',', ' ', '\t']);
+        let mut rest = code.trim_start();
+        let mut depth = 2 * (code.len() - rest.len()) + 2;
+        if let Some(section) = code.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+            descend(&mut open, 1, Node { key: unquoted(section), ..Node::default() });
+            continue;
+        }
+        if let Some(item) = rest.strip_prefix("- ") {
+            // YAML lets a list stand at the depth of its key.
+            descend(&mut open, depth + 1, Node::default());
+            (rest, depth) = (item.trim_start(), depth + 4);
+        }
+        if rest == "{" || rest.contains(char::is_alphanumeric) {
+            descend(&mut open, depth, node(rest, MAX_DEPTH));
+        }
+    }
+    descend(&mut open, 1, Node::default());
+    let mut values = Vec::new();
+    open[0].1.collect("", &mut values);
+    values
+}
+
+fn descend(open: &mut Vec<(usize, Node)>, depth: usize, node: Node) {
+    let is_done = |(own, _): &mut (usize, Node)| *own >= depth.min(4 * MAX_DEPTH);
+    while let Some((_, done)) = open.pop_if(is_done) {
+        if let Some((_, parent)) = open.last_mut() {
+            parent.children.push(done);
+        }
+    }
+    open.push((depth.min(4 * MAX_DEPTH), node));
+}
+
+/// `key: value`, `key = { a = 1, b = 2 }`, `resource "type" "name" {`, or a bare value.
+fn node(text: &str, nesting_left: usize) -> Node {
+    let text = text.trim().trim_start_matches("export ");
+    let (key, value) = match separator(text) {
+        Some(at) => (&text[..at], text[at + 1..].trim()),
+        None => text.strip_suffix('{').map_or(("", text), |block| (block, "")),
+    };
+    let key = Vec::from_iter(key.split_whitespace().map(unquoted)).join(".");
+    let inline = value.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+    match inline.filter(|it| !it.starts_with('{') && nesting_left > 0) {
+        Some(fields) => {
+            let children = top_level(fields).map(|field| node(field, nesting_left - 1)).collect();
+            Node { key, value: None, children }
+        }
+        None => {
+            let opens_block = ["", "{", "[", "|", ">", "|-", ">-"].contains(&value);
+            Node { key, value: (!opens_block).then(|| unquoted(value)), children: Vec::new() }
+        }
+    }
+}
+
+/// The first `=`, or the first `:` that is not part of a value such as a URL.
+fn separator(text: &str) -> Option<usize> {
+    let (at, _) = outside_quotes(text).find(|&(at, c)| {
+        let ends_key = text[..at].ends_with('"') || !text[at + 1..].starts_with(|c| c != ' ');
+        c == '=' || c == '{' || (c == ':' && ends_key)
+    })?;
+    (!text[at..].starts_with('{')).then_some(at)
+}
+
+/// The fields of an inline map.
+fn top_level(fields: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut start) = (0, 0);
+    let commas = outside_quotes(fields).filter(move |&(_, c)| {
+        depth += i32::from("{[".contains(c)) - i32::from("}]".contains(c));
+        c == ',' && depth == 0
+    });
+    commas
+        .map(|(at, _)| at)
+        .chain([fields.len()])
+        .map(move |end| &fields[std::mem::replace(&mut start, end + 1)..end])
+}
+
+fn without_comment(line: &str) -> &str {
+    let begins_comment = |&(at, _): &(usize, char)| {
+        (line[at..].starts_with('#') || line[at..].starts_with("//"))
+            && !line[..at].ends_with(|c: char| !c.is_whitespace())
+    };
+    outside_quotes(line).find(begins_comment).map_or(line, |(at, _)| &line[..at])
+}
+
+fn outside_quotes(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut quote = None;
+    text.char_indices().filter(move |&(_, c)| {
+        match quote {
+            Some(open) if open == c => quote = None,
+            None if c == '"' || c == '\'' => quote = Some(c),
+            _ => return quote.is_none() && c.is_ascii(),
+        }
+        false
+    })
+}
+
+fn unquoted(text: &str) -> String {
+    text.trim().trim_matches(['"', '\'']).to_owned()
+}
+
+impl Node {
+    fn collect(&self, above: &str, values: &mut Vec<(String, String)>) {
+        let has_key = |key: &str| self.children.iter().find(|child| child.key == key);
+        let is_variable = has_key("value").or(has_key("valueFrom")).is_some();
+        let name = has_key("name").and_then(|it| it.value.as_deref());
+        let name = name.filter(|_| is_variable || (self.key.is_empty() && self.children.len() > 1));
+        let parts = [above, &self.key, name.unwrap_or_default()];
+        let key = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(".");
+        values.extend(self.value.clone().map(|value| (key.clone(), value)));
+        for child in &self.children {
+            match (child.key.as_str(), name) {
+                ("name", Some(_)) => {}
+                ("value", Some(_)) => {
+                    values.extend(child.value.clone().map(|it| (key.clone(), it)))
+                }
+                _ => child.collect(&key, values),
+            }
+        }
+    }
+}

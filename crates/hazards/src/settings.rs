@@ -1,0 +1,174 @@
+//! Which settings differ between two versions of a file. No secret's value leaves this module.
+
+use std::collections::BTreeMap;
+
+use changegraph_domain::keys::has_word;
+use changegraph_domain::snapshot::SettingChange;
+use changegraph_scrub::scrub;
+
+use crate::outline::flatten;
+
+const HIDDEN: &str = "(secret)";
+const SECRET_WORDS: &[&str] = &[
+    "secret",
+    "pass",
+    "pwd",
+    "token",
+    "key",
+    "credential",
+    "auth",
+    "dsn",
+    "salt",
+    "private",
+    "signing",
+    "webhook",
+    "sops",
+    "encrypted",
+    "license",
+];
+/// A longer value is a document or a key, and is cut.
+const LONGEST_VALUE: usize = 120;
+/// So many letters and digits in a row, mixed, are more likely a key than a name.
+const SHORTEST_KEY: usize = 16;
+
+/// In the order of their keys.
+pub fn changed_settings(path: &str, before: &str, after: &str) -> Vec<SettingChange> {
+    let mut versions = BTreeMap::<String, [Vec<String>; 2]>::new();
+    let mut is_secret_file = has_word(path, "secret");
+    for (side, text) in [before, after].into_iter().enumerate() {
+        for (key, value) in flatten(text) {
+            is_secret_file |= key == "kind" && value.ends_with("Secret");
+            versions.entry(key).or_default()[side].push(value);
+        }
+    }
+    let mut changes = Vec::new();
+    // A bare value with no key above it is no setting.
+    for (key, [before, after]) in versions.into_iter().filter(|(key, _)| !key.is_empty()) {
+        let show = |value: &String| shown(&key, value, is_secret_file);
+        let mut removed = before.iter().filter(|it| !after.contains(it)).map(show);
+        let mut added = after.iter().filter(|it| !before.contains(it)).map(show);
+        while let (before, after) = (removed.next(), added.next())
+            && (before.is_some() || after.is_some())
+        {
+            changes.push(SettingChange { path: path.to_owned(), key: key.clone(), before, after });
+        }
+    }
+    changes
+}
+
+fn shown(key: &str, value: &str, is_secret_file: bool) -> String {
+    let looks_like_key = |run: &str| {
+        run.len() >= SHORTEST_KEY
+            && run.contains(|c: char| c.is_ascii_digit())
+            && run.contains(char::is_alphabetic)
+    };
+    // The keys above it may be a service's name, such as `auth`.
+    let (above, name) = key.rsplit_once('.').unwrap_or(("", key));
+    let is_image = has_word(key, "image") || has_word(name, "tag");
+    let is_small_number = value.len() <= 3 && value.parse::<u16>().is_ok();
+    let line = format!("{name}={value}");
+    let is_secret = is_secret_file
+        || ["secret", "credential", "password", "private"].iter().any(|word| has_word(above, word))
+        || (!is_small_number && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word)))
+        || (!is_image && value.split(|c: char| !c.is_alphanumeric()).any(looks_like_key))
+        || scrub(&line) != line;
+    if is_secret { HIDDEN.to_owned() } else { value.chars().take(LONGEST_VALUE).collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn changes(text: &str, old: &str, new: &str) -> Vec<String> {
+        assert!(text.contains(old));
+        let found = changed_settings("deploy/values", text, &text.replace(old, new));
+        found.iter().map(ToString::to_string).collect()
+    }
+
+    const HELM: &str = "\
+image: {repository: registry.example.com/api, tag: sha-3f2a9c1}
+resources:
+  limits:
+    memory: 1Gi # Room for the cache.
+  requests:
+    memory: 512Mi
+env:
+- name: TAX_URL
+  value: http://tax:8080
+- name: DB_PASSWORD
+  value: hunter2
+args:
+  - --verbose
+replicas: {{ .Values.replicas }}
+";
+
+    const TERRAFORM: &str = r#"
+resource "aws_ecs_task_definition" "api" {
+  memory = 1024
+  environment = [
+    { name = "POOL_SIZE", value = "20" },
+    {
+      name  = "DATABASE_URL"
+      value = "postgres://app:s3cr3t@db/app"
+    },
+  ]
+}
+"#;
+
+    #[test]
+    fn a_setting_is_named_by_its_key_and_both_values() {
+        let task = "resource.aws_ecs_task_definition.api";
+        for (text, old, new, expected) in [
+            (HELM, "1Gi", "256Mi", "changed resources.limits.memory from 1Gi to 256Mi"),
+            (HELM, "3f2a9c1", "77d01be", "changed image.tag from sha-3f2a9c1 to sha-77d01be"),
+            (
+                HELM,
+                "- name: TAX_URL\n  value: http://tax:8080\n",
+                "",
+                "removed env.TAX_URL, which was http://tax:8080",
+            ),
+            (HELM, "verbose", "quiet", "changed args from --verbose to --quiet"),
+            (TERRAFORM, "1024", "256", &format!("changed {task}.memory from 1024 to 256")),
+            (
+                TERRAFORM,
+                "\"20\"",
+                "\"2\"",
+                &format!("changed {task}.environment.POOL_SIZE from 20 to 2"),
+            ),
+            (
+                "{\n  \"db\": {\n    \"pool\":5,\n    \"a\": 1\n  }\n}",
+                "5",
+                "1",
+                "changed db.pool from 5 to 1",
+            ),
+            (
+                "[server]\ntimeout = 30\n[db]\ntimeout = 5",
+                "30",
+                "3",
+                "changed server.timeout from 30 to 3",
+            ),
+            ("export A=1\r\n", "A=1", "A=1\nLOG_LEVEL=debug", "added LOG_LEVEL, as debug"),
+        ] {
+            assert_eq!(changes(text, old, new), [expected]);
+        }
+    }
+
+    #[test]
+    fn comments_and_quotes_are_no_change() {
+        assert_eq!(changes(HELM, "1Gi # Room for the cache.", "'1Gi'"), [""; 0]);
+    }
+
+    #[test]
+    fn a_secret_is_named_and_never_shown() {
+        for (text, old, new) in [
+            (HELM, "hunter2", "hunter3"),
+            (TERRAFORM, "s3cr3t", "0th3r"),
+            ("kind: Secret\nstringData:\n  smtp: letmein", "letmein", "opensesame"),
+            ("secrets:\n  smtp: letmein", "letmein", "opensesame"),
+            ("MAPS=9fK2mQ7xL0pZ4vB8nR1c", "9f", "1a"),
+        ] {
+            let [change] = &changes(text, old, new)[..] else { panic!("{text}") };
+            assert!(change.ends_with(", a secret"), "{change}");
+        }
+    }
+}
