@@ -257,3 +257,14 @@ fn a_fresh_deploy_is_rolled_back_though_its_changes_cannot_be_read() {
 
     story.answer().is("insufficient_data - roll_back v0");
 }
+
+#[test]
+fn a_flag_has_no_revert_and_a_first_deploy_has_no_target() {
+    let mut flagged = Story::crash("cart is undefined");
+    flagged.land_unrelated(1, 3 * DAY).deploy(2 * DAY).record("flag", "new-cart", 2);
+    let rollback = flagged.answer().is("plausible new-cart would_not_help -").0.rollback;
+    assert_eq!(rollback.revert_command, None);
+    assert!(rollback.summary.text.contains("Set new-cart"), "{}", rollback.summary.text);
+
+    Story::undeployed("Errors").deploy(10).answer().is("insufficient_data - no_target -");
+}

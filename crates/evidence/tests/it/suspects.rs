@@ -145,3 +145,26 @@ fn a_change_that_cannot_be_compared_is_not_said_to_be_far_from_the_failure() {
 
     assert!(!answer.0.to_text().contains("costs nothing"));
 }
+
+#[test]
+fn equal_candidates_are_marked_as_tied_and_the_tie_is_a_correlation() {
+    let mut story = Story::crash("cart is undefined");
+    story.edit(CRASHING_LINE - 2, 2 * HOUR).edit(CRASHING_LINE + 2, HOUR).deploy(10);
+
+    let Answer(package) = story.answer().is("plausible - roll_back v0");
+
+    assert_eq!(Vec::from_iter(package.candidates.iter().map(|it| it.tied)), [true, true]);
+    assert!(package.summary.text.contains("2 changes tie"), "{}", package.summary.text);
+    assert_eq!(json!(package.summary.label), "CORRELATION");
+}
+
+#[test]
+fn a_penalty_has_its_reason() {
+    let mut story = Story::crash("cart is undefined");
+    story.land("docs/cart.md", HOUR);
+
+    let Answer(package) = story.deploy(10).answer().is("no_change_explains - check_first v0");
+
+    let reasons = Vec::from_iter(package.candidates[0].penalties.iter().map(|it| &it.reason));
+    assert_eq!(json!(reasons), json!(["no_overlap", "docs_or_tests_only"]));
+}

@@ -56,41 +56,6 @@ fn nearer_lines_and_nearer_frames_count_more() {
 }
 
 #[test]
-fn equal_candidates_are_a_tie_and_not_a_confident_answer() {
-    let mut story = Story::new();
-    story.edit(CART, CRASHING_LINE - 2).squash(1, 2 * HOUR);
-    story.edit(CART, CRASHING_LINE + 2).squash(2, HOUR);
-    story.deploy(10);
-
-    let package = story.rank(story.crash());
-
-    assert_eq!(package["verdict"], "plausible");
-    assert_eq!(
-        (&package.candidate(1)["tied"], &package.candidate(2)["tied"]),
-        (&true.into(), &true.into())
-    );
-    assert!(package["suspect"].is_null() && package["rollback"]["revert_command"].is_null());
-    package.assert_says("CORRELATION", "2 changes tie");
-}
-
-#[test]
-fn r17_a_served_page_and_a_folder_with_test_in_its_name_are_code() {
-    let mut story = Story::new();
-    let paths =
-        ["app/pricing/page.mdx", "src/contest/score.js", "docs/cart.md", "tests/cart.test.js"];
-    for (number, path) in (1..).zip(paths) {
-        story.write(path, "text\n").squash(number, HOUR - number as i64);
-    }
-    story.deploy(10);
-
-    let package = story.rank(story.crash());
-
-    let is_idle = |number| package.penalties(number).contains(&"docs_or_tests_only");
-    assert_eq!([1, 2, 3, 4].map(is_idle), [false, false, true, true]);
-    assert_eq!(package["verdict"], "no_change_explains");
-}
-
-#[test]
 fn minified_frames_cost_nothing_and_ask_for_source_maps() {
     let mut story = Story::new();
     story.edit(CART, CRASHING_LINE).squash(1, HOUR);

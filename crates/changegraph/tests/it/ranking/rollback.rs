@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{CART, CRASHING_LINE, DAY, HOUR, Story, event, flag};
+use crate::harness::{CART, CRASHING_LINE, DAY, HOUR, Story, event};
 
 fn advice(story: &Story) -> Value {
     story.rank(story.crash())["rollback"].clone()
@@ -83,23 +83,12 @@ fn it_warns_of_the_migrations_that_shipped_since_and_of_no_others() {
 }
 
 #[test]
-fn it_says_when_a_rollback_is_done_would_not_help_or_has_no_target() {
+fn it_says_when_a_rollback_is_done_and_reverts_a_latent_suspect() {
     let mut done = Story::new();
     done.edit(CART, CRASHING_LINE).squash(1, HOUR);
     let bad = done.deploy(10);
     done.roll_back(&bad, "dpl_1", -15);
     assert_eq!(advice(&done)["advice"], "already_rolled_back");
-
-    let mut flagged = Story::new();
-    flagged.edit("src/footer.js", 1).squash(1, 3 * DAY);
-    flagged.deploy(2 * DAY);
-    flagged.deliveries.push(flag("web", "new-cart", 2));
-    let rollback = advice(&flagged);
-    assert_eq!(
-        (&rollback["advice"], &rollback["revert_command"]),
-        (&json!("would_not_help"), &Value::Null)
-    );
-    assert!(rollback["summary"]["text"].as_str().unwrap().contains("Toggle new-cart"));
 
     let mut latent = Story::new();
     let culprit = latent.edit(CART, CRASHING_LINE).squash(1, 3 * DAY);
@@ -109,9 +98,4 @@ fn it_says_when_a_rollback_is_done_would_not_help_or_has_no_target() {
     let rollback = advice(&latent);
     assert_eq!(rollback["advice"], "check_first");
     assert_eq!(rollback["revert_command"], format!("git revert {culprit}"));
-
-    let mut first = Story::undeployed(&[CART]);
-    first.deploy(10);
-    let rollback = advice(&first);
-    assert_eq!((&rollback["advice"], &rollback["target"]), (&json!("no_target"), &Value::Null));
 }
