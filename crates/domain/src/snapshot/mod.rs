@@ -77,7 +77,7 @@ impl Snapshot {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     pub provider: Provider,
-    /// The time of its last news before onset, if that was long before.
+    /// The time of its last activity before onset, if that was long before.
     pub silent_since: Option<Time>,
     /// It has dead letters, so it may not have been silent: what it sent could not be used.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
