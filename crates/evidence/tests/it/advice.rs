@@ -123,11 +123,11 @@ fn the_service_to_roll_back_is_the_one_that_deployed() {
 fn a_called_services_change_in_the_same_repository_goes_back_with_that_service() {
     let mut story = Story::alert("Errors");
     story.json["service"]["root"] = "apps/web".into();
-    story.land("apps/billing/tax.js", HOUR);
+    let mut change = story.land("apps/billing/tax.js", HOUR).clone();
+    (change["shipped_in"], change["in_tip"]) = (json!([1..2]), true.into());
     let billing = story.call_billing(&[9 * DAY, 5]);
     billing["root"] = "apps/billing".into();
-    billing["deploys"][0]["brought"] = json!([]);
-    billing["deploys"][1]["brought"] = json!([sha(1)]);
+    billing["changes"] = json!([change]);
 
     story.answer().is("plausible #1 roll_back billing-0").removes(1, Some(1));
 }

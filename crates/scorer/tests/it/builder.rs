@@ -251,11 +251,16 @@ impl Story {
     }
 
     pub(crate) fn deploy_api(mut self, brought: &[usize], ago: i64) -> Self {
-        let deploys = &mut self.json["called"][0]["deploys"];
-        let index = deploys.as_array().unwrap().len();
+        let api = &mut self.json["called"][0];
+        let index = api["deploys"].as_array().unwrap().len();
         let activation = activation(&format!("api{index}"), "promotion", 900 + index, ago);
-        let brought = Vec::from_iter(brought.iter().copied().map(sha));
-        push(deploys, json!({ "activation": activation, "brought": brought }));
+        push(&mut api["deploys"], json!({ "activation": activation }));
+        let mut changes = api["changes"].as_array().cloned().unwrap_or_default();
+        changes.extend(brought.iter().map(|number| self.changes[number - 1].clone()));
+        for change in &mut changes {
+            push(&mut change["shipped_in"], json!(index..index + 1));
+        }
+        api["changes"] = changes.into();
         self
     }
 
