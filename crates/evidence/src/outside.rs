@@ -10,6 +10,7 @@ pub(crate) fn name(cause: OutsideCause) -> &'static str {
         OutsideCause::Region => "a failing region or zone",
         OutsideCause::Node => "a node in trouble",
         OutsideCause::Traffic => "a surge of traffic",
+        OutsideCause::Datastore => "a database or a cache in trouble",
         OutsideCause::BadRecord => "one bad record in a queue",
         OutsideCause::Shared => "something that several services share",
     }
@@ -29,6 +30,9 @@ pub(crate) fn what_to_check(cause: OutsideCause) -> &'static str {
         }
         OutsideCause::Traffic => {
             "Check where the traffic comes from, and whether to scale up or to limit it."
+        }
+        OutsideCause::Datastore => {
+            "Check the database or the cache: its disk, and whether it has restarted or failed over."
         }
         OutsideCause::BadRecord => {
             "Check the record at the head of the queue, and set it aside so that the rest can pass."

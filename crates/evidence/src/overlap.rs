@@ -52,7 +52,13 @@ fn discounts(candidate: &Candidate<'_>) -> Vec<String> {
     let bystander = candidate.is_bystander.then(|| {
         "Another change altered the schema or the setting that the failure is about, for which its overlap counts less.".to_owned()
     });
-    [forwarding, sweeping, overtaken, bystander].into_iter().flatten().collect()
+    let downstream = candidate.downstream_of.map(|called| {
+        format!(
+            "The failure may only be passed on from {}, for which its overlap counts less.",
+            called.name
+        )
+    });
+    [forwarding, sweeping, overtaken, bystander, downstream].into_iter().flatten().collect()
 }
 
 /// A mere file says nothing once a better hit has named it.

@@ -47,6 +47,7 @@ struct Entrant {
     /// Its overlap, with any mere likeness.
     resemblance: Points,
     is_near: bool,
+    is_near_stack: bool,
     is_off_every_stack: bool,
     arrived: Time,
     /// It may have gone live only after onset.
@@ -63,6 +64,7 @@ impl Entrant {
             overlap: if candidate.touches() { candidate.components.overlap } else { Points::ZERO },
             resemblance: candidate.components.overlap,
             is_near: candidate.is_near(),
+            is_near_stack: candidate.overlap.is_near_stack(),
             is_off_every_stack: candidate.is_off_every_stack(),
             arrived: candidate.arrival.at,
             is_doubtful: activation.is_some_and(|it| it.at > snapshot.incident.onset + CLOCK_SKEW),
@@ -77,7 +79,9 @@ impl Entrant {
                 && (self.overlap > Points::ZERO || !timing_makes_up);
         }
         if self.overlap - rival.resemblance >= tuning::SUSPECT_LEAD {
-            return !rival.is_off_every_stack || (self.is_near && !rival_is_later);
+            // An edit somewhere in a route's flow says no more than a flag that is read there.
+            let woke_flow = rival.is_near && rival.arrived > self.arrived && !self.is_near_stack;
+            return !rival.is_off_every_stack || (self.is_near && !rival_is_later && !woke_flow);
         }
         let is_as_near =
             self.overlap >= rival.overlap || (self.is_off_every_stack && !rival.is_near);

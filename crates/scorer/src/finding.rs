@@ -18,11 +18,15 @@ pub fn finding(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_>) 
     let mut fits: Option<BTreeSet<_>> = match initial_weight {
         Weight::Likely => Some(advice.singled_out.iter().map(|it| key(it.subject)).collect()),
         Weight::Near => Some(near.collect()),
-        Weight::OutsideCause if initial.outside != Some(OutsideCause::Shared) => {
+        Weight::OutsideCause if initial.outside.is_some_and(|it| it != OutsideCause::Shared) => {
             Some([NO_CHANGE.to_owned()].into())
         }
         _ => None,
     };
+    // That a route fails is no evidence against an error which says that its database does.
+    if !initial.contenders().any(|it| it.is_tied_by_more_than_route()) {
+        fits.iter_mut().for_each(|fits| _ = fits.insert(NO_CHANGE.to_owned()));
+    }
     let is_confirmed = snapshot.aftermath.confirmed.is_some();
     if is_confirmed {
         fits.get_or_insert_default()
@@ -47,11 +51,14 @@ pub fn finding(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_>) 
 }
 
 fn weigh(ranking: &Ranking<'_>, suspect: Option<Suspect<'_>>) -> Weight {
+    let is_near = ranking.contenders().any(|it| it.is_near());
     match (ranking.verdict(), suspect) {
         (Verdict::Likely, _) => Weight::Likely,
-        (_, None) if ranking.outside.is_some() => Weight::OutsideCause,
+        (_, None) if ranking.outside.is_some() || (ranking.peer.is_some() && !is_near) => {
+            Weight::OutsideCause
+        }
         (_, Some(Suspect { basis: Basis::Latent, .. })) => Weight::SuspectByDiff,
-        (Verdict::Plausible, _) if ranking.contenders().any(|it| it.is_near()) => Weight::Near,
+        (Verdict::Plausible, _) if is_near => Weight::Near,
         (_, Some(_)) if ranking.contenders().any(|it| it.touches()) => Weight::SuspectByDiff,
         (_, Some(_)) => Weight::SuspectByTiming,
         (Verdict::Plausible, None) => Weight::Tie,

@@ -5,6 +5,7 @@
 //! leave the wording to the evidence crate. Only a clue words itself, so that it is one module.
 
 mod advice;
+mod bystanders;
 mod called;
 mod clues;
 mod config;
@@ -243,7 +244,8 @@ fn rank_with<'a>(snapshot: &'a Snapshot, hindsight: Hindsight<'a, '_>) -> Rankin
     }
 
     overtaking::discount(&mut scored);
-    score::discount_bystanders(&mut scored);
+    bystanders::discount(&mut scored);
+    bystanders::discount_downstream(snapshot, &mut scored);
     let window = ladder::climb(onset, baseline.good.map(|good| good.activation.at), &scored);
     let (mut candidates, too_old): (Vec<_>, Vec<_>) =
         scored.into_iter().partition(|it| has_recovered || it.arrival.at >= window.from);

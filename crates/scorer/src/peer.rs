@@ -20,6 +20,10 @@ const CLIENT_PHRASES: &[&str] = &[
     "no such host",
     "socket hang up",
     "fetch failed",
+    "i/o timeout",
+    "gateway returned 50",
+    "upstream returned 50",
+    "provider returned 50",
 ];
 /// A service says these of itself too, so they count only in an exception that names a host.
 const SHARED_PHRASES: [&str; 4] =

@@ -2,7 +2,7 @@
 
 use changegraph_domain::OutsideCause;
 use changegraph_domain::paths::{Reach, is_docs_or_tests, reach};
-use changegraph_domain::snapshot::{CodeChange, Culprit, EarlierCause, Snapshot};
+use changegraph_domain::snapshot::{CalledService, CodeChange, Culprit, EarlierCause, Snapshot};
 
 use crate::clues::{self, Clues};
 use crate::overlap::Stack;
@@ -22,6 +22,9 @@ pub struct Candidate<'a> {
     pub overtaken_by: Vec<&'a CodeChange>,
     /// Another change altered the column or the setting that the failure is about, for which its overlap counts less.
     pub is_bystander: bool,
+    /// This service, which the failing one calls, fails too or is named by the failure. Then the
+    /// code on the way to that call fails whatever was done to it, and its overlap counts less.
+    pub downstream_of: Option<&'a CalledService>,
     /// It is about the very thing that an outside cause would be.
     pub(crate) is_topical: bool,
     /// Its overlap before any later change overtakes it.
@@ -68,19 +71,21 @@ impl Candidate<'_> {
         self.has_clue(Strength::Guess)
     }
 
-    fn has_clue(&self, at_least: Strength) -> bool {
+    pub(crate) fn has_clue(&self, at_least: Strength) -> bool {
         self.clues.iter().any(|clue| clue.strength >= at_least)
     }
 
     /// Whether it is as near to the failure as a frame's function.
     pub fn is_near(&self) -> bool {
-        self.overlap.is_near() || self.has_clue(Strength::Near)
+        (self.overlap.is_near() || self.has_clue(Strength::Near)) && self.downstream_of.is_none()
     }
 
     /// Whether its diff bears on the failure. A title is not enough.
     pub fn touches(&self) -> bool {
         let is_on_stack = !self.overlap.hits().is_empty();
-        (is_on_stack || self.has_clue_in_diff()) && !self.penalties.contains(&Penalty::CosmeticOnly)
+        (is_on_stack || self.has_clue_in_diff())
+            && !self.penalties.contains(&Penalty::CosmeticOnly)
+            && self.downstream_of.is_none()
     }
 
     /// No stack can clear a flag, a setting, or what runs in another service.
@@ -93,7 +98,7 @@ impl Candidate<'_> {
         let is_at_failure = match cause {
             OutsideCause::Shared => self.is_near(),
             // Every call to the peer fails, whoever last edited the code around it.
-            OutsideCause::Certificate | OutsideCause::Dns => {
+            OutsideCause::Certificate | OutsideCause::Dns | OutsideCause::Datastore => {
                 self.overlap.hits().iter().any(Hit::wrote_line)
             }
             _ => self.overlap.is_near_stack(),
@@ -106,6 +111,12 @@ impl Candidate<'_> {
                 Strength::Near
             })
             || peer.is_some_and(|peer| peer.is_named_by(self.subject))
+    }
+
+    pub(crate) fn is_tied_by_more_than_route(&self) -> bool {
+        let by_clue =
+            if self.subject.code().is_some() { Strength::Defines } else { Strength::Near };
+        self.overlap.is_near() || self.is_topical || self.has_clue(by_clue)
     }
 
     fn score_by_clues(&mut self, clues: impl IntoIterator<Item = Clue>) {
@@ -140,6 +151,7 @@ pub(crate) fn score<'a>(
         sweeping: None,
         overtaken_by: Vec::new(),
         is_bystander: false,
+        downstream_of: None,
         is_topical: false,
         own_overlap: Points::ZERO,
         reach: Reach::Own,
@@ -276,23 +288,6 @@ fn score_history<'a>(
     if let Some((points, path)) = most_troubled {
         (candidate.components.historical, candidate.troubled_file) = (points, Some(path));
         candidate.earlier_causes.extend(causes_in(path));
-    }
-}
-
-/// When a column is gone, every query for it fails, whoever last edited the code that sends it.
-pub(crate) fn discount_bystanders(candidates: &mut [Candidate<'_>]) {
-    if !candidates.iter().any(|it| it.has_clue(Strength::Defines)) {
-        return;
-    }
-    let names_nothing = |it: &Candidate<'_>| {
-        it.subject.code().is_some_and(|it| it.clues.mentions.is_empty())
-            && !it.has_clue(Strength::Defines)
-    };
-    for bystander in candidates.iter_mut().filter(|it| it.is_near() && names_nothing(it)) {
-        bystander.is_bystander = true;
-        bystander.own_overlap = bystander.own_overlap.percent(tuning::BYSTANDER_PERCENT);
-        bystander.components.overlap =
-            bystander.components.overlap.percent(tuning::BYSTANDER_PERCENT);
     }
 }
 

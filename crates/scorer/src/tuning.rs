@@ -68,6 +68,8 @@ pub(crate) const CLUE_LINE_NAME: Points = points(2);
 pub(crate) const CLUE_DEFINITION: Points = points(20);
 /// For the code that merely ran the failing query, where another change has that clue.
 pub(crate) const BYSTANDER_PERCENT: i32 = 50;
+/// For the code on the way to a call of a service that is failing.
+pub(crate) const DOWNSTREAM_PERCENT: i32 = 25;
 pub(crate) const CLUE_EDIT_SORT: Points = points(4);
 pub(crate) const MOST_CHANGES_WITH_WORD: usize = 3;
 pub(crate) const WORDS_COUNTED: usize = 2;

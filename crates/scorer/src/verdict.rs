@@ -153,7 +153,10 @@ fn stands_out(first: &Candidate<'_>, others: &[Candidate<'_>], has_stack: bool) 
     // A stack cannot clear a flag or a variable, and one may have woken code that ran quietly.
     let came_later = |other: &Candidate<'_>| {
         matches!(other.subject, Subject::Other(_) | Subject::Config(..))
-            && other.components.temporal - first.components.temporal >= tuning::LIKELY_LEAD
+            && (other.components.temporal - first.components.temporal >= tuning::LIKELY_LEAD
+                || (other.is_near()
+                    && other.arrival.at > first.arrival.at
+                    && !first.overlap.is_near_stack()))
     };
     let (least, lead) = match first.overlap.is_near_stack() {
         true => (tuning::LIKELY_OVERLAP, tuning::LIKELY_LEAD),

@@ -127,6 +127,8 @@ pub enum EditSort {
     ChangedCapacity,
     GrowingCollection,
     AddedLogging,
+    /// A variable without which the program does not start.
+    RequiredVariable,
 }
 
 /// A line of the failing code that has the key of a flag, a variable or a setting which changed.

@@ -88,7 +88,7 @@ impl<'a> Symptom<'a> {
     /// All that it says in words, the most specific first. A trace's title only repeats its message.
     pub fn texts(self) -> impl Iterator<Item = &'a str> {
         let title = self.frames().next().is_none().then_some(self.title);
-        let labels = self.labels.iter().filter(|(name, _)| !is_infrastructure(name));
+        let labels = self.labels.iter().filter(|(name, value)| !is_infrastructure(name, value));
         self.messages()
             .chain(title)
             .chain(self.description)
@@ -114,7 +114,11 @@ pub(crate) fn is_telling_label(name: &str) -> bool {
     endpoints::is_endpoint_label(name) || name == "query" || place::is_place_label(name)
 }
 
-fn is_infrastructure(name: &str) -> bool {
+fn is_infrastructure(name: &str, value: &str) -> bool {
+    // The platform's own metrics are declared in nobody's code.
+    let is_of_platform =
+        || ["kube_", "kubelet_", "container_", "node_"].iter().any(|it| value.contains(it));
     INFRASTRUCTURE_LABELS.contains(&name)
+        || (name == "query" && is_of_platform())
         || ["kubernetes", "k8s", "helm", "grafana", "__"].iter().any(|part| name.contains(part))
 }

@@ -14,6 +14,8 @@ pub enum Nature {
     CrashLoop,
     /// Connections, handles or a queue's room running out.
     Exhaustion,
+    /// A connection to something else cannot be made.
+    Unreachable,
 }
 
 /// As [`Symptom::says_any`] takes them.
@@ -71,6 +73,19 @@ const PHRASES: &[(Nature, &[&str])] = &[
             "not ready",
             "probe",
             "replicasmismatch",
+            "rolloutstuck",
+        ],
+    ),
+    (
+        Nature::Unreachable,
+        &[
+            "econnrefused",
+            "connection refused",
+            "etimedout",
+            "dial tcp",
+            "connect timeout",
+            "failed to connect",
+            "no route to host",
         ],
     ),
     (
@@ -105,6 +120,7 @@ impl Symptom<'_> {
     /// `a&b` may stand anywhere.
     pub(super) fn says_any(self, phrases: &[&str]) -> bool {
         let kinds = self.exceptions.iter().filter_map(|exception| exception.kind.as_deref());
+        let kinds = kinds.chain(self.labels.get("query").map(String::as_str));
         let text =
             format!(" {}", Vec::from_iter(self.texts().chain(kinds).chain([self.title])).join(" "))
                 .to_lowercase();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Symptom;
+use crate::keys::has_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[derive(utoipa::ToSchema)]
@@ -14,6 +15,8 @@ pub enum OutsideCause {
     Region,
     Node,
     Traffic,
+    /// A database or a cache that is full, read-only or restarting.
+    Datastore,
     /// One message that a consumer cannot get past.
     BadRecord,
     /// Something that unrelated services share, since they began to fail together.
@@ -99,6 +102,20 @@ const PHRASES: &[(OutsideCause, &[&str])] = &[
         ],
     ),
     (
+        OutsideCause::Datastore,
+        &[
+            "read only replica",
+            "in a read-only transaction",
+            "--read-only option",
+            "database system is",
+            "due to administrator command",
+            "could not extend file",
+            "clusterdown",
+            "notwritableprimary",
+            "database&failover",
+        ],
+    ),
+    (
         OutsideCause::BadRecord,
         &[
             "poison&message",
@@ -119,6 +136,9 @@ const PHRASES: &[(OutsideCause, &[&str])] = &[
     ),
 ];
 
+const PARSE_ERRORS: [&str; 5] =
+    ["decodeerror", "deserializ", "unmarshal", "jsonparse", "in json at"];
+
 impl OutsideCause {
     /// The words, in lower case and with no separators, of code and settings that bear on it.
     pub fn topic(self) -> &'static [&'static str] {
@@ -130,25 +150,38 @@ impl OutsideCause {
             Self::Region => &["availabilityzone", "awsregion", "failover", "topologyspread"],
             Self::Node => &["nodeselector", "affinity", "toleration", "instancetype", "nodepool"],
             Self::Traffic => &["ratelimit", "autoscal", "maxreplicas"],
+            Self::Datastore => &["readreplica", "failover", "allocatedstorage", "instanceclass"],
             Self::BadRecord | Self::Shared => &[],
         }
     }
 
     /// The word of its topic that begins one of the words in `text`.
     pub fn topic_in(self, text: &str) -> Option<&'static str> {
-        self.topic().iter().copied().find(|word| crate::keys::has_word(text, word))
+        self.topic().iter().copied().find(|word| has_word(text, word))
     }
 }
 
 impl Symptom<'_> {
     pub fn outside_cause(self) -> Option<OutsideCause> {
-        PHRASES.iter().find(|(_, phrases)| self.says_any(phrases)).map(|&(cause, _)| cause)
+        let named = PHRASES.iter().find(|(_, phrases)| self.says_any(phrases));
+        named
+            .map(|&(cause, _)| cause)
+            .or(self.is_unreadable_record().then_some(OutsideCause::BadRecord))
+    }
+
+    /// A parser gave up, below a function that consumes a queue.
+    fn is_unreadable_record(self) -> bool {
+        let mut names = self
+            .frames()
+            .flat_map(|frame| [&frame.function, &frame.module, &frame.filename])
+            .flatten();
+        names.any(|name| has_word(name, "consume")) && self.says_any(&PARSE_ERRORS)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::OutsideCause::{BadRecord, Certificate, Dns, Node, Region, Traffic};
+    use super::OutsideCause::{BadRecord, Certificate, Datastore, Dns, Node, Region, Traffic};
     use super::*;
     use crate::Failure;
 
@@ -163,6 +196,7 @@ mod tests {
             ("NodeCPUHighUsage", Some(Node)),
             ("Traffic is 6 times the usual", Some(Traffic)),
             ("Consumer stuck at offset 1812", Some(BadRecord)),
+            ("FATAL: the database system is shutting down", Some(Datastore)),
             ("ModuleNotFoundError: no module named yaml", None),
             ("FileNotFoundError: /etc/app.conf", None),
             ("The region dropdown is empty", None),

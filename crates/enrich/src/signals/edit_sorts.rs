@@ -1,5 +1,5 @@
-//! The sorts of edit that fit a slowdown, a leak or a full disk. They are read from the text of lines,
-//! and are no more than a hint.
+//! The sorts of edit that fit a slowdown, a leak, a full disk or a crash loop. They are read from the
+//! text of lines, and are no more than a hint.
 
 use std::sync::LazyLock;
 
@@ -21,7 +21,7 @@ use crate::symptom::{identifiers, words_of};
 const MAX_FILES: usize = 40;
 const MAX_LINES: usize = 2000;
 
-const SORTS: [(Nature, &[EditSort]); 3] = {
+const SORTS: [(Nature, &[EditSort]); 4] = {
     use EditSort::*;
     [
         (
@@ -30,6 +30,7 @@ const SORTS: [(Nature, &[EditSort]); 3] = {
         ),
         (Nature::Memory, &[GrowingCollection, RemovedLimit]),
         (Nature::Disk, &[AddedLogging]),
+        (Nature::CrashLoop, &[RequiredVariable]),
     ]
 };
 
@@ -61,6 +62,11 @@ static INSERTION: LazyLock<Regex> = pattern!(
 );
 static LOGGING: LazyLock<Regex> = pattern!(
     r#"(?i)\b(?:log|logger|logging|console|slog)\.(?:log|debug|trace|info|print)\w*\(|level["']?\s*[:=(]\s*["'\w.]*(?:debug|trace)"#
+);
+
+/// A read of a variable that throws or exits when it is not set.
+static REQUIRED: LazyLock<Regex> = pattern!(
+    r#"(?:(?i:(?:must|required?)_?(?:get_?)?env\w*|getOrThrow)\(|environ\[|ENV\.fetch\()\s*["'][A-Z][A-Z0-9_]+["']\s*[)\]]"#
 );
 
 pub(super) struct EditSorts<'a> {
@@ -148,6 +154,7 @@ impl<'a> Edit<'a> {
             EditSort::GrowingCollection => {
                 self.added().find(|&at| self.gained(at, &[&INSERTION]) && self.only_grows(at))
             }
+            EditSort::RequiredVariable => self.added().find(|&at| self.gained(at, &[&REQUIRED])),
             EditSort::AddedLogging => self.added().find(|&at| self.gained(at, &[&LOGGING])),
         }
     }

@@ -72,6 +72,7 @@ pub(crate) fn singled_out<'a>(snapshot: &Snapshot, ranking: &Ranking<'a>) -> Opt
 /// Whether a change came so shortly before a new failure that this alone is worth acting on.
 pub(super) fn timing_tells(snapshot: &Snapshot, candidate: &Candidate<'_>) -> bool {
     candidate.penalties.is_empty()
+        && candidate.downstream_of.is_none()
         && came_just_before(snapshot, candidate.arrival.at, candidate.arrival.activation)
 }
 

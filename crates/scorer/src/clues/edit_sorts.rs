@@ -1,4 +1,4 @@
-//! A change made the sort of edit that fits a slowdown, a leak or a full disk.
+//! A change made the sort of edit that fits a slowdown, a leak, a full disk or a crash loop.
 
 use changegraph_domain::snapshot::{CodeChange, EditSort, FittingEdit};
 
@@ -39,6 +39,7 @@ fn deed(sort: EditSort) -> &'static str {
             "changed a timeout, a pool's size, a TTL or a count of retries"
         }
         EditSort::GrowingCollection => "added to a collection that nothing empties",
+        EditSort::RequiredVariable => "began to require a variable",
         EditSort::AddedLogging => "added logging",
     }
 }

@@ -29,6 +29,9 @@ const LIMITS: &[(Nature, &[&str])] = &[
         ],
     ),
 ];
+/// The settings that decide whether a connection can be made.
+const NETWORK: [&str; 7] =
+    ["cidr", "egress", "firewall", "securitygroup", "networkpolicy", "subnet", "allowlist"];
 /// A shorter value, such as `true` or `info`, is in many messages.
 const SHORTEST_TELLING_VALUE: usize = 8;
 
@@ -73,6 +76,7 @@ impl Signal for Fitting {
 pub(crate) fn of_config(snapshot: &Snapshot, change: &CodeChange) -> Option<Clue> {
     let (symptom, fitting) = (snapshot.incident.symptom(), Fitting::new(snapshot));
     let misses_one = symptom.is(Nature::CrashLoop) || symptom.is(Nature::MissingSetting);
+    let is_unreachable = symptom.is(Nature::Unreachable);
     let clues = change.clues.settings.iter().flat_map(|setting| {
         let name = setting.name();
         let is_named = is_compound(name) && symptom.texts().any(|text| has_key(text, name));
@@ -111,7 +115,18 @@ pub(crate) fn of_config(snapshot: &Snapshot, change: &CodeChange) -> Option<Clue
                 "A service may not run without a variable",
             )
         });
-        [named, by_value, removed, fitting.clue(setting)].into_iter().flatten().chain(used)
+        let blocks = is_unreachable
+            && setting.before.is_some()
+            && NETWORK.iter().any(|it| has_word(&setting.key, it));
+        let blocks = blocks.then(|| {
+            told(
+                setting,
+                Strength::Near,
+                tuning::CLUE_LOWERED_LIMIT,
+                "That can keep a connection from being made",
+            )
+        });
+        [named, by_value, removed, blocks, fitting.clue(setting)].into_iter().flatten().chain(used)
     });
     best(clues)
 }
