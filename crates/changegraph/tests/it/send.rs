@@ -1,6 +1,6 @@
 //! `changegraph send`, as a CI job runs it.
 
-use std::process::Output;
+use std::process::{Command, Output};
 use std::sync::{Arc, Mutex};
 
 use axum::http::{HeaderMap, StatusCode};
@@ -61,6 +61,54 @@ fn every_type_of_event_is_one_line() {
             (vec![1, 0], json!(["resolved"]))
         );
     });
+}
+
+#[test]
+fn a_rollout_that_fails_is_known_by_its_image_alone() {
+    let mut story = Story::by_events(&[CART]);
+    let sha = story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    story.open_incident("1", "web", 0);
+
+    story.tell(|tenant| {
+        let image = format!("registry.example.com/web:sha-{}", &sha[..7]);
+        for (name, ago, state) in
+            [("deploy.started", 8, "building"), ("deploy.failed", -5, "failed")]
+        {
+            let line = format!(
+                "{name} --service web --image {image} --timestamp {}",
+                time(ago).to_rfc3339()
+            );
+            let output = send(&tenant.webhook_url(EVENTS), SECRET, &line);
+            assert!(output.status.success(), "{line}: {}", stderr(&output));
+            tenant.settle();
+            assert_eq!(tenant.column("deploys", "state"), json!([state, "succeeded"]));
+            assert_eq!(tenant.package()["failing"]["sha"], sha);
+        }
+    });
+    assert!(failure(&send("", "", "deploy.started --service web --dry-run")).contains("--sha"));
+}
+
+#[test]
+fn the_documented_script_reports_the_start_first_and_then_either_end() {
+    let page = include_str!("../../../../docs/events.md").split_once("### Kubernetes").unwrap().1;
+    let script = page.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
+
+    for (status, end) in [(0, "deploy.live"), (1, "deploy.failed")] {
+        let stand_ins = format!(
+            r#"changegraph() {{ "$BINARY" "$@" --dry-run; }}
+            kubectl() {{ echo '{{"type": "kubectl"}}'; [ "$1" = set ] || return {status}; }}"#
+        );
+        let output = Command::new("sh")
+            .args(["-ec", &format!("{stand_ins}\n{script}")])
+            .envs([("BINARY", env!("CARGO_BIN_EXE_changegraph")), ("IMAGE", "api:sha-3f2a9c1")])
+            .output()
+            .unwrap();
+
+        let printed = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+        let types = Vec::from_iter(printed.map(|body| body.unwrap()["type"].take()));
+        assert_eq!(types, ["deploy.started", "kubectl", "kubectl", end], "{}", stderr(&output));
+        assert_eq!(output.status.code(), Some(status));
+    }
 }
 
 #[test]

@@ -75,16 +75,22 @@ impl Running {
         running
     }
 
+    /// With the documented configuration, less its delays.
     fn alertmanager(dir: &Path, tenant: &Tenant<'_>) -> Self {
-        let webhook = json!({
-            "url": tenant.webhook_url(ALERTMANAGER),
-            "http_config": { "authorization": { "credentials": SECRET } },
-        });
-        let configuration = json!({
-            "route": { "receiver": "changegraph", "group_wait": "0s", "group_interval": "1s", "repeat_interval": "1s" },
-            "receivers": [{ "name": "changegraph", "webhook_configs": [webhook] }],
-        });
-        fs::write(dir.join("alertmanager.yml"), configuration.to_string()).unwrap();
+        let page = include_str!("../../../../../docs/alertmanager.md");
+        let documented = page.split_once("```yaml\n").unwrap().1.split_once("```").unwrap().0;
+        let secret = dir.join("secret");
+        fs::write(&secret, format!("{SECRET}\n")).unwrap();
+        let mut configuration = documented.to_owned();
+        for (old, new) in [
+            ("route:\n", "route:\n  group_wait: 0s\n  group_interval: 1s\n  repeat_interval: 1s\n"),
+            ("https://changegraph.example.com/webhooks/…", &tenant.webhook_url(ALERTMANAGER)),
+            ("/etc/prometheus/changegraph.secret", secret.to_str().unwrap()),
+        ] {
+            assert!(configuration.contains(old), "{old}");
+            configuration = configuration.replace(old, new);
+        }
+        fs::write(dir.join("alertmanager.yml"), configuration).unwrap();
         // Both would otherwise listen on every interface.
         let listen = ["--web.listen-address=127.0.0.1:0", "--cluster.listen-address="];
         Self::start(
@@ -136,15 +142,16 @@ fn wait_for(tenant: &Tenant<'_>, status: &str) {
 
 #[test]
 #[ignore = "needs prometheus-alertmanager"]
-fn the_real_alertmanager_opens_and_resolves_an_incident() {
+fn the_documented_route_opens_and_resolves_an_incident_for_an_alert_with_no_service_label() {
     with_a_deploy(|tenant| {
         let dir = tempfile::tempdir().unwrap();
         let alertmanager = Running::alertmanager(dir.path(), tenant);
+        let url = format!("http://{}/api/v2/alerts", alertmanager.address);
         let tell = |ends_at| {
-            let labels =
-                json!({ "alertname": "HighErrorRate", "service": "web", "env": "production" });
-            let alerts = json!([{ "labels": labels, "startsAt": time(0), "endsAt": ends_at }]);
-            let url = format!("http://{}/api/v2/alerts", alertmanager.address);
+            let alerts = json!(["Watchdog", "HighErrorRate"].map(|name| {
+                let labels = json!({ "alertname": name, "app": "web", "env": "production" });
+                json!({ "labels": labels, "startsAt": time(0), "endsAt": ends_at })
+            }));
             let headers = [("content-type", "application/json".to_owned())];
             assert_eq!(
                 request(Method::POST, &url, &headers, alerts.to_string().as_bytes()).status,
@@ -154,10 +161,13 @@ fn the_real_alertmanager_opens_and_resolves_an_incident() {
 
         tell(Utc::now() + TimeDelta::hours(1));
         wait_for(tenant, "open");
+        let paged = get(&format!("{url}?receiver=pager"), None).json();
+        assert_eq!(paged.as_array().unwrap().len(), 2, "the pager lost an alert");
         tell(Utc::now());
         wait_for(tenant, "resolved");
 
         assert_eq!(tenant.settle()["dead_letters"], 0);
+        assert_eq!(tenant.column("incidents", "service"), json!(["web"]));
         assert_eq!(
             (tenant.column("incidents", "onset"), tenant.package().ranked()),
             (json!([time(0)]), vec![1])
