@@ -114,11 +114,13 @@ def check_demo(user: NewUser) -> None:
 
 
 def check_server(url: str) -> None:
-    incidents = json.loads(get(f"{url}/api/v1/incidents"))["items"]
-    verdicts = sorted(it["verdict"] for it in incidents)
-    expect("demo ranks its incidents", verdicts, ["likely"] * 4 + ["no_change_explains"])
-    shop = next(it for it in incidents if it["service"] == "shop")
-    page = get(f"{url}/incidents/{shop['id']}")
+    outages = json.loads(get(f"{url}/api/v1/outages"))["items"]
+    verdicts = sorted(it["verdict"] for it in outages if it["status"] == "open")
+    expect("demo ranks its outages", verdicts, ["likely"] * 4 + ["no_change_explains"])
+    ended = [it["incident_count"] for it in outages if it["status"] == "resolved"]
+    expect("demo groups its alerts", ended, [4])
+    shop = next(it for it in outages if it["service"] == "shop")
+    page = get(f"{url}/incidents/{shop['lead_incident_id']}")
     expect("demo's page names the culprit", "Cap coupon discounts" in page, True)
     assets = [*re.findall(r'"(/assets/[^"]+)"', page), "/docs/swagger-ui-bundle.js"]
     served = len(assets) > 1 and all(get(url + it) for it in assets)

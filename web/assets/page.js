@@ -136,5 +136,8 @@ async function keepCurrent() {
 }
 
 /** @type {HTMLElement} */ (document.getElementById("zone")).textContent = exact.resolvedOptions().timeZone;
+// A link's anchor never reaches the server, so the sign-in form has to carry it.
+const next = main.querySelector("input[name=next]");
+if (next instanceof HTMLInputElement && !next.value.includes("#")) next.value += location.hash;
 showTimes();
 setTimeout(keepCurrent, POLL_MILLISECONDS);

@@ -5,7 +5,7 @@ mod change;
 mod deploy;
 mod html;
 mod incident;
-mod incidents;
+mod outages;
 mod page;
 mod refusal;
 mod sign_in;
@@ -31,7 +31,9 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; st
 /// A tenant's pages. Each request must carry an [`Identity`].
 pub fn pages<S>(app: App) -> Router<S> {
     Router::new()
-        .route("/", get(incidents::list))
+        .route("/", get(outages::list))
+        .route("/outages/{id}", get(outages::open))
+        .route("/outages/{id}/incidents", get(outages::incidents))
         .route("/incidents/{id}", get(incident::show))
         .route("/incidents/{id}/markdown", get(incident::markdown))
         .route("/incidents/{id}/others", get(incident::others))

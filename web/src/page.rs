@@ -20,7 +20,7 @@ pub(crate) struct Frame {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Section {
-    Incidents,
+    Outages,
     Timeline,
     Deploys,
     Sources,
@@ -46,7 +46,7 @@ impl Frame {
     /// Each link's path and text, and whether it leads to this page's section.
     pub(crate) fn navigation(&self) -> [(&'static str, &'static str, bool); 4] {
         [
-            ("/", "Incidents", Section::Incidents),
+            ("/", "Outages", Section::Outages),
             ("/timeline", "Timeline", Section::Timeline),
             ("/deploys", "Deploys", Section::Deploys),
             ("/sources", "Sources", Section::Sources),

@@ -4,8 +4,8 @@ use changegraph_app::llm::DropReason;
 use changegraph_app::{Landed, Outcome};
 use changegraph_domain::episode::OnsetKind;
 use changegraph_domain::read_model::Change;
-use changegraph_domain::{CommitSha, Verdict};
-use changegraph_evidence::package::{ChangeRef, PenaltyReason, Reason};
+use changegraph_domain::{CommitSha, RepoName, Verdict};
+use changegraph_evidence::package::{ChangeRef, PenaltyReason, Reason, RemedyKind};
 use chrono::TimeDelta;
 use serde_json::{Map, Value};
 
@@ -52,6 +52,15 @@ pub(crate) fn reason(reason: &Reason) -> &'static str {
         Reason::BeforeLastKnownGood => "In last known good",
         Reason::Cleared => "Cleared",
         Reason::SameChange => "Same change",
+    }
+}
+
+pub(crate) fn remedy(kind: &RemedyKind) -> &'static str {
+    match kind {
+        RemedyKind::Rollback => "a rollback",
+        RemedyKind::Revert => "a revert",
+        RemedyKind::Fix => "a fix",
+        RemedyKind::SwitchBack => "a switch back",
     }
 }
 
@@ -117,8 +126,18 @@ impl Named {
         Self { title: html::line(title.trim_end_matches(&format!(" ({handle})"))), handle }
     }
 
-    pub(crate) fn change(it: &ChangeRef) -> Self {
+    /// A number alone would be taken for one of `own`, the failing service's repository.
+    pub(crate) fn in_repo(mut self, repo: Option<&RepoName>, own: Option<&RepoName>) -> Self {
+        if let Some(repo) = repo.filter(|repo| own.is_none_or(|own| !own.is(repo))) {
+            let joint = if self.handle.starts_with('#') { "" } else { "@" };
+            self.handle = format!("{}{joint}{}", html::name(repo.as_str()), self.handle);
+        }
+        self
+    }
+
+    pub(crate) fn change(it: &ChangeRef, own_repo: &Option<RepoName>) -> Self {
         Self::new(it.number.map(Into::into), it.sha.as_ref().map(CommitSha::as_str), &it.title)
+            .in_repo(it.repo.as_ref(), own_repo.as_ref())
     }
 
     pub(crate) fn suspect(outcome: &Outcome) -> Option<Self> {

@@ -83,6 +83,7 @@ for (const [name, service, verdict, rollback, detail] of [
   ["C", "billing", /Likely cause\s+#87 Prorate/i, /Roll back to[^]*revert of #87 would conflict/i, /proration\.py:8/],
   ["D", "tickets", /No change explains it/, /What to do\s+Check api\.payments[^]*If you roll back/i, /^Candidates/],
   ["E", "insights", /Likely cause\s+#5009 Show when/i, /Roll back to/i, /From GET \/api\/websites[^]*listWebsites[^]*summarize[^]*\+ +const \[last\]/],
+  ["F", "media", /Proposed cause\s+acme\/infra#212 Right-size/i, /What to do[^]*Confirm/i, /limits\.memory[^]*- 1Gi\s+\+ 256Mi/],
 ] as const) {
   test(`fixture ${name} is found from the list, and its first screen on a phone has the answer`, async (t) => {
     const page = await open(t);
@@ -102,6 +103,26 @@ for (const [name, service, verdict, rollback, detail] of [
   });
 }
 
+test("an alert of fixture F has its outage's answer, and a link to #confirm survives the sign-in", async (t) => {
+  const page = await open(t);
+  await signIn(page, `${url}${fixture("F")}#confirm`, token);
+  await shows(page, ":target", /acme\/infra#212[^]*cause add --tenant _demo --incident \S+ --sha [0-9a-f]{40}/);
+  await shows(page, "#recovery", /Recovered after a revert/);
+
+  await follow(page, /^KubeDeploymentReplicasMismatch/);
+  await shows(page, "#lead", /4 incidents/);
+  await shows(page, "#verdict", /acme\/infra#212/);
+  await shows(page, "#lead-evidence", /- 1Gi\s+\+ 256Mi/);
+  await audit(page);
+  await page.setViewportSize(PHONE);
+  const answer = await page.locator("#verdict .headline").boundingBox();
+  assert.ok(answer && answer.y + answer.height < 660, "the answer needs scrolling");
+
+  await page.goto(url + fixture("F").replace("incidents", "outages") + "/incidents");
+  assert.equal(await page.locator(".members li").count(), 4);
+  await audit(page);
+});
+
 test("links lead from an incident through the change graph to the sources, and out", async (t) => {
   const page = await open(t);
   await page.goto(url);
@@ -113,7 +134,7 @@ test("links lead from an incident through the change graph to the sources, and o
     [/^shop$/, /Incident\s+TypeError[^]*Deploy[^]*Pull request/],
     [/^Deploys$/, /Live[^]*Failed|Failed[^]*Live/],
     [/^Sources$/, /Sentry[^]*Receiving/],
-    [/^Incidents$/, /#412[^]*#231/],
+    [/^Outages$/, /#412[^]*#231/],
   ] as const) {
     await follow(page, link);
     await shows(page, "main", expected);
@@ -172,7 +193,7 @@ test("an open page follows the ranking, and keeps its folds and its focus", asyn
   await team.deploy(25);
   const page = await open(t);
   await signIn(page, url, team.token);
-  await shows(page, "main", /No incidents yet/);
+  await shows(page, "main", /No outages yet/);
   await audit(page);
   await team.fail("cart.totals is undefined");
   await follow(page, "cart.totals is undefined");

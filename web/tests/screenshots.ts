@@ -2,7 +2,7 @@
 
 import { DESKTOP, launch, PHONE, THEMES } from "./browser.js";
 import { Install } from "./install.js";
-import { crowd, Team } from "./team.js";
+import { crowd, stuckRollout, Team } from "./team.js";
 
 const wanted = process.argv.slice(2);
 const install = new Install();
@@ -11,23 +11,28 @@ try {
   const demo = await install.demo();
   const url = await install.serve();
   const team = new Team(install, url, "crowd");
+  const stuck = new Team(install, url, "stuck");
   install.run(["tenant", "add", "empty"]);
   const [fixtures, empty] = [install.token("_demo"), install.token("empty")];
   const newest = async (list: string) => {
     const { items } = await (await fetch(`${demo.url}/api/v1/${list}?service=shop`)).json();
     return `/${list}/${items[list === "changes" ? 1 : 0].id}`;
   };
+  const [outage] = (await (await fetch(`${demo.url}/api/v1/outages?service=media`)).json()).items;
   const pages: (readonly [name: string, path: string, token?: string])[] = [
     ["sign-in", "/"],
-    ["incidents", "/", fixtures],
+    ["outages", "/", fixtures],
     ...demo.incidents.map((it) => [`incident-${it.fixture}`, `/incidents/${it.id}`, fixtures] as const),
+    ["outage-incidents", `/outages/${outage.id}/incidents`, fixtures],
+    ["rollout", await stuckRollout(stuck), stuck.token],
+    ["alert", `/incidents/${(await (await stuck.get("/api/v1/outages")).json()).items[0].id}`, stuck.token],
     ["timeline", "/timeline?service=shop", fixtures],
     ["deploys", "/deploys", fixtures],
     ["deploy", await newest("deploys"), fixtures],
     ["change", await newest("changes"), fixtures],
     ["missing", "/incidents/none", fixtures],
     ["crowd", await crowd(team), team.token],
-    ["crowd-incidents", "/", team.token],
+    ["crowd-outages", "/", team.token],
     ["sources", "/sources", team.token],
     ["empty", "/", empty],
     ["empty-sources", "/sources", empty],

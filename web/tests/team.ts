@@ -132,3 +132,14 @@ export async function crowd(team: Team): Promise<string> {
   await team.send("deploy.live", 0, { sha: HOSTILE });
   return team.fail(long, "javascript:window.hacked=1");
 }
+
+/** An alert and then a crash, during a rollout that then fails. */
+export async function stuckRollout(team: Team): Promise<string> {
+  await team.deploy(4000);
+  const sha = team.edit(100).commit("Read the new totals (#7)", 40);
+  await team.send("deploy.started", 8, { sha });
+  await team.send("change.recorded", 4, { id: "banner", kind: "flag", title: "banner on" });
+  await team.send("incident.opened", 2, { id: "2", title: "More than 5% of requests fail" });
+  await team.send("deploy.failed", -6, { sha });
+  return team.fail("cart.totals is undefined");
+}

@@ -82,6 +82,10 @@ impl Store {
 }
 
 impl Tx {
+    pub async fn tenant_slug(&mut self) -> Result<String> {
+        Ok(query_scalar!("SELECT slug FROM tenants").fetch_one(self.sql()).await?)
+    }
+
     /// Creates this transaction's tenant.
     pub async fn add_tenant(&mut self, slug: &str) -> Result<Tenant> {
         let query = query_as!(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use changegraph_domain::Time;
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::snapshot::{Activation, Snapshot};
+use changegraph_domain::snapshot::{Activation, CodeChange, Snapshot};
 use changegraph_evidence::package::{ChangeRef, Deployed, Package};
 use chrono::TimeDelta;
 
@@ -23,6 +23,7 @@ pub(super) struct Chart {
     pub(super) ticks: Vec<(f64, String)>,
     pub(super) errors: Option<Errors>,
     pub(super) lanes: Vec<Lane>,
+    pub(super) has_unfinished: bool,
 }
 
 pub(super) struct Stretch {
@@ -88,6 +89,7 @@ impl Chart {
         let scale = Scale::new(onset, start, end);
         Self {
             end: scale.end,
+            has_unfinished: snapshot.deploys.unfinished.is_some(),
             onset: scale.x(onset),
             window: stretch(&scale, package.window.from, package.window.to),
             ticks: scale.ticks(),
@@ -132,39 +134,69 @@ fn deploys(package: &Package, snapshot: &Snapshot) -> Vec<Event> {
                 == (Some(&it.deployment), Some(it.at))
         })
     };
-    let event = |it: &Activation| {
-        let name = it
-            .sha
-            .as_ref()
-            .map_or_else(|| html::clip(&it.deployment, 16), |sha| sha.short().into());
+    let mut events = Vec::new();
+    for it in snapshot.deploys.all() {
+        let name = release_name(it);
+        let unfinished =
+            snapshot.deploys.unfinished.as_ref().filter(|own| own.deployment == it.deployment);
+        let noun = unfinished.map(|it| if it.is_canary { "canary" } else { "rollout" });
         let is_rollback = it.kind == ActivationKind::Rollback;
         let (role, label) = if is(it, &package.failing) {
-            (Role::Failing, Some(format!("failing {name}")))
+            let noun = noun.map(|noun| format!("{noun} ")).unwrap_or_default();
+            (Role::Failing, Some(format!("failing {noun}{name}")))
         } else if is(it, &package.last_known_good) {
             (Role::Good, Some(format!("last known good {name}")))
         } else {
             (if is_rollback { Role::Rollback } else { Role::Plain }, None)
         };
-        let (shape, deed) =
-            if is_rollback { ("back", "Rollback to") } else { ("square", "Deploy of") };
-        Event { at: it.at, shape, role, label, text: format!("{deed} {name}") }
-    };
-    let mut all =
-        Vec::from_iter(snapshot.deploys.activations.iter().chain(&snapshot.deploys.later));
-    all.sort_by_key(|deploy| deploy.at);
-    all.into_iter().map(event).collect()
+        let (shape, deed) = match unfinished {
+            Some(rollout) if rollout.is_canary => ("hollow", "Canary of"),
+            Some(_) => ("hollow", "Unfinished rollout of"),
+            None if is_rollback => ("back", "Rollback to"),
+            None => ("square", "Deploy of"),
+        };
+        events.push(Event { at: it.at, shape, role, label, text: format!("{deed} {name}") });
+        if let Some(at) = unfinished.and_then(|it| it.failed_at) {
+            let text = format!("Rollout of {name} failed");
+            events.push(Event { at, shape: "cross", role: Role::Rollback, label: None, text });
+        }
+    }
+    events.sort_by_key(|event| event.at);
+    events
 }
 
+fn release_name(deploy: &Activation) -> String {
+    deploy.sha.as_ref().map_or_else(|| html::clip(&deploy.deployment, 16), |sha| sha.short().into())
+}
+
+/// The service's own, and the candidates among those of the services that it calls.
 fn merges(package: &Package, snapshot: &Snapshot) -> Vec<Event> {
-    let changes = snapshot.code.iter().flat_map(|code| &code.changes);
-    let events = changes.map(|it| {
-        let named = Named::new(it.number.map(Into::into), Some(it.sha.as_str()), &it.title);
-        let role = role(package, |change| change.sha.as_ref() == Some(&it.sha));
-        let text = format!("{} {}", named.handle, named.title);
-        let label = (role == Role::Suspect).then_some(named.handle);
-        Event { at: it.landed_at, shape: "dot", role, label, text }
-    });
-    events.collect()
+    let own = snapshot.code.iter().flat_map(|code| &code.changes);
+    let called = snapshot.called.iter().flat_map(|service| service.changes.iter().flatten());
+    let merge = |change| merge(package, snapshot, change);
+    own.map(merge).chain(called.map(merge).filter(|it| it.role != Role::Plain)).collect()
+}
+
+fn merge(package: &Package, snapshot: &Snapshot, it: &CodeChange) -> Event {
+    let named = Named::new(it.number.map(Into::into), Some(it.sha.as_str()), &it.title)
+        .in_repo(it.repo.as_ref(), snapshot.code.as_ref().map(|code| &code.repo));
+    let role = role(package, |change| change.sha.as_ref() == Some(&it.sha));
+    let text = format!("{} {}", named.handle, named.title);
+    let label = (role == Role::Suspect).then_some(named.handle);
+    Event { at: it.landed_at, shape: "dot", role, label, text }
+}
+
+/// The merges and the deploys of the repositories that configure the service.
+fn config(package: &Package, snapshot: &Snapshot) -> Vec<Event> {
+    let mut events = Vec::new();
+    for folder in &snapshot.config {
+        events.extend(folder.changes.iter().map(|change| merge(package, snapshot, change)));
+        events.extend(folder.deploys.iter().map(|it| {
+            let text = format!("Deploy of {}@{}", folder.repo, release_name(it));
+            Event { at: it.at, shape: "square", role: Role::Plain, label: None, text }
+        }));
+    }
+    events
 }
 
 fn other_changes(package: &Package, snapshot: &Snapshot) -> Vec<Event> {
@@ -176,7 +208,7 @@ fn other_changes(package: &Package, snapshot: &Snapshot) -> Vec<Event> {
         let label = (role == Role::Suspect).then(|| html::clip(&it.title, 24));
         Event { at: it.at, shape: "diamond", role, label, text: it.title.clone() }
     });
-    events.collect()
+    events.chain(config(package, snapshot)).collect()
 }
 
 fn role(package: &Package, is_it: impl Fn(&ChangeRef) -> bool) -> Role {

@@ -1,8 +1,10 @@
 //! One incident. The page shows the stored package, and never ranks anything.
 
 mod chart;
+mod confirm;
 mod explanation;
 mod history;
+mod outage;
 mod ranking;
 mod scale;
 mod stack;
@@ -14,13 +16,14 @@ use axum::http::header;
 use axum::response::{Html, IntoResponse};
 use changegraph_app::{Analysis, App, Document, Incident, Listing};
 use changegraph_domain::snapshot::Snapshot;
-use changegraph_domain::{IncidentId, Verdict};
+use changegraph_domain::{Actor, IncidentId, RepoName, Verdict};
 use changegraph_evidence::extra::Extra;
 use changegraph_evidence::package::{Advice, Package};
 use serde::Deserialize;
 
 pub(crate) use self::explanation::start_workflow;
 use self::explanation::{Explanation, Progress};
+use self::outage::Group;
 use self::ranking::Ranking;
 use crate::page::{Frame, Section, render};
 use crate::refusal::{Answer, Refusal};
@@ -32,6 +35,7 @@ const LARGEST_PAGE: usize = 140_000;
 /// How many candidates come with their evidence, tried in turn until the page fits. The rest link to theirs.
 const DETAILED_CANDIDATES: [usize; 3] = [10, 3, 1];
 const ANALYSES_READ: usize = 100;
+const SETTINGS_SHOWN: usize = 6;
 const WHY_NOT_SHOWN: usize = 15;
 /// Of one answer of another MCP server.
 const EXTRA_BYTES: usize = 3_000;
@@ -54,6 +58,13 @@ struct IncidentPage<'a> {
     choice: Choice,
     /// `None` for the moment before the first ranking.
     ranking: Option<Ranking<'a>>,
+    group: Option<Group>,
+    /// The ranking of the outage's lead, when that is another incident. It is the page's answer.
+    lead: Option<(IncidentId, Ranking<'a>)>,
+    /// The incident's own ranking has another answer than its outage, so its conclusions are not shown.
+    is_overruled: bool,
+    own_repo: Option<RepoName>,
+    tenant: String,
     explanation: Explanation,
     extra: Vec<Extra>,
     history: Vec<&'a Analysis>,
@@ -66,9 +77,32 @@ struct OthersPage {
     frame: Frame,
     id: IncidentId,
     package: Package,
+    own_repo: Option<RepoName>,
 }
 
 impl IncidentPage<'_> {
+    /// The ranking to act on.
+    fn answer(&self) -> Option<&Ranking<'_>> {
+        self.lead.as_ref().map(|(_, ranking)| ranking).or(self.ranking.as_ref())
+    }
+
+    /// The path of the page that [`Self::answer`] is from, or nothing if that is this page.
+    fn answer_path(&self) -> String {
+        self.lead.as_ref().map(|(id, _)| format!("/incidents/{id}")).unwrap_or_default()
+    }
+
+    fn markdown_link(&self) -> String {
+        match self.lead {
+            Some(_) => self.answer_path() + "/markdown",
+            None => self.link("/markdown", None),
+        }
+    }
+
+    fn confirm_command(&self) -> String {
+        let id = self.lead.as_ref().map_or(self.incident.id, |&(id, _)| id);
+        confirm::command(&self.tenant, id, self.answer().map(|ranking| ranking.package))
+    }
+
     /// The exception's type, if the title begins with one, and the rest.
     fn title(&self) -> (String, String) {
         let title = html::clip(&self.incident.title, 400);
@@ -103,20 +137,33 @@ pub(crate) async fn show(
         app.event_counts(actor, &incident),
         app.extra_evidence(actor, id),
     )?;
+    let group = Group::load(&app, actor, id).await?;
     let current = analyses.items.iter().map(|analysis| analysis.id).max();
     let input_hash = incident.outcome.input_hash.as_deref();
     let explanation = Explanation::load(&app, actor, id, input_hash).await?;
-    let facts = (&incident, current, &counts, &explanation, &extra);
-    let frame = Frame::live(&visitor, Section::Incidents, facts)?;
+    let facts = (&incident, current, &counts, &explanation, &extra, &group);
+    let frame = Frame::live(&visitor, Section::Outages, facts)?;
     choice.analysis.take_if(|&mut analysis| Some(analysis) == current);
 
     let mut documents = None;
     if let analysis @ Some(_) = choice.analysis.or(current) {
-        let read = |document| app.document(actor, id, analysis, document);
-        let (package, snapshot) =
-            tokio::try_join!(read(Document::Package), read(Document::Snapshot))?;
-        let snapshot: Snapshot = serde_json::from_str(&snapshot)?;
-        documents = Some((Package::from_json(&package)?, snapshot));
+        documents = Some(read(&app, actor, id, analysis).await?);
+    }
+    let mut lead = None;
+    if let Some(id) = group.as_ref().and_then(|it| it.lead_of(id))
+        && choice.analysis.is_none()
+    {
+        lead = Some((id, read(&app, actor, id, None).await?));
+    }
+    let mut is_overruled = false;
+    if let (Some((own, _)), Some((_, (answer, _)))) = (&mut documents, &lead) {
+        let [own_key, key] =
+            [&*own, answer].map(|it| it.suspect.as_ref().map(|it| (&it.sha, &it.change_id)));
+        is_overruled = own_key != key || (key.is_none() && own.headline() != answer.headline());
+        if is_overruled {
+            // The chart and the candidates then mark the outage's suspect, and no other.
+            own.suspect.clone_from(&answer.suspect);
+        }
     }
     let mut page = IncidentPage {
         frame,
@@ -124,6 +171,12 @@ pub(crate) async fn show(
         choice,
         ranking: (documents.as_ref())
             .map(|(package, snapshot)| Ranking::new(package, snapshot, &counts)),
+        group,
+        lead: (lead.as_ref())
+            .map(|(id, (package, snapshot))| (*id, Ranking::new(package, snapshot, &[]))),
+        is_overruled,
+        own_repo: documents.as_ref().and_then(|(_, snapshot)| repo_of(snapshot)),
+        tenant: app.tenant_slug(actor).await?,
         explanation,
         extra,
         history: history::turning_points(&analyses.items),
@@ -147,7 +200,7 @@ pub(crate) async fn markdown(
     Path(id): Path<String>,
     chosen: Chosen,
 ) -> Answer {
-    let package = package(&app, &visitor, parse_id(&id)?, chosen).await?;
+    let package = app.package(visitor.actor, parse_id(&id)?, chosen?.analysis).await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], package.to_markdown())
         .into_response())
 }
@@ -160,12 +213,24 @@ pub(crate) async fn others(
     chosen: Chosen,
 ) -> Answer {
     let id = parse_id(&id)?;
-    let package = package(&app, &visitor, id, chosen).await?;
-    render(&OthersPage { frame: Frame::new(&visitor, Section::Incidents), id, package })
+    let (package, snapshot) = read(&app, visitor.actor, id, chosen?.analysis).await?;
+    let frame = Frame::new(&visitor, Section::Outages);
+    render(&OthersPage { frame, id, package, own_repo: repo_of(&snapshot) })
 }
 
-async fn package(app: &App, visitor: &Visitor, id: IncidentId, chosen: Chosen) -> Answer<Package> {
-    Ok(app.package(visitor.actor, id, chosen?.analysis).await?)
+async fn read(
+    app: &App,
+    actor: Actor,
+    id: IncidentId,
+    analysis: Option<i64>,
+) -> Answer<(Package, Snapshot)> {
+    let read = |document| app.document(actor, id, analysis, document);
+    let (package, snapshot) = tokio::try_join!(read(Document::Package), read(Document::Snapshot))?;
+    Ok((Package::from_json(&package)?, serde_json::from_str(&snapshot)?))
+}
+
+fn repo_of(snapshot: &Snapshot) -> Option<RepoName> {
+    snapshot.code.as_ref().map(|code| code.repo.clone())
 }
 
 fn parse_id(id: &str) -> Answer<IncidentId> {

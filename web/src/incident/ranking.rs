@@ -38,6 +38,11 @@ impl<'a> Ranking<'a> {
         self.package.suspect_candidate().filter(|_| self.package.confirmation.is_none())
     }
 
+    /// The failure stopped when the suspect was undone.
+    pub(super) fn is_proposed(&self) -> bool {
+        self.package.recovery.as_ref().is_some_and(|it| it.proposed_cause.is_some())
+    }
+
     pub(super) fn is_suspect(&self, change: &ChangeRef) -> bool {
         self.package.suspect.as_ref() == Some(change)
     }

@@ -73,10 +73,14 @@ fn row(package: &Package, snapshot: &Snapshot, exception: usize, frame: &Frame) 
     let touching = changes.filter(|(_, overlaps)| {
         overlaps.iter().any(|it| Some(&it.path) == ours && it.frame_line == frame.line)
     });
+    let own_repo = super::repo_of(snapshot);
     FrameRow {
         function: html::name(frame.function.as_deref().unwrap_or("?")),
         place: path.map(|path| html::line(path) + &line).unwrap_or_default(),
         is_ours: ours.is_some() || (snapshot.code.is_none() && frame.in_app != Some(false)),
-        touched_by: touching.take(CHANGES_SHOWN).map(|(it, _)| Named::change(it).brief()).collect(),
+        touched_by: touching
+            .take(CHANGES_SHOWN)
+            .map(|(it, _)| Named::change(it, &own_repo).brief())
+            .collect(),
     }
 }

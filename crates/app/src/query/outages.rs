@@ -22,10 +22,11 @@ const MOST_INCIDENTS: usize = 200;
 pub struct Outage {
     /// That of its first incident. The ID of any of its incidents finds it too.
     pub id: IncidentId,
-    /// The title, the service, the environment and the answer are those of `lead_incident_id`.
+    /// The title, the service, the environment, the URL and the answer are those of `lead_incident_id`.
     pub title: String,
     pub service: Option<String>,
     pub environment: Option<Environment>,
+    pub url: Option<String>,
     /// Of all its incidents.
     pub services: Vec<String>,
     pub onset: DateTime<Utc>,
@@ -127,6 +128,7 @@ async fn read(tx: &mut Tx, selection: &Selection, filter: &IncidentFilter) -> Re
             title: facts.title.clone(),
             service: lead.service.clone(),
             environment: facts.environment.clone(),
+            url: facts.url.clone(),
             services: outage.services,
             onset: outage.onset,
             status: outage.status,

@@ -63,6 +63,11 @@ impl App {
         Catalog::load(&mut self.begin(actor).await?).await
     }
 
+    /// What `--tenant` calls the actor's tenant, for a front that shows a command.
+    pub async fn tenant_slug(&self, actor: Actor) -> Result<String> {
+        Ok(self.begin(actor).await?.tenant_slug().await?)
+    }
+
     pub(super) async fn select(
         &self,
         actor: Actor,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use changegraph_app::{App, IncidentFilter, Listing, ServiceMapping, Setup};
-use changegraph_domain::{Actor, IncidentId, Verdict};
+use changegraph_domain::{Actor, ConfigPath, IncidentId, Verdict};
 use changegraph_fixtures::{Delivery, Fixture};
 use changegraph_http::Listener;
 use chrono::Utc;
@@ -32,6 +32,7 @@ pub(crate) struct Demo {
 #[derive(Serialize)]
 struct Outcome {
     fixture: String,
+    /// The incident with the best evidence of the fixture's outage.
     id: IncidentId,
     service: String,
     verdict: Verdict,
@@ -91,18 +92,22 @@ async fn load(app: &App, actor: Actor, config: &Config) -> Result<Vec<Outcome>> 
     }
 
     let listing = Listing { limit: fixtures.len(), ..Listing::default() };
-    let incidents = app.incidents(actor, &listing, IncidentFilter::default()).await?.items;
+    let outages = app.outages(actor, &listing, IncidentFilter::default()).await?.items;
     let outcome = |fixture: &Fixture| {
-        let incident = incidents.iter().find(|it| it.service.as_ref() == Some(&fixture.service))?;
-        let outcome = &incident.outcome;
-        let number = outcome.suspect_number.map(|number| format!("#{number} ")).unwrap_or_default();
+        let outage = outages.iter().find(|it| it.service.as_ref() == Some(&fixture.service))?;
+        let first_suspect = outage.suspect.as_ref().map(|suspect| {
+            let repo = suspect.repo.as_ref().filter(|&repo| *repo != fixture.repo);
+            let repo = repo.map_or("", |repo| repo.as_str());
+            let number = suspect.number.map(|number| format!("{repo}#{number} "));
+            number.unwrap_or_default() + &suspect.title
+        });
         Some(Outcome {
             fixture: fixture.name.clone(),
-            id: incident.id,
-            service: incident.service.clone()?,
-            verdict: outcome.verdict?,
-            summary: outcome.summary.clone()?,
-            first_suspect: outcome.suspect_title.as_ref().map(|title| number + title),
+            id: outage.lead_incident_id,
+            service: fixture.service.clone(),
+            verdict: outage.verdict?,
+            summary: outage.summary.clone()?,
+            first_suspect,
         })
     };
     fixtures
@@ -119,18 +124,23 @@ async fn set_up(
     fixture: &Fixture,
     repos_dir: &Path,
 ) -> Result<Vec<Delivery>> {
-    let git_dir = repos_dir.join(format!("{}.git", fixture.service));
-    let deliveries = fixture.build(&git_dir, Utc::now())?;
-    let url = git_dir.to_str().context("the data folder's path is not UTF-8")?;
-    app.add_repo(actor, &fixture.repo, &url.into()).await?;
+    let (now, mut deliveries) = (Utc::now(), Vec::new());
+    for part in fixture.of_config().iter().chain([fixture]) {
+        let git_dir = repos_dir.join(format!("{}.git", part.repo));
+        deliveries.extend(part.build(&git_dir, now)?);
+        let url = git_dir.to_str().context("the data folder's path is not UTF-8")?;
+        app.add_repo(actor, &part.repo, &url.into()).await?;
+    }
+    let config = (fixture.config.clone())
+        .map(|config| ConfigPath { repo: config.repo, folder: Some(config.folder) });
     let mapping = ServiceMapping {
         name: fixture.service.clone(),
         repo: fixture.repo.clone(),
         root: fixture.root.clone(),
-        monitor_project: Some(fixture.sentry_project.clone()),
-        platform_project: Some(fixture.vercel_project.clone()),
+        monitor_project: fixture.sentry_project.clone(),
+        platform_project: fixture.vercel_project.clone(),
         calls: Vec::new(),
-        config: Vec::new(),
+        config: Vec::from_iter(config),
         aliases: Vec::new(),
         soak_minutes: None,
     };

@@ -7,8 +7,16 @@ use crate::harness::{
     CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, get, issue, request, time,
 };
 
-const LISTS: [&str; 7] =
-    ["annotations", "incidents", "changes", "deploys", "releases", "services", "timeline"];
+const LISTS: [&str; 8] = [
+    "annotations",
+    "outages",
+    "incidents",
+    "changes",
+    "deploys",
+    "releases",
+    "services",
+    "timeline",
+];
 
 /// Two services, with several rows of each kind that share a time.
 fn two_services() -> Story {
@@ -44,7 +52,9 @@ fn one_by_one(tenant: &Tenant<'_>, list: &str) -> Vec<Value> {
 
 #[test]
 fn pages_add_up_to_the_whole_list_newest_first() {
-    two_services().tell(|tenant| {
+    let mut story = two_services();
+    story.deliveries.push(Crash { issue: 4, ago: 3 * DAY, ..Crash::default() }.delivery());
+    story.tell(|tenant| {
         for list in LISTS {
             assert!(tenant.list(list).len() > 1, "{list}");
             assert_eq!(one_by_one(tenant, list), tenant.list(list), "{list}");
@@ -61,6 +71,7 @@ fn lists_are_filtered_by_service_time_status_and_verdict() {
         assert_eq!(tenant.column("deploys?service=web", "external_id"), json!(["dpl_2", "dpl_1"]));
         assert_eq!(tenant.column("deploys?service=web", "live"), json!([true, false]));
         assert_eq!(tenant.column("incidents?service=admin", "external_id"), json!(["3"]));
+        assert_eq!(tenant.column("outages?service=admin", "services"), json!([["admin", "web"]]));
         assert_eq!(tenant.column("releases?service=admin", "service"), json!(["admin"]));
         assert_eq!(
             tenant.column("timeline?service=admin", "kind"),
@@ -97,9 +108,12 @@ fn errors_are_problem_details_that_name_the_cause() {
             assert_eq!(answer.problem(), (400, "bad_request".into()), "{query}");
             assert!(answer.text.contains(query.split('=').next().unwrap()), "{}", answer.text);
         }
-        for path in
-            ["nothing", "incidents/42", &format!("incidents/{}/evidence", uuid::Uuid::new_v4())]
-        {
+        for path in [
+            "nothing",
+            "incidents/42",
+            "outages/42",
+            &format!("incidents/{}/evidence", uuid::Uuid::new_v4()),
+        ] {
             assert_eq!(tenant.get(path).problem(), (404, "not_found".into()), "{path}");
         }
         let authorization = [("authorization", format!("Bearer {}", tenant.token))];

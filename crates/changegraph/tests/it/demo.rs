@@ -1,14 +1,25 @@
 //! The demo, on the private Postgres, with no configuration.
 
 use nix::sys::signal::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Install, Package, Server, Tenant, eventually, get, issue};
 
 fn check_fixtures(demo: &Server) {
     let fixtures = changegraph_fixtures::all().unwrap();
-    let incidents = get(&format!("{}/api/v1/incidents", demo.url), None).json();
-    assert_eq!(incidents["items"].as_array().unwrap().len(), 5);
+    let outages = get(&format!("{}/api/v1/outages", demo.url), None).json()["items"].take();
+    let column =
+        |key| Value::from_iter(outages.as_array().unwrap().iter().map(|it| it[key].clone()));
+    assert_eq!(column("incident_count"), json!([1, 1, 1, 1, 1, 4]));
+    assert_eq!(outages[0]["service"], fixtures[0].service);
+
+    let url = format!("{}/api/v1/outages/{}", demo.url, outages[5]["id"].as_str().unwrap());
+    let of_config = get(&url, None).json();
+    let recovery = &of_config["recovery"];
+    assert_eq!((&of_config["status"], &recovery["after"]), (&json!("resolved"), &json!("revert")));
+    for cause in [&of_config["initial_suspect"], &recovery["proposed_cause"]] {
+        assert_eq!((&cause["repo"], &cause["number"]), (&json!("acme/infra"), &json!(212)));
+    }
 
     for (fixture, printed) in
         fixtures.iter().zip(demo.announcement["incidents"].as_array().unwrap())
@@ -26,7 +37,7 @@ fn check_fixtures(demo: &Server) {
             Some(number) => {
                 assert_eq!(package.ranked()[0], u64::from(number), "{name}");
                 assert!(
-                    printed["first_suspect"].as_str().unwrap().starts_with(&format!("#{number} ")),
+                    printed["first_suspect"].as_str().unwrap().contains(&format!("#{number} ")),
                     "{name}"
                 );
             }

@@ -5,7 +5,7 @@ use changegraph_domain::Time;
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use crate::harness::{CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, get, time};
+use crate::harness::{CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, event, get, time};
 
 const DASHBOARD: &str = include_str!("../../../../deploy/grafana/dashboards/changegraph.json");
 const DATA_SOURCE: &str =
@@ -38,7 +38,10 @@ fn queries(value: &Value) -> Vec<&Value> {
 
 fn select<'a>(value: &'a Value, selector: &Value) -> &'a Value {
     let keys = selector.as_str().unwrap().split('.').filter(|key| !key.is_empty());
-    keys.fold(value, |it, key| it.get(key).unwrap_or_else(|| panic!("no {selector} in {value}")))
+    keys.fold(value, |it, key| match it {
+        Value::Null => it,
+        _ => it.get(key).unwrap_or_else(|| panic!("no {selector} in {value}")),
+    })
 }
 
 fn rows(tenant: &Tenant<'_>, query: &Value, service: &str) -> Vec<Value> {
@@ -111,10 +114,12 @@ fn all_rows_of_a_list_have_the_same_keys_and_types() {
                 let mut types: Vec<_> = values.clone().map(std::mem::discriminant).collect();
                 types.dedup();
                 assert!(types.len() <= 1, "{list}: {key}");
-                // The first two have flat columns beside them, and no dashboard needs the last.
+                // The first two have flat columns beside them, and no dashboard needs the rest.
                 let is_flat = values.clone().all(|it| !it.is_object() && !it.is_array());
                 assert!(
-                    is_flat || ["files", "confirmed_cause", "calls"].contains(&&*key),
+                    is_flat
+                        || ["files", "confirmed_cause", "calls", "aliases", "config"]
+                            .contains(&&*key),
                     "{list}: {key}"
                 );
             }
@@ -146,5 +151,24 @@ fn annotations_are_what_happened_in_production_and_their_text_is_no_markup() {
         let text = incident["text"].as_str().unwrap();
         assert!(text.starts_with("TypeError: &lt;img src=x&gt; &amp; more — "), "{text}");
         assert!(text.contains("#2"), "{text}");
+    });
+}
+
+#[test]
+fn an_outage_is_one_annotation_and_a_region_once_all_of_it_has_ended() {
+    Story::storm(2).tell(|tenant| {
+        let resolve = |id: &str, ago| {
+            tenant.deliver([&event("incident.resolved", ago, &json!({ "id": id }))])
+        };
+        let column = |field| tenant.column("annotations?kind=incident", field);
+        assert_eq!((column("time"), column("title")), (json!([time(5)]), json!(["Outage in web"])));
+        let text = column("text").to_string();
+        assert!(text.contains("Checkout fails (3 incidents) — ") && text.contains("#1"), "{text}");
+
+        resolve("A0", -10);
+        resolve("CRASH", -12);
+        assert_eq!(column("timeEnd"), json!([time(5)]));
+        resolve("A1", -15);
+        assert_eq!(column("timeEnd"), json!([time(-15)]));
     });
 }

@@ -60,11 +60,12 @@ pub(crate) fn fill(tenant: &Tenant<'_>) {
     tenant.install.sql("UPDATE destinations SET rate_limited_until = now() + '1 day'").unwrap();
 }
 
-/// Those that hold a tenant's rows for longer than a migration takes.
+/// Those that hold a tenant's rows for longer than a migration or a job takes.
 pub(crate) fn relations(install: &Install, kinds: &str) -> Vec<String> {
     let sql = format!(
         "SELECT relname::text FROM pg_class WHERE relnamespace = 'changegraph'::regnamespace AND relkind IN ({kinds})
-        AND relname NOT IN ('_sqlx_migrations', 'installation', 'github_apps', 'held_deliveries', 'stale_timelines')"
+        AND relname NOT IN ('_sqlx_migrations', 'installation', 'github_apps', 'held_deliveries', 'stale_timelines',
+            'stale_outages')"
     );
     install.sql(&sql).unwrap()
 }

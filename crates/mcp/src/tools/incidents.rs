@@ -1,10 +1,10 @@
-//! The tools that read one tenant's incidents.
+//! The tools that read one tenant's outages and incidents.
 
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use changegraph_app::{
-    App, Document, Error, Incident, IncidentFilter, Listing, Position, RequestId,
+    App, Document, Error, Incident, IncidentFilter, Listing, Outage, Page, Position, RequestId,
 };
 use changegraph_domain::episode::IncidentStatus;
 use changegraph_domain::{Actor, IncidentId, Time, Verdict};
@@ -17,6 +17,8 @@ use uuid::Uuid;
 use super::{arguments, tool};
 use crate::fit::{BUDGET_BYTES, fit, shorten, size};
 
+const LIST_OUTAGES: &str = "list_outages";
+const GET_OUTAGE: &str = "get_outage";
 const LIST_INCIDENTS: &str = "list_incidents";
 const GET_INCIDENT: &str = "get_incident";
 const GET_EVIDENCE_PACKAGE: &str = "get_evidence_package";
@@ -30,7 +32,7 @@ const ENVELOPE_BYTES: usize = 300;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ListArgs {
-    /// Only this service's incidents.
+    /// Only those of this service.
     service: Option<String>,
     #[schemars(with = "Option<String>", extend("enum" = ["open", "resolved", "ignored", "superseded", null]))]
     status: Option<IncidentStatus>,
@@ -42,7 +44,7 @@ struct ListArgs {
     /// The latest onset to include.
     #[schemars(with = "Option<String>")]
     to: Option<Time>,
-    /// Incidents per page: 20 by default, 100 at most.
+    /// Items per page: 20 by default, 100 at most.
     #[schemars(with = "Option<Count>")]
     limit: Option<NonZeroUsize>,
     /// The next_cursor of the page before.
@@ -51,15 +53,22 @@ struct ListArgs {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+struct OutageArgs {
+    /// An `id` from list_outages, or that of any of the outage's incidents.
+    outage_id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct IncidentArgs {
-    /// An `id` from list_incidents.
+    /// An outage's `lead_incident_id`, or an `id` from list_incidents.
     incident_id: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct PackageArgs {
-    /// An `id` from list_incidents.
+    /// An outage's `lead_incident_id`, or an `id` from list_incidents.
     incident_id: String,
     /// List the candidates from this rank on, to read those that an earlier answer cut.
     #[schemars(with = "Option<Count>")]
@@ -86,14 +95,28 @@ impl JsonSchema for Count {
 pub(crate) fn tools() -> Vec<Tool> {
     vec![
         tool::<ListArgs>(
+            LIST_OUTAGES,
+            "Start here. List production outages, newest first. Each groups the incidents of one \
+             failure, and has one verdict and at most one suspect. There are more while \
+             `next_cursor` is not null.",
+        ),
+        tool::<OutageArgs>(
+            GET_OUTAGE,
+            "Get one outage: its answer, what to do next, the rollback advice, what ended it, and its \
+             incidents. The answer is that of `lead_incident_id`, which has the best evidence. If \
+             `suspect` is null, accuse no change.",
+        ),
+        tool::<ListArgs>(
             LIST_INCIDENTS,
-            "List production incidents, newest first, each with its verdict and its first suspect. \
+            "List single alerts and errors, newest first, each with its own verdict and first suspect. \
+             Many may be one outage, whose answer overrules theirs: prefer list_outages. \
              There are more while `next_cursor` is not null.",
         ),
         tool::<IncidentArgs>(
             GET_INCIDENT,
             "Get one incident: what broke, where and since when, the verdict, the suspect, what to \
-             do next, and the cause if an engineer has confirmed one. If `suspect` is null, accuse no change.",
+             do next, and the cause if an engineer has confirmed one. If `suspect` is null, accuse no change. \
+             get_outage of its `outage_id` has the answer to act on.",
         ),
         tool::<PackageArgs>(
             GET_EVIDENCE_PACKAGE,
@@ -106,13 +129,27 @@ pub(crate) fn tools() -> Vec<Tool> {
 
 pub(crate) async fn call(app: &App, actor: Actor, call: CallToolRequestParams) -> Result<Value> {
     match &*call.name {
+        LIST_OUTAGES => list_outages(app, actor, arguments(call)?).await,
+        GET_OUTAGE => get_outage(app, actor, arguments(call)?).await,
         LIST_INCIDENTS => list_incidents(app, actor, arguments(call)?).await,
         GET_INCIDENT => get_incident(app, actor, arguments(call)?).await,
         _ => get_evidence_package(app, actor, arguments(call)?).await,
     }
 }
 
+async fn list_outages(app: &App, actor: Actor, args: ListArgs) -> Result<Value> {
+    let (listing, filter) = selection(args)?;
+    let page = app.outages(actor, &listing, filter).await.map_err(for_the_model)?;
+    Ok(listed("outages", &page, |outage| (outline_outage(outage), outage.position())))
+}
+
 async fn list_incidents(app: &App, actor: Actor, args: ListArgs) -> Result<Value> {
+    let (listing, filter) = selection(args)?;
+    let page = app.incidents(actor, &listing, filter).await.map_err(for_the_model)?;
+    Ok(listed("incidents", &page, |it| (outline(it, LISTED_TEXT_BYTES), it.position())))
+}
+
+fn selection(args: ListArgs) -> Result<(Listing, IncidentFilter)> {
     let ListArgs { service, status, verdict, from, to, limit, cursor } = args;
     ensure!(
         !service.as_ref().is_some_and(|it| it.contains('\0')),
@@ -123,22 +160,39 @@ async fn list_incidents(app: &App, actor: Actor, args: ListArgs) -> Result<Value
     });
     let limit = limit.map_or(DEFAULT_LIMIT, NonZeroUsize::get).min(MAX_LIMIT);
     let listing = Listing { from, to, service, after: after.transpose()?, limit };
-    let filter = IncidentFilter { status, verdict, ..IncidentFilter::default() };
-    let page = app.incidents(actor, &listing, filter).await.map_err(for_the_model)?;
+    Ok((listing, IncidentFilter { status, verdict, ..IncidentFilter::default() }))
+}
 
-    // A full page ends early, so that its cursor skips nothing.
-    let (mut incidents, mut bytes, mut last, mut next) = (vec![], ENVELOPE_BYTES, None, page.next);
-    for incident in &page.items {
-        let listed = outline(incident, LISTED_TEXT_BYTES);
-        bytes += size(&listed);
+/// A full page ends early, so that its cursor skips nothing.
+fn listed<T>(key: &str, page: &Page<T>, describe: impl Fn(&T) -> (Value, Position)) -> Value {
+    let (mut items, mut bytes, mut last, mut next) = (vec![], ENVELOPE_BYTES, None, page.next);
+    for (item, position) in page.items.iter().map(describe) {
+        bytes += size(&item);
         if bytes > BUDGET_BYTES && last.is_some() {
             next = last;
             break;
         }
-        incidents.push(listed);
-        last = Some(incident.position());
+        items.push(item);
+        last = Some(position);
     }
-    Ok(json!({ "incidents": incidents, "next_cursor": next.map(Position::to_cursor) }))
+    json!({ key: items, "next_cursor": next.map(Position::to_cursor) })
+}
+
+async fn get_outage(app: &App, actor: Actor, args: OutageArgs) -> Result<Value> {
+    let id = incident_id(&args.outage_id).ok();
+    let id = id.context("`outage_id` must be an `id` from list_outages or list_incidents")?;
+    let details = app.outage_details(actor, id).await.map_err(for_the_model)?;
+    // Their own suspects are left out, since the outage has one answer.
+    let incidents = details.incidents.iter().map(|it| {
+        let title = short(&it.title, LISTED_TEXT_BYTES);
+        json!({ "id": it.id, "title": title, "service": it.service, "onset": it.onset, "status": it.status })
+    });
+    let mut answer = json!(details.outage);
+    answer["incidents"] = incidents.collect();
+    answer["next_steps"] = json!(details.next_steps);
+    answer["rollback"] = json!(details.rollback);
+    answer["recovery"] = json!(details.recovery);
+    Ok(fit(answer, &format!("GET /api/v1/outages/{id} has the whole outage.")))
 }
 
 async fn get_incident(app: &App, actor: Actor, args: IncidentArgs) -> Result<Value> {
@@ -181,17 +235,14 @@ async fn get_evidence_package(app: &App, actor: Actor, args: PackageArgs) -> Res
 }
 
 fn outline(incident: &Incident, text_bytes: usize) -> Value {
-    let short = |text: &String| {
-        let mut text = text.clone();
-        shorten(&mut text, text_bytes);
-        text
-    };
+    let short = |text: &String| short(text, text_bytes);
     let outcome = &incident.outcome;
     let suspect = outcome.suspect_title.as_ref().map(|title| {
         json!({ "title": short(title), "number": outcome.suspect_number, "sha": outcome.suspect_sha })
     });
     json!({
         "id": incident.id,
+        "outage_id": incident.outage_id,
         "title": short(&incident.title),
         "external_id": incident.external_id,
         "service": incident.service,
@@ -204,6 +255,36 @@ fn outline(incident: &Incident, text_bytes: usize) -> Value {
     })
 }
 
+fn outline_outage(outage: &Outage) -> Value {
+    let short = |text: &String| short(text, LISTED_TEXT_BYTES);
+    let suspect = outage.suspect.as_ref().map(|suspect| {
+        let mut outline = json!(suspect);
+        outline["title"] = short(&suspect.title).into();
+        outline
+    });
+    json!({
+        "id": outage.id,
+        "title": short(&outage.title),
+        "services": outage.services,
+        "environment": outage.environment,
+        "onset": outage.onset,
+        "status": outage.status,
+        "ended_at": outage.ended_at,
+        "incident_count": outage.incident_count,
+        "lead_incident_id": outage.lead_incident_id,
+        "verdict": outage.verdict,
+        "headline": outage.headline.as_ref().map(short),
+        "suspect": suspect,
+        "confirmed": outage.confirmed,
+    })
+}
+
+fn short(text: &str, bytes: usize) -> String {
+    let mut text = text.to_owned();
+    shorten(&mut text, bytes);
+    text
+}
+
 fn incident_id(text: &str) -> Result<IncidentId> {
     let id = Uuid::parse_str(text.trim()).ok();
     id.map(IncidentId::from).context("`incident_id` must be an `id` from list_incidents")
@@ -212,7 +293,7 @@ fn incident_id(text: &str) -> Result<IncidentId> {
 /// As in the API, the cause of our own failure goes only to the log.
 fn for_the_model(error: Error) -> anyhow::Error {
     match error {
-        Error::NotFound(_) => anyhow!("{error}. Take an `id` from list_incidents"),
+        Error::NotFound(_) => anyhow!("{error}. Take an `id` from list_outages or list_incidents"),
         Error::NotRanked => anyhow!("{error}. Try again in a few seconds"),
         error => {
             let request = RequestId::log_failure(&format!("{:#}", anyhow::Error::from(error)));

@@ -218,14 +218,18 @@ impl<'a> Tenant<'a> {
         format!("incidents/{}/{route}", self.list("incidents")[0]["id"].as_str().unwrap())
     }
 
+    /// Our ID of the newest incident with this ID at its monitor.
+    #[track_caller]
+    pub(crate) fn id_of(&self, external_id: &str) -> String {
+        let incidents = self.list("incidents");
+        let incident = incidents.iter().find(|it| it["external_id"] == external_id).unwrap();
+        incident["id"].as_str().unwrap().to_owned()
+    }
+
     /// The package of the newest incident with this ID at its monitor.
     #[track_caller]
     pub(crate) fn package_of(&self, external_id: &str) -> Package {
-        let incidents = self.list("incidents");
-        let incident = incidents.iter().find(|it| it["external_id"] == external_id).unwrap();
-        Package::new(
-            self.get(&format!("incidents/{}/evidence", incident["id"].as_str().unwrap())).json(),
-        )
+        Package::new(self.get(&format!("incidents/{}/evidence", self.id_of(external_id))).json())
     }
 
     /// The newest incident's package.

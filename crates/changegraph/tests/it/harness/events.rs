@@ -63,4 +63,21 @@ impl Story {
         let data = json!({ "id": id, "service": service, "environment": "production", "title": "Checkout fails", "trace": trace });
         self.deliveries.push(event("incident.opened", ago, &data));
     }
+
+    /// One outage of `web`: the crash `CRASH`, which #1 caused, and before it `alerts` incidents with
+    /// no trace, `A0` first. By themselves those suspect the flag `banner`.
+    pub(crate) fn storm(alerts: i64) -> Self {
+        let mut story = Self::by_events(&[CART]);
+        let sha = story.edit(CART, CRASHING_LINE).squash(1, super::HOUR);
+        story.go_live("web", &sha, 38);
+        story.deliveries.push(flag("web", "banner", 6));
+        for index in 0..alerts {
+            let (id, title) = (format!("A{index}"), format!("<i>banner</i> fails in zone {index}"));
+            let data =
+                json!({ "id": id, "service": "web", "environment": "production", "title": title });
+            story.deliveries.push(event("incident.opened", if index == 0 { 5 } else { 4 }, &data));
+        }
+        story.open_incident("CRASH", "web", 0);
+        story
+    }
 }

@@ -49,6 +49,40 @@ fn the_tools_answer_in_both_eras_with_no_session() {
 }
 
 #[test]
+fn an_agent_is_steered_to_outages_and_gets_one_answer_from_any_of_their_incidents() {
+    Story::storm(3).tell(|tenant| {
+        let client = json!({ "name": "test", "version": "1" });
+        let opening =
+            json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
+        let greeting = tenant.post_mcp(&[], &rpc("initialize", &opening)).json();
+        assert!(
+            greeting["result"]["instructions"]
+                .as_str()
+                .unwrap()
+                .contains("Start with list_outages")
+        );
+
+        let page = tenant.call("list_outages", &json!({ "status": "open" })).unwrap();
+        let [listed] = &page["outages"].as_array().unwrap()[..] else { panic!("{page}") };
+        assert_eq!(
+            (&listed["incident_count"], &listed["suspect"]["number"]),
+            (&json!(4), &json!(1))
+        );
+        assert_eq!(listed["lead_incident_id"], tenant.id_of("CRASH"));
+
+        let outage =
+            tenant.call("get_outage", &json!({ "outage_id": tenant.id_of("A2") })).unwrap();
+        assert_eq!((&outage["id"], &outage["suspect"]), (&listed["id"], &listed["suspect"]));
+        assert_eq!(outage["rollback"], tenant.package_of("CRASH")["rollback"]);
+        assert_eq!(outage["incidents"].as_array().unwrap().len(), 4);
+        assert!(!outage["incidents"].to_string().contains("Toggle banner"));
+        let alert =
+            tenant.call("get_incident", &json!({ "incident_id": tenant.id_of("A2") })).unwrap();
+        assert_eq!(alert["outage_id"], outage["id"]);
+    });
+}
+
+#[test]
 fn it_needs_a_token_which_sees_one_tenant() {
     let install = Install::new();
     let server = install.serve();
@@ -61,6 +95,10 @@ fn it_needs_a_token_which_sees_one_tenant() {
         assert_eq!(answer.problem(), (401, "unauthorized".into()));
     }
     assert_eq!(other.call("list_incidents", &json!({})).unwrap()["incidents"], json!([]));
+    assert_eq!(other.call("list_outages", &json!({})).unwrap()["outages"], json!([]));
+    let outage = json!({ "outage_id": newest(&acme)["incident_id"] });
+    assert!(acme.call("get_outage", &outage).is_ok());
+    assert_refused(other.call("get_outage", &outage), "there is no outage");
     for tool in ["get_incident", "get_evidence_package"] {
         assert!(acme.call(tool, &newest(&acme)).is_ok());
         assert_refused(other.call(tool, &newest(&acme)), "there is no incident");
@@ -84,6 +122,8 @@ fn it_needs_a_token_which_sees_one_tenant() {
 fn bad_input_is_named() {
     story().tell(|tenant| {
         for (tool, arguments, phrase) in [
+            ("get_outage", json!({ "outage_id": "7" }), "`outage_id` must be"),
+            ("list_outages", json!({ "cursor": "x" }), "`next_cursor`"),
             ("get_incident", json!({}), "missing field `incident_id`"),
             ("get_incident", json!({ "incident_id": 7 }), "incident_id: invalid type"),
             ("get_incident", json!({ "incident_id": "7'; --" }), "an `id` from list_incidents"),

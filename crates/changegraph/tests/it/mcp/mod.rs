@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{CART, CRASHING_LINE, HOUR, Story, Tenant, issue};
 
-const INCIDENT_TOOLS: [&str; 3] = ["list_incidents", "get_incident", "get_evidence_package"];
+const INCIDENT_TOOLS: [&str; 5] =
+    ["list_outages", "get_outage", "list_incidents", "get_incident", "get_evidence_package"];
 
 /// #1 changed the crashing line.
 fn story() -> Story {

@@ -61,19 +61,19 @@ fn a_local_data_folder_needs_no_token_and_its_postgres_runs_only_while_needed() 
     let demo = install.start(install.command(&["demo"]));
     let call = rpc("tools/call", &json!({ "name": "list_incidents" }));
     let open = outcome(&post_mcp(&demo.url, &[], &call.to_string()).json()["result"]).unwrap();
-    assert_eq!(open["incidents"].as_array().unwrap().len(), 5, "the demo needs no token on HTTP");
+    assert_eq!(open["incidents"].as_array().unwrap().len(), 9, "the demo needs no token on HTTP");
     drop(demo);
 
     let mut agent = Agent::start(&mut install.command(&["mcp"]));
     assert!(!pid_file.exists());
-    assert_eq!(count(&mut agent), Ok(5.into()));
+    assert_eq!(count(&mut agent), Ok(9.into()));
     install.json(&["tenant", "add", "acme"]);
     assert_eq!(count(&mut agent), Ok(0.into()));
     install.json(&["tenant", "add", "other"]);
     assert_refused(count(&mut agent), "--tenant");
 
     let mut chosen = Agent::start(&mut install.command(&["mcp", "--tenant", "_demo"]));
-    assert_eq!(count(&mut chosen), Ok(5.into()));
+    assert_eq!(count(&mut chosen), Ok(9.into()));
     chosen.leave();
     agent.leave();
     assert!(!pid_file.exists());

@@ -44,7 +44,7 @@ fn both_official_clients_read_the_evidence_on_both_transports() {
 let text = seen["answers"][index]["text"].as_str().unwrap();
 match seen["answers"][index]["isError"] == true { true => Err(text.to_owned()), false => Ok(serde_json::from_str(text).unwrap()) }
 };
-                assert_eq!(tool_names(&seen)[..3], INCIDENT_TOOLS);
+                assert_eq!(tool_names(&seen)[..INCIDENT_TOOLS.len()], INCIDENT_TOOLS);
                 assert_eq!(answer(0).unwrap()["incidents"][0]["id"], newest(tenant)["incident_id"]);
                 assert_eq!(answer(1).unwrap()["first_suspect"]["number"], 1);
                 assert_eq!(answer(2).unwrap(), package);

@@ -84,7 +84,7 @@ fn another_applications_database_is_written_to_only_on_purpose() {
 
     assert!(install.failure(&["tenant", "list"]).contains("another application's tables"));
     let demo = install.start(install.command(&["demo"]));
-    assert_eq!(demo.announcement["incidents"].as_array().unwrap().len(), 5);
+    assert_eq!(demo.announcement["incidents"].as_array().unwrap().len(), 6);
     assert!(demo.log().contains("uses the private Postgres"));
     assert_eq!(count(&install, OUR_SCHEMA), 0);
     drop(demo);

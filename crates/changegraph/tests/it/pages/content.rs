@@ -61,8 +61,8 @@ fn filters_search_and_pages_live_in_the_url() {
     let mut story = broken_story();
     story.deliveries.push(issue("resolved", 0, -5));
     for id in 0..51 {
-        let data = json!({ "id": format!("w{id}"), "service": "worker", "environment": "production", "title": format!("Queue {id} is 100% full") });
-        story.deliveries.push(event("incident.opened", 30 + id, &data));
+        let data = json!({ "id": format!("w{id}"), "service": format!("worker-{id}"), "environment": "production", "title": format!("Queue {id} is 100% full") });
+        story.deliveries.push(event("incident.opened", (1 + id) * HOUR, &data));
     }
     story.tell(|tenant| {
         let found =
@@ -93,6 +93,7 @@ fn filters_search_and_pages_live_in_the_url() {
             ("/?q=%00", 400),
             ("/timeline?to=noon", 400),
             ("/incidents/7", 404),
+            ("/outages/7", 404),
             ("/deploys/%00", 404),
             ("/changes/%00", 404),
         ] {

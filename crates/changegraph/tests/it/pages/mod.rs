@@ -3,6 +3,7 @@
 mod agreement;
 mod content;
 mod graph;
+mod outages;
 mod sessions;
 
 use crate::harness::{CART, CRASHING_LINE, HOUR, Story, Tenant, get};
