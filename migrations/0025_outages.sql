@@ -62,6 +62,8 @@ CREATE TABLE outages (
     -- The incident with the best evidence, now and before the outcome was known.
     lead uuid NOT NULL,
     initial_lead uuid NOT NULL,
+    -- The lead's ranking that the grouping saw. A newer one may belong to another outage.
+    analysis_id bigint,
     has_flapped boolean NOT NULL,
     PRIMARY KEY (tenant_id, id)
 );

@@ -16,6 +16,8 @@ pub struct Finding {
     pub suspect: Option<String>,
     /// The changes that its evidence allows as the cause. `None` when it rules none out.
     pub fits: Option<BTreeSet<String>>,
+    /// The changes on its stack that it takes for bystanders, since the fault is a called service's.
+    pub bystanders: BTreeSet<String>,
     pub outside: Option<OutsideCause>,
     /// Unrelated services began to fail with it.
     pub is_widespread: bool,

@@ -30,7 +30,7 @@ impl Package {
             (Some(cause), ..)
                 if self.recovery.as_ref().is_some_and(|it| it.proposed_cause.is_some()) =>
             {
-                format!("Recovered; proposed cause: {cause}")
+                format!("Proposed cause: {cause}")
             }
             (Some(suspect), _, Verdict::Likely) => format!("Likely: {suspect}"),
             (Some(suspect), ..) => format!("Plausible: {suspect}"),

@@ -23,7 +23,8 @@ pub(crate) fn find(
     let baseline = &ranking.baseline;
     let tracker = snapshot.incident.is_from_tracker().then_some(&wording.tracker);
     let mut gaps = Vec::from_iter(service(snapshot, wording));
-    gaps.extend(stack(snapshot, &wording.tracker));
+    // The outcome has then done what a stack could not.
+    gaps.extend(stack(snapshot, &wording.tracker).filter(|_| !ranking.is_revised()));
     gaps.extend(symptom(snapshot, ranking));
     if !snapshot.deploys.given {
         gaps.extend(release(snapshot, baseline, tracker));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use changegraph_domain::paths::{Reach, is_docs_or_tests, reach};
-use changegraph_domain::snapshot::{Activation, CalledService, CodeChange, Snapshot};
+use changegraph_domain::snapshot::{Activation, CalledDeploy, CalledService, CodeChange, Snapshot};
 use changegraph_domain::{Time, path_inside};
 
 use crate::placement::{Placed, Standing};
@@ -74,14 +74,16 @@ fn shipped_by<'a>(
 
 /// Code in a called service's folder ships with the caller, unless that service has its own deploys.
 fn reconsider<'a>(snapshot: &'a Snapshot, placed: Placed<'a>) -> (Placed<'a>, Option<Call<'a>>) {
-    let Some(service) = placed.subject.code().and_then(|change| owner(snapshot, change)) else {
-        return (placed, None);
+    let Subject::Code(change) = placed.subject else { return (placed, None) };
+    let Some(service) = owner(snapshot, change) else { return (placed, None) };
+    let brought_it = |it: &&CalledDeploy| it.brought.iter().flatten().any(|sha| *sha == change.sha);
+    let deploy = service.deploys.iter().rfind(brought_it).map(|it| &it.activation);
+    let standing = match (deploy, &service.changes) {
+        (Some(deploy), _) => live_since(snapshot, deploy.at),
+        (None, Some(_)) => Standing::Excluded(Exclusion::NotNewIn(service)),
+        (None, None) => placed.standing,
     };
-    let standing = match service.changes {
-        Some(_) => Standing::Excluded(Exclusion::NotNewIn(service)),
-        None => placed.standing,
-    };
-    (Placed { standing, ..placed }, Some(Call { service, deploy: None }))
+    (Placed { standing, ..placed }, Some(Call { service, deploy }))
 }
 
 /// The called service whose folder a change touches, if it touches nothing that the failing one runs.

@@ -81,7 +81,11 @@ impl Entrant {
         if self.overlap - rival.resemblance >= tuning::SUSPECT_LEAD {
             // An edit somewhere in a route's flow says no more than a flag that is read there.
             let woke_flow = rival.is_near && rival.arrived > self.arrived && !self.is_near_stack;
-            return !rival.is_off_every_stack || (self.is_near && !rival_is_later && !woke_flow);
+            // A day holds many flags and deploys of other services, and few edits that fit a leak.
+            let is_slow_burn = snapshot.deploys.slow_burn_minutes.is_some();
+            return !rival.is_off_every_stack
+                || (is_slow_burn && !rival.is_near)
+                || (self.is_near && !rival_is_later && !woke_flow);
         }
         let is_as_near =
             self.overlap >= rival.overlap || (self.is_off_every_stack && !rival.is_near);

@@ -44,6 +44,10 @@ pub fn finding(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_>) 
         has_stack: snapshot.code.as_ref().is_some_and(|code| crash_site(&code.frames).is_some()),
         suspect: advice.singled_out.map(|it| key(it.subject)),
         fits,
+        bystanders: (initial.candidates.iter())
+            .filter(|it| it.downstream_of.is_some() && !it.overlap.hits().is_empty())
+            .map(|it| key(it.subject))
+            .collect(),
         outside: initial.outside.filter(|&cause| cause != OutsideCause::Shared),
         is_widespread: crate::is_widespread(snapshot),
         calls: calls.map(|service| service.name.clone()).collect(),

@@ -145,6 +145,11 @@ impl<'a> Ranking<'a> {
         self.initial.as_deref().unwrap_or(self)
     }
 
+    /// Whether the outcome has cleared a change.
+    pub fn is_revised(&self) -> bool {
+        self.initial.is_some()
+    }
+
     /// The changes that the failure went on without, each with how it was undone.
     pub fn cleared(&self) -> impl Iterator<Item = (Subject<'a>, Undoing<'a>)> {
         self.set_aside.iter().filter_map(|aside| match aside.reason {
@@ -181,6 +186,9 @@ pub fn rank(snapshot: &Snapshot) -> Ranking<'_> {
             .and_then(|it| recovery.undoing_of(it.subject))
             .is_none()
     {
+        // A late recovery can bear a suspect out, and is too weak to make one.
+        let at = recovery.at;
+        recovery.undone.retain(|(_, it)| at - it.at <= tuning::PROMPT_RECOVERY);
         // Any deploy ends a slow burn for a while, since it starts new instances.
         if snapshot.deploys.slow_burn_minutes.is_some() {
             recovery.undone.retain(|(_, it)| !matches!(it.remedy, Remedy::Rollback(_)));
@@ -266,7 +274,7 @@ fn rank_with<'a>(snapshot: &'a Snapshot, hindsight: Hindsight<'a, '_>) -> Rankin
 
     let peer = Peer::of(&snapshot.incident);
     let shared = is_widespread(snapshot).then_some(OutsideCause::Shared);
-    let outside = snapshot.incident.symptom().outside_cause().or(shared).filter(|_| !has_recovered);
+    let outside = clues.outside_cause.or(shared).filter(|_| !has_recovered);
     let has_cleared = set_aside.iter().any(|it| matches!(it.reason, Exclusion::FailedWithout(..)));
     let grounds =
         match verdict::judge(snapshot, &baseline, &candidates, &latent, (peer.as_ref(), outside)) {

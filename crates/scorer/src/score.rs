@@ -167,8 +167,9 @@ pub(crate) fn score<'a>(
         },
         penalties: Vec::new(),
     };
-    let cause = snapshot.incident.symptom().outside_cause();
-    candidate.clues.extend(cause.and_then(|cause| clues::topic::clue(cause, subject)));
+    candidate
+        .clues
+        .extend(clues.outside_cause.and_then(|cause| clues::topic::clue(cause, subject)));
     candidate.is_topical = !candidate.clues.is_empty();
     match subject {
         // A called service's code runs in another process, so missing the stack says nothing of it.

@@ -143,7 +143,7 @@ pub(crate) const SLOW_BURN_FACTOR: i32 = 48;
 /// So many other services that are not related, failing at once, point at something that they share.
 pub(crate) const WIDESPREAD: usize = 2;
 /// A failure that stops this soon after a change was undone stopped for that. It may stop as late as
-/// [`crate::TIMING_TELLS`] after, if nothing else was deployed.
+/// [`crate::TIMING_TELLS`] after, if it was the suspect and a person closed the incident.
 pub(crate) const PROMPT_RECOVERY: TimeDelta = TimeDelta::minutes(30);
 /// So many episodes on one release show that it fails without any later change.
 pub(crate) const HABIT: usize = 3;

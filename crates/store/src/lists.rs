@@ -269,11 +269,7 @@ impl Tx {
         let (before, Filter { service, repo, root, elsewhere, projects }) =
             (selection.before(), selection.filter());
         let query = query!(
-            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project, service, sha, url, files,
-                CASE kind WHEN 'incident' THEN (
-                    SELECT digest ->> 'summary' FROM incidents i
-                    JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id) WHERE i.id = entry.id
-                ) END AS summary
+            r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project, service, sha, url, files
             FROM (
                 SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files
                 FROM newest_changes($1, $2, $3, $4, $6, $7, $10, $8, $9)
@@ -322,7 +318,6 @@ impl Tx {
             title: row.title,
             sha: row.sha,
             url: row.url,
-            summary: row.summary,
         });
         Ok(entries.collect())
     }

@@ -24,6 +24,8 @@ pub struct Outage {
     /// The incident with the best evidence, now and before the outcome was known.
     pub lead: IncidentId,
     pub initial_lead: IncidentId,
+    /// The lead's ranking that the grouping saw.
+    pub analysis: Option<i64>,
     pub has_flapped: bool,
 }
 
@@ -37,7 +39,7 @@ pub struct Ungrouped {
     pub environment: Option<Environment>,
     /// Its issue, and the keys by which its recurrences are known.
     pub identities: Vec<String>,
-    pub analysis: Option<AnalysisDigest>,
+    pub analysis: Option<(i64, AnalysisDigest)>,
 }
 
 impl Tx {
@@ -64,7 +66,7 @@ impl Tx {
                 ))
                 RETURNING id
             )
-            SELECT i.id, onset, ended_at, status, service, facts ->> 'environment' AS environment,
+            SELECT i.id, onset, ended_at, status, service, analysis_id, facts ->> 'environment' AS environment,
                 array_remove(ARRAY[issue::text, fingerprint, symptom], NULL) AS "identities!",
                 digest AS "digest?: Json<AnalysisDigest>"
             FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
@@ -85,7 +87,7 @@ impl Tx {
                     service: row.service,
                     environment: row.environment.map(Into::into),
                     identities: row.identities,
-                    analysis: row.digest.map(|digest| digest.0),
+                    analysis: row.analysis_id.zip(row.digest.map(|digest| digest.0)),
                 })
             })
             .collect()
@@ -98,10 +100,11 @@ impl Tx {
         );
         let query = query!(
             "WITH added AS (
-                INSERT INTO outages (id, onset, ended_at, status, services, lead, initial_lead, has_flapped)
-                SELECT id, onset, ended_at, status, ARRAY(SELECT jsonb_array_elements_text(services)), lead, initial_lead, has_flapped
-                FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::text[], $5::jsonb[], $6::uuid[], $7::uuid[], $8::bool[])
-                    outage (id, onset, ended_at, status, services, lead, initial_lead, has_flapped)
+                INSERT INTO outages (id, onset, ended_at, status, services, lead, initial_lead, has_flapped, analysis_id)
+                SELECT id, onset, ended_at, status, ARRAY(SELECT jsonb_array_elements_text(services)), lead, initial_lead,
+                    has_flapped, analysis_id
+                FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::text[], $5::jsonb[], $6::uuid[], $7::uuid[], $8::bool[], $12::bigint[])
+                    outage (id, onset, ended_at, status, services, lead, initial_lead, has_flapped, analysis_id)
             )
             INSERT INTO outage_members (outage_id, incident_id, onset)
             SELECT * FROM unnest($9::uuid[], $10::uuid[], $11::timestamptz[])",
@@ -116,6 +119,7 @@ impl Tx {
             &column(&members, |(outage, _)| outage.uuid()),
             &column(&members, |(_, incident)| incident.uuid()),
             onsets,
+            column(outages, |it| it.analysis) as _,
         );
         query.execute(self.sql()).await?;
         Ok(())
@@ -142,7 +146,7 @@ impl Tx {
         };
         let before = selection.before();
         let query = query!(
-            r#"SELECT id, onset, ended_at, status, services, lead, initial_lead, has_flapped, ARRAY(
+            r#"SELECT id, onset, ended_at, status, services, lead, initial_lead, analysis_id, has_flapped, ARRAY(
                 SELECT incident_id FROM outage_members WHERE outage_id = o.id ORDER BY onset, incident_id <> o.id, incident_id
             ) AS "members!"
             FROM outages o WHERE onset >= $1 AND (onset, id) < ($2, $3) AND id BETWEEN $4 AND $5
@@ -180,6 +184,7 @@ impl Tx {
                     members: row.members.into_iter().map(Into::into).collect(),
                     lead: row.lead.into(),
                     initial_lead: row.initial_lead.into(),
+                    analysis: row.analysis_id,
                     has_flapped: row.has_flapped,
                 })
             })

@@ -98,7 +98,7 @@ impl Tx {
                     UNION ALL SELECT FROM stale_outages
                 ) AS "is_outdated!"
             FROM destinations d, outages o JOIN incidents i ON i.id = lead
-            JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id), LATERAL (
+            JOIN analyses a ON (a.incident_id, a.id) = (i.id, o.analysis_id), LATERAL (
                 SELECT array_agg(own.id) AS members,
                     max((SELECT created_at FROM analyses WHERE (incident_id, id) = (own.id, own.analysis_id))) AS last_ranked,
                     bool_or(EXISTS (SELECT FROM reports WHERE (destination_id, incident_id) = (d.id, own.id))) AS is_told,

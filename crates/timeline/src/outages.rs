@@ -111,21 +111,20 @@ impl Group {
     }
 
     fn into_outage(self, members: &[Member]) -> Outage {
+        let findings = || self.members.iter().map(|&index| &members[index].finding);
+        let bystanders = BTreeSet::from_iter(findings().flat_map(|it| &it.bystanders));
+        // A suspect that another member's evidence rules out is no answer for both.
+        let is_ruled_out = |Finding { suspect, has_stack, .. }: &Finding| {
+            suspect.as_ref().is_some_and(|own| {
+                self.fits.as_ref().is_some_and(|all| !all.contains(own))
+                    || (!has_stack && bystanders.contains(own))
+            })
+        };
         let best_by = |weight: fn(&Finding) -> Weight| {
             let merit = |&index: &usize| {
-                let finding @ Finding { suspect, has_stack, .. } = &members[index].finding;
-                // A suspect that another member's evidence rules out is no answer for both.
-                let fits_all = self
-                    .fits
-                    .as_ref()
-                    .zip(suspect.as_ref())
-                    .is_none_or(|(all, own)| all.contains(own));
-                (
-                    fits_all || weight(finding).is_hindsight(),
-                    weight(finding),
-                    *has_stack,
-                    Reverse(index),
-                )
+                let finding = &members[index].finding;
+                let stands = weight(finding).is_hindsight() || !is_ruled_out(finding);
+                (stands, weight(finding), finding.initial_weight, finding.has_stack, Reverse(index))
             };
             self.members.iter().copied().max_by_key(merit).unwrap_or_default()
         };

@@ -99,33 +99,29 @@ impl App {
             waits.extend(
                 decision::closes_at(&outage, &told).filter(|&at| at > now).map(|at| at - now),
             );
-            let report = match decision::decide(&outage, &told, now, Uuid::new_v4()) {
-                None => continue,
-                Some(Decision::Holds(report)) => report,
-                Some(Decision::Tell { kind, report, previous }) => {
-                    let package =
-                        tx.document(outage.lead, Some(outage.analysis), Document::Package).await?;
-                    let message = Message {
-                        kind,
-                        outage: &outage,
-                        package: &Package::from_json(&package.context("the incident is gone")?)?,
-                        report: &report,
-                        previous_suspect: previous.as_ref().and_then(|it| it.suspect.as_ref()),
-                        url: self
-                            .public_url
-                            .as_ref()
-                            .map(|base| format!("{base}/incidents/{}", outage.lead)),
-                    };
-                    let body = match format {
-                        DestinationKind::Slack => slack::body(&message),
-                        DestinationKind::Webhook => message.event(now),
-                    };
-                    let corrects = previous.as_ref().map(|it| it.message);
-                    tx.add_message(destination, report.message, corrects, &body.to_string())
-                        .await?;
-                    report
-                }
-            };
+            let decision = decision::decide(&outage, &told, now, Uuid::new_v4());
+            let Some(Decision { tell, report, previous }) = decision else { continue };
+            if let Some(kind) = tell {
+                let package =
+                    tx.document(outage.lead, Some(outage.analysis), Document::Package).await?;
+                let message = Message {
+                    kind,
+                    outage: &outage,
+                    package: &Package::from_json(&package.context("the incident is gone")?)?,
+                    report: &report,
+                    previous_suspect: previous.and_then(|it| it.suspect.as_ref()),
+                    url: self
+                        .public_url
+                        .as_ref()
+                        .map(|base| format!("{base}/incidents/{}", outage.lead)),
+                };
+                let body = match format {
+                    DestinationKind::Slack => slack::body(&message),
+                    DestinationKind::Webhook => message.event(now),
+                };
+                let corrects = previous.map(|it| it.message);
+                tx.add_message(destination, report.message, corrects, &body.to_string()).await?;
+            }
             if outage.members.iter().any(|id| reports.get(id) != Some(&report)) {
                 tx.save_report(destination, &outage.members, &report).await?;
             }

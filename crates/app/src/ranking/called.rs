@@ -69,7 +69,7 @@ pub(super) async fn read(
     let named = (catalog.services().iter().filter(may_be_called))
         .filter(|it| it.names().any(|name| incident.symptom().names_service(name)))
         .map(|it| (it.clone(), CallBasis::Named));
-    let first = (failures.iter().filter(|(onset, _)| *onset <= scene.onset))
+    let first = (failures.iter().filter(|(onset, _)| *onset < scene.onset))
         .filter_map(|(_, name)| catalog.service(name).filter(may_be_called))
         .map(|it| (it.clone(), CallBasis::FailedFirst));
 

@@ -33,7 +33,7 @@ fn member(incident: &Ungrouped) -> Member {
         service: incident.service.clone(),
         environment: incident.environment.clone(),
         identities: incident.identities.clone(),
-        finding: incident.analysis.as_ref().map(finding).unwrap_or_default(),
+        finding: incident.analysis.as_ref().map(|(_, digest)| finding(digest)).unwrap_or_default(),
     }
 }
 
@@ -70,6 +70,7 @@ fn outage(group: &outages::Outage, incidents: &[Ungrouped]) -> Outage {
         members: members.iter().map(|it| it.id).collect(),
         lead: incidents[group.lead].id,
         initial_lead: incidents[group.initial_lead].id,
+        analysis: incidents[group.lead].analysis.as_ref().map(|(id, _)| *id),
         has_flapped: group.has_flapped,
     }
 }

@@ -82,9 +82,12 @@ fn eventful_story() -> Story {
 /// All that the API shows, less the IDs, which differ between tenants.
 fn everything(tenant: &Tenant<'_>) -> Vec<String> {
     let mut shown = Vec::new();
-    for list in ["incidents", "changes", "deploys", "releases", "services", "timeline"] {
+    for list in ["outages", "incidents", "changes", "deploys", "releases", "services", "timeline"] {
         for mut item in tenant.list(list) {
             let id = item["id"].take();
+            for other in ["outage_id", "lead_incident_id", "incident_ids"] {
+                item[other].take();
+            }
             if list == "incidents" {
                 let get =
                     |route| tenant.get(&format!("incidents/{}/{route}", id.as_str().unwrap())).text;

@@ -112,9 +112,6 @@ pub struct TimelineEntry {
     pub belonging: Belonging,
     pub sha: Option<String>,
     pub url: Option<String>,
-    /// For an incident that has been ranked, the verdict in a sentence.
-    #[serde(skip)]
-    pub summary: Option<String>,
 }
 
 /// One stretch of time for which a deployment served.

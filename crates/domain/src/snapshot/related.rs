@@ -99,8 +99,8 @@ pub struct NearbyDeploy {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CalledDeploy {
     pub activation: Activation,
-    /// No longer gathered or scored. It is kept so that a stored snapshot keeps its hash.
-    brought: Option<Vec<CommitSha>>,
+    /// The commits that went live with it. Only stored snapshots have this, in place of `changes`.
+    pub brought: Option<Vec<CommitSha>>,
 }
 
 impl From<Activation> for CalledDeploy {

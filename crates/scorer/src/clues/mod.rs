@@ -14,6 +14,7 @@ mod words;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use changegraph_domain::OutsideCause;
 use changegraph_domain::snapshot::{CodeChange, Snapshot};
 pub use flow::best_flow_edit;
 pub(crate) use keys::of_other_change;
@@ -48,12 +49,15 @@ pub enum Strength {
     Defines,
 }
 
-pub(crate) struct Clues<'a>(Vec<Box<dyn Signal + 'a>>);
+pub(crate) struct Clues<'a> {
+    signals: Vec<Box<dyn Signal + 'a>>,
+    pub(crate) outside_cause: Option<OutsideCause>,
+}
 
 impl<'a> Clues<'a> {
     /// A clue is worth more the fewer of `new_changes` have it.
     pub(crate) fn new(snapshot: &'a Snapshot, new_changes: &[&'a CodeChange]) -> Self {
-        Self(vec![
+        let signals: Vec<Box<dyn Signal>> = vec![
             Box::new(flow::Flow::new(snapshot, new_changes)),
             Box::new(names::Names::new(snapshot, new_changes)),
             Box::new(line_names::LineNames::new(new_changes)),
@@ -62,12 +66,13 @@ impl<'a> Clues<'a> {
             Box::new(removed_fields::RemovedFields::new(new_changes)),
             Box::new(settings::Fitting::new(snapshot)),
             Box::new(words::Words::new(snapshot, new_changes)),
-        ])
+        ];
+        Self { signals, outside_cause: snapshot.incident.symptom().outside_cause() }
     }
 
     /// The strongest first.
     pub(crate) fn of(&self, change: &CodeChange) -> Vec<Clue> {
-        let mut clues = Vec::from_iter(self.0.iter().flat_map(|signal| signal.clues(change)));
+        let mut clues = Vec::from_iter(self.signals.iter().flat_map(|signal| signal.clues(change)));
         clues.retain(|clue| clue.points > Points::ZERO);
         clues.sort_by_key(|clue| Reverse((clue.strength, clue.points)));
         clues

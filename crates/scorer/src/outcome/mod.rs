@@ -109,7 +109,9 @@ pub(crate) fn recovery<'a>(snapshot: &'a Snapshot, ranking: &Ranking<'a>) -> Opt
     let last_deploy = since_onset.max_by_key(|it| it.at).filter(|it| at - it.at <= TIMING_TELLS);
     let last = undone.iter().map(|(_, undoing)| undoing.at).max().filter(|&last| {
         let is_last_word = last_deploy.is_none_or(|deploy| deploy.at <= last);
-        at - last <= if is_last_word { TIMING_TELLS } else { tuning::PROMPT_RECOVERY }
+        // A person may be slow to close an incident, and an alert is not.
+        let may_lag = is_last_word && incident.failure_source != FailureSource::Alert;
+        at - last <= if may_lag { TIMING_TELLS } else { tuning::PROMPT_RECOVERY }
     });
     undone.retain(|(_, undoing)| last.is_some_and(|last| last - undoing.at <= WINDING_DOWN));
     Some(Recovery { at, undone, last_deploy })

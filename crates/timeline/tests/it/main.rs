@@ -6,6 +6,7 @@
 mod changes;
 mod layout;
 mod log;
+mod outages;
 
 use changegraph_domain::{CommitSha, Time};
 

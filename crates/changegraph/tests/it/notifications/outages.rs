@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     PUBLIC_URL, add_slack, bad_deploy, events, in_cart, in_search, previews, rest, serve, told,
 };
-use crate::harness::{Crash, DAY, Install, Story, Tenant, Vendors, issue, lately};
+use crate::harness::{Crash, DAY, Install, Story, Tenant, Vendors, issue, lately, metric_alert};
 
 const CART_BROKE: &str = "web: TypeError: cart is undefined — Likely: #2 Cap discounts";
 
@@ -86,6 +86,43 @@ fn a_new_first_suspect_is_sent_and_a_new_ranking_with_the_same_one_is_not() {
             data["outage_id"]
         ]),
         json!(["outage.suspect_changed", 1, 1, first["data"]["outage_id"]])
+    );
+}
+
+#[test]
+fn an_outage_of_several_incidents_gets_one_closing_message_when_the_last_is_resolved() {
+    let (slack, endpoint) = (StandIn::<Slack>::start(), StandIn::<Endpoint>::start());
+    let (install, mut story) = (Install::new(), bad_deploy("Cap discounts"));
+    let server = serve(&install, "0");
+    let tenant = told(&install, &server, &story);
+    add_slack(&tenant, &slack, &[]);
+    let added = tenant.add_destination("webhook", endpoint.url(), &[]);
+    tenant.deliver([&in_cart(&story, 1, 0), &metric_alert("critical", lately(-2), None)]);
+    let announced = previews(&tenant, &slack).len();
+
+    story.roll_back("dpl_2", "dpl_1", lately(-10));
+    tenant.deliver([story.deliveries.last().unwrap(), &issue("resolved", lately(0), lately(-9))]);
+    assert_eq!(previews(&tenant, &slack).len(), announced, "the alert is still firing");
+    tenant.deliver([&metric_alert("resolved", lately(-2), Some(lately(-14)))]);
+
+    let closing = "Recovered: web: TypeError: cart is undefined — Proposed cause: #2 Cap discounts";
+    assert_eq!(previews(&tenant, &slack)[announced..], [closing]);
+    let blocks = slack.state().messages[announced]["blocks"].to_string();
+    assert!(
+        blocks.contains("the rollback to dpl_1") && blocks.contains("#confirm|Confirm the cause>"),
+        "{blocks}"
+    );
+    let last = events(&endpoint, &added).pop().unwrap();
+    let outage =
+        tenant.get(&format!("outages/{}", last["data"]["outage_id"].as_str().unwrap())).json();
+    assert_eq!(
+        json!([
+            last["type"],
+            last["data"]["recovery"]["after"],
+            last["data"]["incident_count"],
+            outage["status"]
+        ]),
+        json!(["outage.recovered", "rollback", 2, "resolved"])
     );
 }
 
