@@ -43,7 +43,7 @@ ALTER TABLE incidents ADD symptom text GENERATED ALWAYS AS (
         WHEN facts ->> 'failure_source' = 'alert' AND facts ->> 'external_id' LIKE '%@%'
         THEN split_part(facts ->> 'title', ': ', 1) ELSE facts ->> 'title'
     END || jsonb_path_query_array(facts, 'lax $.failure.labels.keyvalue() ? (@.key like_regex
-        "^(label_)?(app|app_kubernetes_io_name|job|deployment|statefulset|daemonset|rollout|container|namespace|service_name|exported_service)$"
+        "^(label_)?(app|app_kubernetes_io_name|job|deployment|statefulset|daemonset|rollout|workload|destination_workload|horizontalpodautoscaler|cronjob|container|namespace|service_name|exported_service)$"
     ).value')::text) END
 ) STORED;
 CREATE INDEX ON incidents (tenant_id, symptom, onset) WHERE symptom IS NOT NULL;

@@ -13,6 +13,9 @@ pub(crate) fn remedy(Undoing { at, remedy }: Undoing<'_>) -> String {
     let at = time(at);
     match remedy {
         Remedy::Rollback(release) => format!("the rollback to {} at {at}", deployment(release)),
+        Remedy::Abort(release) => {
+            format!("the end of the failed rollout of {} at {at}", deployment(release))
+        }
         Remedy::Revert(change) => format!("the revert {change}, live at {at}"),
         Remedy::Fix(change) => format!("the fix {change}, live at {at}"),
         Remedy::Switch(change) => format!("\"{}\" at {at}", change.title),
@@ -84,7 +87,7 @@ pub(crate) fn recovery(
                 count(recovery.undone.len(), "change")
             )),
             (None, _, Some(deploy)) => Correlation.says(format!(
-                "{stopped}, {} the deploy {} at {}, which undid no suspect.",
+                "{stopped}, {} the deploy {} at {}. That does not show which change, if any, caused it.",
                 after(deploy.at),
                 deployment(deploy),
                 time(deploy.at)
@@ -96,7 +99,7 @@ pub(crate) fn recovery(
     Some(Recovery {
         at: recovery.at,
         after: undoing.map(|it| match it.remedy {
-            Remedy::Rollback(_) => RemedyKind::Rollback,
+            Remedy::Rollback(_) | Remedy::Abort(_) => RemedyKind::Rollback,
             Remedy::Revert(_) => RemedyKind::Revert,
             Remedy::Fix(_) => RemedyKind::Fix,
             Remedy::Switch(_) => RemedyKind::SwitchBack,

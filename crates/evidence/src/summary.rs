@@ -71,7 +71,12 @@ pub(crate) fn tie(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_
 
 /// What the first candidate did, and when it came.
 fn account(snapshot: &Snapshot, first: &Candidate<'_>) -> String {
-    let arrived = if first.arrival.activation.is_some() { "went live" } else { "came" };
+    let arrived =
+        match first.arrival.activation.map(|index| snapshot.deploys.activations[index].kind) {
+            Some(kind) if kind.is_partial() => "began to roll out",
+            Some(_) => "went live",
+            None => "came",
+        };
     let timing = match first.arrival.activation.map(|index| &snapshot.deploys.activations[index]) {
         Some(it) if it.at > snapshot.incident.onset => "was still rolling out at onset".to_owned(),
         _ if first

@@ -6,13 +6,14 @@ use changegraph_domain::snapshot::{
 };
 use changegraph_domain::wording::{SourceWording, TrackerWording};
 use changegraph_domain::{Environment, Time};
-use changegraph_scorer::{Baseline, Grounds, Ranking};
+use changegraph_scorer::{Baseline, Exclusion, Grounds, Ranking};
 
 use crate::baseline::passed_over;
 use crate::package::Label::Unknown;
 use crate::package::Statement;
 use crate::words::{self, deployment, list, span, time};
 
+const MOST_UNAPPLIED: usize = 3;
 const ADD_SERVICE: &str = "`changegraph service add`";
 
 pub(crate) fn find(
@@ -39,6 +40,14 @@ pub(crate) fn find(
             "Changes to the service's configuration in {repo} may be missing: {}.",
             fault.as_ref()?
         ))
+    }));
+    let unapplied =
+        ranking.set_aside.iter().filter(|it| matches!(it.reason, Exclusion::NotApplied));
+    gaps.extend(unapplied.filter_map(|it| it.subject.commit()).take(MOST_UNAPPLIED).map(|change| {
+        format!(
+            "{change} {}, and no deploy of its repository reported it. Check whether it was applied all the same.",
+            list(&change.clues.settings)
+        )
     }));
     gaps.extend(
         snapshot.sources.iter().flat_map(|it| source(it, snapshot.incident.onset, wording)),

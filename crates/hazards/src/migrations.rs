@@ -2,7 +2,7 @@
 
 use changegraph_domain::keys::has_word;
 
-const VERBS: [&str; 4] = ["drop", "remove", "rename", "delete"];
+const VERBS: [&str; 5] = ["drop", "remove", "rename", "delete", "newcolumnname"];
 /// What a verb may take away with the column left in place.
 const HARMLESS: [&str; 5] = ["index", "default", "null", "foreignkey", "trigger"];
 /// Where the usual tools begin the way back, which drops whatever the way forward adds.
@@ -41,11 +41,15 @@ fn takes_away(statement: &str, name: &str) -> bool {
             _ => 0,
         };
         // What a rename arrives at is still there.
-        let old = line.split(" TO ").flat_map(|it| it.split(" to ")).next().unwrap_or(line);
+        let old = [" TO ", " to ", "new_column_name", "new_name"]
+            .iter()
+            .fold(line, |rest, lead| rest.split(lead).next().unwrap_or(rest));
         let mut words = old.split(|c: char| !c.is_alphanumeric() && c != '_');
-        lines_left > 0
-            && !line.contains("new_name")
-            && words.any(|it| it.eq_ignore_ascii_case(name))
+        // Django and Rails add `_id` to a reference's name.
+        let is_it = |word: &str| {
+            [name, name.trim_end_matches("_id")].iter().any(|it| it.eq_ignore_ascii_case(word))
+        };
+        lines_left > 0 && words.any(is_it)
     })
 }
 
@@ -68,6 +72,8 @@ mod tests {
                 "def upgrade():\n    op.add_column('tier')\ndef downgrade():\n    op.drop_column('tier')",
                 false,
             ),
+            ("op.alter_column('users', 'tier', new_column_name='plan')", true),
+            ("op.alter_column('users', 'plan', new_column_name='tier')", false),
             ("ALTER TABLE users RENAME COLUMN plan TO tier;", false),
             ("ALTER TABLE users DROP COLUMN plan;\nALTER TABLE users ADD tier text;", false),
             ("ALTER TABLE users ALTER tier DROP NOT NULL;", false),
@@ -75,6 +81,7 @@ mod tests {
         ] {
             assert_eq!(drops("migrations/0042.sql", text, "tier"), is_dropped, "{text}");
         }
+        assert!(drops("db/migrate/1.rb", "remove_reference :users, :tier", "tier_id"));
         assert!(!drops("migrations/0042.down.sql", "ALTER TABLE users DROP tier;", "tier"));
     }
 }

@@ -74,11 +74,12 @@ fn node(text: &str, nesting_left: usize) -> Node {
 
 /// The first `=`, or the first `:` that is not part of a value such as a URL.
 fn separator(text: &str) -> Option<usize> {
+    let is_base64 = text.ends_with('=') && !text.contains([' ', '_']);
     let (at, _) = outside_quotes(text).find(|&(at, c)| {
         let ends_key = text[..at].ends_with('"') || !text[at + 1..].starts_with(|c| c != ' ');
         c == '=' || c == '{' || (c == ':' && ends_key)
     })?;
-    (!text[at..].starts_with('{')).then_some(at)
+    (!text[at..].starts_with('{') && !is_base64).then_some(at)
 }
 
 /// The fields of an inline map.
@@ -120,21 +121,49 @@ fn unquoted(text: &str) -> String {
 
 impl Node {
     fn collect(&self, above: &str, values: &mut Vec<(String, String)>) {
-        let has_key = |key: &str| self.children.iter().find(|child| child.key == key);
-        let is_variable = has_key("value").or(has_key("valueFrom")).is_some();
-        let name = has_key("name").and_then(|it| it.value.as_deref());
-        let name = name.filter(|_| is_variable || (self.key.is_empty() && self.children.len() > 1));
-        let parts = [above, &self.key, name.unwrap_or_default()];
-        let key = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(".");
+        let name = self.name();
+        let key = dotted([above, &self.key, name.as_deref().unwrap_or_default()]);
         values.extend(self.value.clone().map(|value| (key.clone(), value)));
+        let mut flag = None;
         for child in &self.children {
-            match (child.key.as_str(), name) {
-                ("name", Some(_)) => {}
-                ("value", Some(_)) => {
-                    values.extend(child.value.clone().map(|it| (key.clone(), it)))
+            let item = child.bare_item();
+            match (child.key.as_str(), &name, item.zip(flag)) {
+                ("name", Some(_), _) => {}
+                ("op" | "path", ..) if self.child("op").is_some() => {}
+                ("value", Some(_), _) if child.children.is_empty() => {
+                    values.extend(child.value.clone().map(|value| (key.clone(), value)));
+                }
+                // In a list of arguments, a flag names what follows it.
+                (.., Some((value, flag))) if !value.starts_with('-') => {
+                    values.push((dotted([&key, flag]), value.to_owned()));
                 }
                 _ => child.collect(&key, values),
             }
+            flag = item.filter(|it| it.starts_with('-'));
         }
     }
+
+    /// That of a variable or another item of a list, or the path of a JSON patch.
+    fn name(&self) -> Option<String> {
+        if self.child("op").is_some() {
+            return Some(self.child("path")?.value.as_ref()?.trim_matches('/').replace('/', "."));
+        }
+        let is_variable = self.child("value").or(self.child("valueFrom")).is_some();
+        let is_item = self.key.is_empty() && self.children.len() > 1;
+        self.child("name").filter(|_| is_variable || is_item)?.value.clone()
+    }
+
+    fn child(&self, key: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.key == key)
+    }
+
+    /// The `x` of `- x`.
+    fn bare_item(&self) -> Option<&str> {
+        let [only] = &self.children[..] else { return None };
+        only.value.as_deref().filter(|_| self.key.is_empty() && only.key.is_empty())
+    }
+}
+
+fn dotted<const N: usize>(parts: [&str; N]) -> String {
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(".")
 }

@@ -2,7 +2,7 @@
 
 /// Each unit in its kind's smallest. `m` is a thousandth of a core, or else a minute or a megabyte,
 /// which [`is_lowered`] tells by the other value's unit.
-const UNITS: &[(&str, f64)] = &[
+pub(crate) const UNITS: &[(&str, f64)] = &[
     ("", 1.0),
     ("m", 0.001),
     ("k", 1e3),

@@ -7,29 +7,31 @@ use changegraph_domain::snapshot::SettingChange;
 use changegraph_scrub::scrub;
 
 use crate::outline::flatten;
+use crate::quantity::UNITS;
 
 const HIDDEN: &str = "(secret)";
+/// In a setting's own name, even inside a word.
+const SECRET_PARTS: &[&str] =
+    &["secret", "pass", "pwd", "token", "key", "credential", "auth", "dsn", "salt", "private"];
+/// As words, in its name or in a key above it.
 const SECRET_WORDS: &[&str] = &[
-    "secret",
-    "pass",
-    "pwd",
-    "token",
-    "key",
-    "credential",
-    "auth",
-    "dsn",
-    "salt",
-    "private",
+    "pw",
+    "psk",
+    "pin",
+    "sensitive",
     "signing",
     "webhook",
     "sops",
     "encrypted",
     "license",
+    "login",
+    "cookie",
+    "ssm",
 ];
 /// A longer value is a document or a key, and is cut.
 const LONGEST_VALUE: usize = 120;
 /// So many letters and digits in a row, mixed, are more likely a key than a name.
-const SHORTEST_KEY: usize = 16;
+const SHORTEST_KEY: usize = 7;
 
 /// In the order of their keys.
 pub fn changed_settings(path: &str, before: &str, after: &str) -> Vec<SettingChange> {
@@ -53,26 +55,52 @@ pub fn changed_settings(path: &str, before: &str, after: &str) -> Vec<SettingCha
             changes.push(SettingChange { path: path.to_owned(), key: key.clone(), before, after });
         }
     }
+    changes.dedup();
     changes
 }
 
+/// A value is hidden when in doubt, since the commit can always be read.
 fn shown(key: &str, value: &str, is_secret_file: bool) -> String {
-    let looks_like_key = |run: &str| {
-        run.len() >= SHORTEST_KEY
-            && run.contains(|c: char| c.is_ascii_digit())
-            && run.contains(char::is_alphabetic)
+    let has_secret_word = |text: &str| {
+        let lower = text.to_lowercase();
+        SECRET_PARTS.iter().any(|part| lower.contains(part))
+            || SECRET_WORDS.iter().any(|word| has_word(text, word))
     };
-    // The keys above it may be a service's name, such as `auth`.
-    let (above, name) = key.rsplit_once('.').unwrap_or(("", key));
-    let is_image = has_word(key, "image") || has_word(name, "tag");
-    let is_small_number = value.len() <= 3 && value.parse::<u16>().is_ok();
+    let name = key.rsplit('.').next().unwrap_or(key);
+    let unit = value.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_size = unit.len() < value.len()
+        && value.len() - unit.len() <= 5
+        && UNITS.iter().any(|(it, _)| it.eq_ignore_ascii_case(unit));
+    let is_plain = is_size || ["true", "false", "null", "{}", "[]"].contains(&value);
+    let is_image = has_word(key, "image") || has_word(name, "tag") || name == "newTag";
     let line = format!("{name}={value}");
-    let is_secret = is_secret_file
-        || ["secret", "credential", "password", "private"].iter().any(|word| has_word(above, word))
-        || (!is_small_number && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word)))
-        || (!is_image && value.split(|c: char| !c.is_alphanumeric()).any(looks_like_key))
-        || scrub(&line) != line;
+    let is_secret = match is_plain {
+        _ if is_secret_file => true,
+        // A service called `auth` has sizes, and `maxTokens` is one. A PIN is none.
+        true => has_secret_word(name) && value.len() > 3 && value.parse::<u32>().is_ok(),
+        // A patch's `value` may be any variable's.
+        false => {
+            has_secret_word(key)
+                || name == "value"
+                || (value.contains(['-', '='])
+                    && value.contains([' ', ',', '='])
+                    && has_secret_word(value))
+                || (!is_image && value.split(|c: char| !c.is_alphanumeric()).any(looks_like_key))
+                || value
+                    .contains(|c: char| !c.is_alphanumeric() && !" ._:/=,+-@[]{}\"'".contains(c))
+                || scrub(&line) != line
+        }
+    };
     if is_secret { HIDDEN.to_owned() } else { value.chars().take(LONGEST_VALUE).collect() }
+}
+
+fn looks_like_key(run: &str) -> bool {
+    // A flag with a size, as `-Xmx1024m` is.
+    let is_flag = run.starts_with("Xm") || run.starts_with("Xs");
+    run.len() >= SHORTEST_KEY
+        && !is_flag
+        && run.contains(|c: char| c.is_ascii_digit())
+        && run.contains(char::is_alphabetic)
 }
 
 #[cfg(test)]
@@ -127,6 +155,14 @@ resource "aws_ecs_task_definition" "api" {
                 "",
                 "removed env.TAX_URL, which was http://tax:8080",
             ),
+            (
+                "patch: |\n  - op: replace\n    path: /limits/memory\n    value: 1Gi",
+                "1Gi",
+                "64Mi",
+                "changed patch.limits.memory from 1Gi to 64Mi",
+            ),
+            ("args:\n  - --workers\n  - \"8\"", "8", "2", "changed args.--workers from 8 to 2"),
+            ("auth:\n  memory: 1Gi", "1Gi", "2Gi", "changed auth.memory from 1Gi to 2Gi"),
             (HELM, "verbose", "quiet", "changed args from --verbose to --quiet"),
             (TERRAFORM, "1024", "256", &format!("changed {task}.memory from 1024 to 256")),
             (
@@ -165,6 +201,23 @@ resource "aws_ecs_task_definition" "api" {
             (TERRAFORM, "s3cr3t", "0th3r"),
             ("kind: Secret\nstringData:\n  smtp: letmein", "letmein", "opensesame"),
             ("secrets:\n  smtp: letmein", "letmein", "opensesame"),
+            ("variable \"db_pass\" {\n  default = \"letmein\"\n}", "letmein", "opensesame"),
+            ("apiKeys:\n  stripe: letmein", "letmein", "opensesame"),
+            (
+                "set_sensitive {\n  name = \"smtp\"\n  value = \"letmein\"\n}",
+                "letmein",
+                "opensesame",
+            ),
+            ("DB_PW=letmein", "letmein", "opensesame"),
+            ("ADMIN=c0rrect!", "c0rrect", "h0rse"),
+            (
+                "patch: |\n  - op: replace\n    path: /spec/env/3/value\n    value: letmein",
+                "letmein",
+                "opensesame",
+            ),
+            ("args: [--requirepass, letmein]", "letmein", "opensesame"),
+            ("args:\n  - --requirepass\n  - letmein", "letmein", "opensesame"),
+            ("tls.key: |\n  MIIEvQIBADANBgkq\n  aaa8Kd72Lm0Rw==", "aaa8", "bbb9"),
             ("MAPS=9fK2mQ7xL0pZ4vB8nR1c", "9f", "1a"),
         ] {
             let [change] = &changes(text, old, new)[..] else { panic!("{text}") };

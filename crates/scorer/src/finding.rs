@@ -6,6 +6,7 @@ use changegraph_domain::outage::{Finding, Weight};
 use changegraph_domain::snapshot::{CallBasis, Snapshot, crash_site};
 use changegraph_domain::{OutsideCause, Verdict};
 
+use crate::rank::is_widespread;
 use crate::{Advice, Basis, Ranking, Subject, Suspect};
 
 /// Stands among the changes for a cause that is none.
@@ -49,7 +50,7 @@ pub fn finding(snapshot: &Snapshot, ranking: &Ranking<'_>, advice: &Advice<'_>) 
             .map(|it| key(it.subject))
             .collect(),
         outside: initial.outside.filter(|&cause| cause != OutsideCause::Shared),
-        is_widespread: crate::is_widespread(snapshot),
+        is_widespread: is_widespread(snapshot),
         calls: calls.map(|service| service.name.clone()).collect(),
     }
 }

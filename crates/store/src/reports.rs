@@ -44,6 +44,10 @@ pub struct Notifiable {
     pub status: IncidentStatus,
     pub ended_at: Option<Time>,
     pub has_flapped: bool,
+    /// The last of its incidents that ended after a change was undone, unless one has gone on since.
+    pub remedied: Option<IncidentId>,
+    /// All that is still open are an error tracker's issues, which stay so until a person closes them.
+    pub has_only_issues_left: bool,
     /// It is worth a first message.
     pub is_new: bool,
     /// The incident whose answer is the outage's. The next four fields are about it.
@@ -83,6 +87,7 @@ impl Tx {
     ) -> Result<Vec<Notifiable>> {
         let query = query!(
             r#"SELECT o.id, o.services, o.status, o.ended_at, has_flapped, lead, a.id AS analysis, i.recorded_at,
+                remedied, has_only_issues_left AS "has_only_issues_left!",
                 members AS "members!", is_new AS "is_new!", last_ranked AS "last_ranked!", clock_timestamp() AS "now!",
                 a.digest AS "digest: Json<AnalysisDigest>",
                 facts -> 'failure_source' AS "failure_source!: Json<FailureSource>",
@@ -100,13 +105,20 @@ impl Tx {
             FROM destinations d, outages o JOIN incidents i ON i.id = lead
             JOIN analyses a ON (a.incident_id, a.id) = (i.id, o.analysis_id), LATERAL (
                 SELECT array_agg(own.id) AS members,
-                    max((SELECT created_at FROM analyses WHERE (incident_id, id) = (own.id, own.analysis_id))) AS last_ranked,
+                    max(ranked.created_at) AS last_ranked,
+                    CASE WHEN bool_or(own.status = 'open' AND ranked.digest #>> '{finding,weight}' = 'cleared') IS NOT TRUE THEN (
+                        array_agg(own.id ORDER BY own.ended_at DESC) FILTER (WHERE ranked.digest #> '{stance,was_remedied}' = 'true')
+                    )[1] END AS remedied,
+                    bool_and(own.status <> 'open' OR (
+                        own.facts ->> 'failure_source' <> 'alert' AND own.facts ->> 'project' NOT LIKE 'service:%'
+                    ) IS TRUE) AS has_only_issues_left,
                     bool_or(EXISTS (SELECT FROM reports WHERE (destination_id, incident_id) = (d.id, own.id))) AS is_told,
                     bool_or(
                         status = 'open' AND NOT backfilled AND own.onset > now() - $2::interval
                         AND recorded_at >= listening_since AND (d.services = '{}' OR service = ANY(d.services))
                     ) IS TRUE AND NOT bool_or(EXISTS (SELECT FROM causes WHERE incident_id = own.id)) AS is_new
-                FROM outage_members m JOIN incidents own ON own.id = m.incident_id WHERE outage_id = o.id
+                FROM outage_members m JOIN incidents own ON own.id = m.incident_id
+                LEFT JOIN analyses ranked ON (ranked.incident_id, ranked.id) = (own.id, own.analysis_id) WHERE outage_id = o.id
             ) summary
             WHERE d.id = $1 AND NOT stopped AND o.onset > now() - $3::interval AND (is_told OR is_new)
             ORDER BY o.onset, o.id"#,
@@ -123,6 +135,8 @@ impl Tx {
                     status: parse(&row.status)?,
                     ended_at: row.ended_at,
                     has_flapped: row.has_flapped,
+                    remedied: row.remedied.map(Into::into),
+                    has_only_issues_left: row.has_only_issues_left,
                     is_new: row.is_new,
                     lead: row.lead.into(),
                     analysis: row.analysis,

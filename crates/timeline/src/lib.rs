@@ -34,3 +34,5 @@ pub const LONGEST_CANARY: TimeDelta = TimeDelta::hours(24);
 pub const FLAP_GAP: TimeDelta = TimeDelta::hours(1);
 /// How long a failure may go on after its cause is undone, while instances are replaced.
 pub const WINDING_DOWN: TimeDelta = TimeDelta::minutes(10);
+/// How far apart two services' onsets may be, for them to have begun to fail together.
+pub const FAILING_TOGETHER: TimeDelta = TimeDelta::minutes(10);

@@ -11,7 +11,7 @@ use changegraph_domain::outage::{Finding, Weight};
 use changegraph_domain::{Environment, Time};
 use chrono::TimeDelta;
 
-use crate::FLAP_GAP;
+use crate::{FAILING_TOGETHER, FLAP_GAP};
 
 /// No two incidents are tied whose onsets lie further apart.
 pub const LONGEST_TIE: TimeDelta = TimeDelta::hours(24);
@@ -123,8 +123,23 @@ impl Group {
         let best_by = |weight: fn(&Finding) -> Weight| {
             let merit = |&index: &usize| {
                 let finding = &members[index].finding;
-                let stands = weight(finding).is_hindsight() || !is_ruled_out(finding);
-                (stands, weight(finding), finding.initial_weight, finding.has_stack, Reverse(index))
+                let member = &members[index];
+                let mut later =
+                    self.members.iter().filter(|&&it| it > index).map(|&it| &members[it]);
+                let stands = match weight(finding) {
+                    // It had not recovered, if it came back.
+                    Weight::Recovered => !later.any(|it| it.is_same_failure(member)),
+                    weight => weight.is_hindsight() || !is_ruled_out(finding),
+                };
+                let is_open = member.ended_at.is_none();
+                (
+                    stands,
+                    weight(finding),
+                    finding.initial_weight,
+                    finding.has_stack,
+                    is_open,
+                    Reverse(index),
+                )
             };
             self.members.iter().copied().max_by_key(merit).unwrap_or_default()
         };
@@ -159,6 +174,7 @@ impl Member {
             || calls(self, other)
             || calls(other, self)
             || (own.outside.is_some() && own.outside == theirs.outside)
-            || (own.is_widespread && theirs.is_widespread)
+            || ((own.is_widespread || theirs.is_widespread)
+                && self.onset - other.onset <= FAILING_TOGETHER)
     }
 }

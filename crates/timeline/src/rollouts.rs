@@ -1,8 +1,8 @@
 //! A release that served beside the live one at onset: a rollout under way, or a canary.
 
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::snapshot::{Activation, UnfinishedRollout};
-use changegraph_domain::{CommitSha, DeployWitness, Time};
+use changegraph_domain::snapshot::{Activation, Incident, UnfinishedRollout};
+use changegraph_domain::{CommitSha, DeployWitness, Nature, Time};
 use chrono::TimeDelta;
 
 use crate::log::{Entry, Standing};
@@ -51,12 +51,12 @@ impl DeployHistory {
     /// rollout of which only the failure is known.
     pub fn with_unfinished(
         &self,
-        onset: Time,
+        incident: &Incident,
         named: &[&CommitSha],
         may_guess: bool,
     ) -> (Vec<Entry>, Option<UnfinishedRollout>) {
         let mut log = self.log.clone();
-        let Some(Attempt { entry, rollout }) = self.serving_too(onset, named, may_guess) else {
+        let Some(Attempt { entry, rollout }) = self.serving_too(incident, named, may_guess) else {
             return (log, None);
         };
         let is_next = |it: &Entry| it.has_served() && it.activation.at > entry.activation.at;
@@ -76,7 +76,15 @@ impl DeployHistory {
         (log, Some(rollout))
     }
 
-    fn serving_too(&self, onset: Time, named: &[&CommitSha], may_guess: bool) -> Option<Attempt> {
+    fn serving_too(
+        &self,
+        incident: &Incident,
+        named: &[&CommitSha],
+        may_guess: bool,
+    ) -> Option<Attempt> {
+        let onset = incident.onset;
+        // Kubernetes leaves the pods of a failed rollout to crash until someone undoes it.
+        let may_linger = incident.symptom().is(Nature::CrashLoop);
         let is_named =
             |it: &Entry| it.activation.sha.as_ref().is_some_and(|sha| named.contains(&sha));
         let live = self.served().rfind(|entry| entry.activation.at <= onset);
@@ -102,7 +110,9 @@ impl DeployHistory {
             };
             live.is_none_or(is_beside)
                 && onset - activation.at <= LONGEST_CANARY
-                && rollout.failed_at.is_none_or(|failed| onset - failed <= AROUND_FAILURE)
+                && rollout
+                    .failed_at
+                    .is_none_or(|failed| may_linger || onset - failed <= AROUND_FAILURE)
                 && (rollout.is_start_reported || may_guess)
         })
     }

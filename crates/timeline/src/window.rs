@@ -38,7 +38,7 @@ pub fn around(
     // What landed after onset is a hotfix.
     let had_landed = rollout_landed_at.is_none_or(|landed| landed <= onset);
     let named = Vec::from_iter(release.iter().flat_map(|it| &it.matches).map(|found| &found.sha));
-    let (log, unfinished) = history.with_unfinished(onset, &named, had_landed);
+    let (log, unfinished) = history.with_unfinished(incident, &named, had_landed);
     let rolling_out = (history.possible_rollout(onset))
         .filter(|_| had_landed && unfinished.is_none())
         .map(|rollout| rollout.deployment.clone());

@@ -3,11 +3,11 @@
 use changegraph_domain::{IncidentId, Time};
 use changegraph_enrich::HORIZON;
 use changegraph_store::{Job, Tx, Whereabouts};
+use changegraph_timeline::FAILING_TOGETHER;
 use chrono::TimeDelta;
 
 use super::firings;
 use super::save::Touched;
-use crate::ranking::FAILING_TOGETHER;
 use crate::{Catalog, Result};
 
 #[derive(Default)]

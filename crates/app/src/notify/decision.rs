@@ -37,8 +37,13 @@ pub(super) fn told<'a>(
 /// From when on the outage may be called over. One that has come back before must stay away for a
 /// while, unless something was done about it.
 pub(super) fn closes_at(outage: &Notifiable, told: &[&Report]) -> Option<Time> {
+    let was_remedied = outage.remedied.is_some();
+    if outage.status == IncidentStatus::Open {
+        let has_not_returned = told.iter().all(|it| it.reopenings == 0);
+        return (was_remedied && outage.has_only_issues_left && has_not_returned)
+            .then_some(Time::MIN_UTC);
+    }
     let ended = outage.ended_at.filter(|_| outage.status == IncidentStatus::Resolved)?;
-    let was_remedied = outage.digest.stance.was_remedied;
     let may_return =
         (outage.has_flapped && !was_remedied) || told.iter().any(|it| it.reopenings > 0);
     Some(if may_return { ended + FLAP_GAP } else { Time::MIN_UTC })
@@ -80,7 +85,8 @@ pub(super) fn decide<'a>(
     let is_over = closes_at(outage, told).is_some_and(|at| at <= now);
     let is_closed = told.iter().all(|it| it.is_closed);
     // A failure that keeps coming back is announced again only once.
-    let is_back = is_closed && outage.status == IncidentStatus::Open && last.reopenings == 0;
+    let is_back =
+        is_closed && !is_over && outage.status == IncidentStatus::Open && last.reopenings == 0;
     let kind = match wrong {
         _ if is_over && !is_closed => Kind::Recovered,
         _ if is_back => Kind::Reopened,
@@ -105,7 +111,7 @@ pub(super) fn decide<'a>(
 
 /// Whether someone who acts on what was told would now do wrong.
 fn misleads(told: &Stance, now: &Stance) -> bool {
-    (told.is_sure && !now.is_sure)
+    (told.is_sure && !now.is_sure && !now.was_remedied)
         || (told.is_all_clear && !now.is_all_clear)
         || (told.rollback != now.rollback && !now.is_over)
 }
@@ -148,6 +154,8 @@ mod tests {
             status: ended_at.map_or(IncidentStatus::Open, |_| IncidentStatus::Resolved),
             ended_at,
             has_flapped: false,
+            remedied: None,
+            has_only_issues_left: false,
             is_new: ended_at.is_none(),
             analysis: 0,
             digest: serde_json::from_value(digest).unwrap(),
@@ -198,11 +206,17 @@ mod tests {
     #[test]
     fn an_outage_that_has_flapped_closes_after_a_quiet_hour_or_a_remedy() {
         let flapped = || Notifiable { has_flapped: true, ..outage("12a.") };
-        let mut remedied = flapped();
-        remedied.digest.stance.was_remedied = true;
+        let remedied = Notifiable { remedied: Some(flapped().lead), ..flapped() };
         let quiet = Notifiable { ended_at: Some(NOW - FLAP_GAP), ..flapped() };
         let last_words = [flapped(), remedied, quiet].map(|end| sent([outage("1a"), end]));
         assert_eq!(last_words, ["D_", "DR", "DR"]);
+    }
+
+    #[test]
+    fn issues_that_nobody_closes_do_not_hold_up_a_recovery_after_a_remedy() {
+        let left = || Notifiable { has_only_issues_left: true, ..outage("12a") };
+        let remedied = || Notifiable { remedied: Some(left().lead), ..left() };
+        assert_eq!(sent([outage("12a"), left(), remedied(), remedied(), left()]), "D_R_O");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What a message says, and its form as a Standard Webhooks event.
 
 use changegraph_domain::{CommitSha, Time};
-use changegraph_evidence::package::{Deployed, Package};
+use changegraph_evidence::package::{Deployed, Package, Recovery};
 use changegraph_store::{Notifiable, Report, Suspect};
 use chrono::SubsecRound;
 use serde_json::{Value, json};
@@ -20,6 +20,8 @@ pub(super) struct Message<'a> {
     pub(super) outage: &'a Notifiable,
     /// Of the outage's lead incident.
     pub(super) package: &'a Package,
+    /// The lead's, or that of the incident which shows what ended the outage.
+    pub(super) recovery: Option<&'a Recovery>,
     pub(super) report: &'a Report,
     /// The suspect in the message that this one corrects.
     pub(super) previous_suspect: Option<&'a Suspect>,
@@ -47,7 +49,7 @@ impl Message<'_> {
             "services": self.outage.services,
             "incident_count": self.outage.members.len(),
             "ended_at": self.outage.ended_at,
-            "recovery": package.recovery,
+            "recovery": self.recovery,
             "incident": {
                 "id": self.outage.lead,
                 "external_id": incident.external_id,

@@ -12,16 +12,16 @@ mod slack;
 
 use anyhow::Context as _;
 use changegraph_domain::snapshot::FailureSource;
-use changegraph_domain::{DestinationId, DestinationKind, TenantId};
+use changegraph_domain::{DestinationId, DestinationKind, IncidentId, TenantId};
 use changegraph_evidence::package::Package;
 use changegraph_outbound::receiver::{Receiver, Undelivered};
 use changegraph_outbound::standard_webhooks::SigningKey;
 use changegraph_store::{
     Document, Job, Lease, MaxAge, Notifiable, SealedAddress, Tx, WaitingMessage,
 };
-use chrono::{TimeDelta, Utc};
+use chrono::{SubsecRound, TimeDelta, Utc};
 use decision::Decision;
-use message::Message;
+use message::{Kind, Message};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -97,17 +97,27 @@ impl App {
                 continue;
             }
             waits.extend(
-                decision::closes_at(&outage, &told).filter(|&at| at > now).map(|at| at - now),
+                decision::closes_at(&outage, &told)
+                    .filter(|&at| at > now)
+                    .map(|at| at - now.trunc_subsecs(0)),
             );
             let decision = decision::decide(&outage, &told, now, Uuid::new_v4());
             let Some(Decision { tell, report, previous }) = decision else { continue };
             if let Some(kind) = tell {
-                let package =
-                    tx.document(outage.lead, Some(outage.analysis), Document::Package).await?;
+                let package = read_package(tx, outage.lead, Some(outage.analysis)).await?;
+                let remedied = match outage
+                    .remedied
+                    .filter(|&id| kind == Kind::Recovered && id != outage.lead)
+                {
+                    Some(id) => read_package(tx, id, None).await?.recovery,
+                    None => None,
+                };
+                let own = package.recovery.as_ref();
                 let message = Message {
                     kind,
                     outage: &outage,
-                    package: &Package::from_json(&package.context("the incident is gone")?)?,
+                    package: &package,
+                    recovery: own.filter(|it| it.after.is_some()).or(remedied.as_ref()).or(own),
                     report: &report,
                     previous_suspect: previous.and_then(|it| it.suspect.as_ref()),
                     url: self
@@ -162,6 +172,15 @@ impl App {
         };
         receiver.map_err(|error| Error::Invalid(error.to_string()))
     }
+}
+
+async fn read_package(
+    tx: &mut Tx,
+    incident: IncidentId,
+    analysis: Option<i64>,
+) -> anyhow::Result<Package> {
+    let json = tx.document(incident, analysis, Document::Package).await?;
+    Ok(Package::from_json(&json.context("the incident is gone")?)?)
 }
 
 async fn record_attempt(

@@ -34,7 +34,7 @@ pub(super) fn body(message: &Message<'_>) -> Value {
         Kind::Reopened => "Failing again: ",
     };
     let headline = format!("{lead}{place}{}", incident.title);
-    let recovery = package.recovery.as_ref().filter(|_| message.kind == Kind::Recovered);
+    let recovery = message.recovery.filter(|_| message.kind == Kind::Recovered);
     let summary = recovery.map_or(&package.summary, |it| &it.summary);
     let steps = package.next_steps.iter().take(STEPS_SHOWN).map(|step| &step.text);
 

@@ -12,15 +12,12 @@ use changegraph_enrich::{Elsewhere, HORIZON};
 use changegraph_git::Repository;
 use changegraph_store::Tx;
 use changegraph_timeline::changes::Delivered;
-use changegraph_timeline::{CLOCK_SKEW, LONGEST_WINDOW, Layout, TIMING_TELLS};
-use chrono::TimeDelta;
+use changegraph_timeline::{CLOCK_SKEW, FAILING_TOGETHER, LONGEST_WINDOW, Layout, TIMING_TELLS};
 
 use super::deploys::Scene;
 use super::records::delivered_around;
 use crate::{Catalog, Result, Service};
 
-/// How far apart two services' onsets may be, for them to have begun to fail together.
-pub(crate) const FAILING_TOGETHER: TimeDelta = TimeDelta::minutes(10);
 const MOST_OTHER_CHANGES: i64 = 100;
 /// Of each basis, since each costs a reading of its repository.
 const MOST_UNDECLARED: usize = 3;
@@ -41,7 +38,7 @@ pub(super) async fn first_failures(
     own: &str,
     scene: Scene<'_>,
 ) -> Result<Vec<(Time, String)>> {
-    let near = tx.whereabouts_near(&[scene.onset], FAILING_TOGETHER).await?;
+    let near = tx.whereabouts_near(&[scene.incident.onset], FAILING_TOGETHER).await?;
     let here = near
         .iter()
         .filter(|it| it.environment.as_ref().is_none_or(|it| it.overlaps(scene.environment)));
@@ -59,7 +56,7 @@ pub(super) async fn first_failures(
 pub(super) async fn read(
     tx: &mut Tx,
     catalog: &Catalog,
-    (caller, incident): (&Service, &Incident),
+    caller: &Service,
     failures: &[(Time, String)],
     (scene, since): (Scene<'_>, Time),
 ) -> Result<Vec<Called>> {
@@ -67,9 +64,9 @@ pub(super) async fn read(
     // A caller's changes do not break what it calls.
     let may_be_called = |it: &&Service| !it.is_unnamed && !catalog.reaches(&it.name, &caller.name);
     let named = (catalog.services().iter().filter(may_be_called))
-        .filter(|it| it.names().any(|name| incident.symptom().names_service(name)))
+        .filter(|it| it.names().any(|name| scene.incident.symptom().names_service(name)))
         .map(|it| (it.clone(), CallBasis::Named));
-    let first = (failures.iter().filter(|(onset, _)| *onset < scene.onset))
+    let first = (failures.iter().filter(|(onset, _)| *onset < scene.incident.onset))
         .filter_map(|(_, name)| catalog.service(name).filter(may_be_called))
         .map(|it| (it.clone(), CallBasis::FailedFirst));
 
@@ -123,7 +120,7 @@ impl Called {
         (caller, service, basis): (&Service, Service, CallBasis),
         (scene, since): (Scene<'_>, Time),
     ) -> Result<Self> {
-        let onset = scene.onset;
+        let onset = scene.incident.onset;
         // Nothing tells a later one from a fix, so only a report within the clocks' error counts.
         let mut deploys = scene.served(tx, &service.name).await?;
         let is_live = |it: &snapshot::Activation| {

@@ -61,7 +61,7 @@ pub(super) async fn read(
                 changes: Vec::new(),
                 fault: None,
             },
-            delivered: delivered_around(tx, id, (since, scene.onset)).await?,
+            delivered: delivered_around(tx, id, (since, scene.incident.onset)).await?,
             nested: catalog
                 .services()
                 .iter()

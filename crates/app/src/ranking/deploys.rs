@@ -1,6 +1,6 @@
 //! Reads the deploys, and the changes with no commit, of the environment that a failure means.
 
-use changegraph_domain::snapshot::{Activation, NearbyDeploy, OtherChange};
+use changegraph_domain::snapshot::{Activation, Incident, NearbyDeploy, OtherChange};
 use changegraph_domain::{CommitSha, Environment, Time};
 use changegraph_enrich::HORIZON;
 use changegraph_store::Tx;
@@ -19,7 +19,7 @@ pub(super) struct Scene<'a> {
     pub(super) environment: &'a Environment,
     /// The labels that may say more exactly where.
     pub(super) places: &'a [Environment],
-    pub(super) onset: Time,
+    pub(super) incident: &'a Incident,
 }
 
 impl Scene<'_> {
@@ -67,16 +67,16 @@ impl Scene<'_> {
         }
         history.canary.sort_by_key(|entry| entry.activation.at);
         for entries in [&mut history.log, &mut history.rollouts, &mut history.canary] {
-            entries.retain(|entry| entry.activation.at <= self.onset + HORIZON);
+            entries.retain(|entry| entry.activation.at <= self.incident.onset + HORIZON);
         }
         Ok(history)
     }
 
     /// What another service, or a repository of configuration, had live around onset, oldest first.
     pub(super) async fn served(self, tx: &mut Tx, log_name: &str) -> Result<Vec<Activation>> {
-        let around_onset = (self.onset, (MOST_RELATED, MOST_RELATED));
+        let around_onset = (self.incident.onset, (MOST_RELATED, MOST_RELATED));
         let history = self.history(tx, log_name, around_onset, |_| false).await?;
-        let (log, _) = history.with_unfinished(self.onset, &[], false);
+        let (log, _) = history.with_unfinished(self.incident, &[], false);
         Ok(log
             .into_iter()
             .filter(|entry| entry.has_served())
@@ -106,7 +106,8 @@ impl Scene<'_> {
         tx: &mut Tx,
         is_ranked: impl Fn(&str) -> bool,
     ) -> Result<Vec<NearbyDeploy>> {
-        let recent = tx.last_served(self.onset - TIMING_TELLS, self.onset).await?;
+        let recent =
+            tx.last_served(self.incident.onset - TIMING_TELLS, self.incident.onset).await?;
         let by_service = recent.chunk_by(|a, b| a.0 == b.0).filter(|own| !is_ranked(&own[0].0));
         let last_of_each = by_service.filter_map(|own| {
             let fitting =

@@ -19,7 +19,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, bail, ensure};
-pub(crate) use called::FAILING_TOGETHER;
 use changegraph_domain::IncidentId;
 use changegraph_domain::snapshot::{CodeSource, Snapshot};
 use changegraph_evidence::package::Package;

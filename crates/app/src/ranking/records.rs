@@ -82,19 +82,12 @@ impl Records {
         let environment = environment.beside_canary().unwrap_or(environment);
         let (onset, until) = (incident.onset, incident.onset + HORIZON);
         let places = Vec::from_iter(incident.symptom().environment_names().map(Environment::new));
-        let scene = Scene { environment: &environment, places: &places, onset };
+        let scene = Scene { environment: &environment, places: &places, incident: &incident };
 
         let catalog = Catalog::load(tx).await?;
         let (project, labels) = (incident.project.as_deref(), &incident.failure.labels);
-        if release.is_none()
-            && let Some((service, _)) = catalog.attribute(project, labels, &Default::default())
-        {
-            let names = Vec::from_iter(incident.symptom().release_names().map(str::to_owned));
-            release = release::deployed(tx, &names, &service, &incident)
-                .await?
-                .into_iter()
-                .next()
-                .map(|(name, _)| name);
+        if release.is_none() {
+            release = release::in_labels(tx, &catalog, &incident).await?;
         }
         let readings = release.as_deref().map(ReleaseReadings::of).unwrap_or_default();
         let sightings = release::sightings(tx, release.as_deref(), &readings, until).await?;
@@ -116,8 +109,14 @@ impl Records {
             |sha: &_| release.iter().flat_map(|it| &it.matches).any(|it| it.sha == *sha);
         let history = scene.history(tx, logged_as, (seen, MOST_DEPLOYS), is_release).await?;
         let soak_minutes = service.and_then(|it| it.soak_minutes).unwrap_or(soak_minutes);
-        let mut failure =
-            Failure { incident, readings, release, history, rollout_landed_at: None, soak_minutes };
+        let mut failure = Failure {
+            incident: incident.clone(),
+            readings,
+            release,
+            history,
+            rollout_landed_at: None,
+            soak_minutes,
+        };
         failure.rollout_landed_at = landed_at(tx, repo_id, failure.rollout()).await?;
 
         // The graph's own word on the deploys bounds what else is read.
@@ -141,9 +140,7 @@ impl Records {
                 timeline.baseline(&failure.incident).good.map(|good| good.activation.at);
             let since = good_since.into_iter().fold(onset - LONGEST_WINDOW, Time::max);
             let releases = failure.history.all().map(|entry| entry.activation.clone()).collect();
-            related =
-                Related::read(tx, &catalog, (service, &failure.incident), (scene, since), releases)
-                    .await?;
+            related = Related::read(tx, &catalog, service, (scene, since), releases).await?;
         }
         let is_ranked = |name: &str| {
             name == logged_as || related.has_service(name) || catalog.service(name).is_none()

@@ -42,15 +42,19 @@ impl Related {
     pub(super) async fn read(
         tx: &mut Tx,
         catalog: &Catalog,
-        (service, incident): (&Service, &Incident),
+        service: &Service,
         (scene, since): (Scene<'_>, Time),
         releases: Vec<Activation>,
     ) -> Result<Self> {
         let failures = called::first_failures(tx, catalog, &service.name, scene).await?;
-        let called =
-            called::read(tx, catalog, (service, incident), &failures, (scene, since)).await?;
+        let called = called::read(tx, catalog, service, &failures, (scene, since)).await?;
         Ok(Self {
-            failing_too: called::relate(failures, &service.name, &called, (catalog, scene.onset)),
+            failing_too: called::relate(
+                failures,
+                &service.name,
+                &called,
+                (catalog, scene.incident.onset),
+            ),
             config: config::read(tx, catalog, service, (scene, since)).await?,
             called,
             since,

@@ -8,7 +8,7 @@ use changegraph_enrich::{HORIZON, ReleaseReadings};
 use changegraph_store::Tx;
 
 use crate::catalog::ReleaseSightings;
-use crate::{Result, Service};
+use crate::{Catalog, Result, Service};
 
 /// The release with the mirror's matches too, the most trustworthy first.
 pub(super) fn with_matches(
@@ -95,4 +95,19 @@ pub(super) async fn deployed(
         found.extend(shas.find(is_deployed).map(|sha| (name.clone(), sha)));
     }
     Ok(found)
+}
+
+/// A label such as `version` may mean anything, so it counts only if it names a deployed release.
+pub(super) async fn in_labels(
+    tx: &mut Tx,
+    catalog: &Catalog,
+    incident: &Incident,
+) -> Result<Option<String>> {
+    let (project, labels) = (incident.project.as_deref(), &incident.failure.labels);
+    let Some((service, _)) = catalog.attribute(project, labels, &ReleaseSightings::default())
+    else {
+        return Ok(None);
+    };
+    let names = Vec::from_iter(incident.symptom().release_names().map(str::to_owned));
+    Ok(deployed(tx, &names, &service, incident).await?.into_iter().next().map(|(name, _)| name))
 }

@@ -99,8 +99,7 @@ const PHRASES: &[(Nature, &[&str])] = &[
             "too many open files",
             "emfile",
             "file descriptors",
-            "goroutine&count",
-            "queue&growing",
+            "goroutine|thread|connection|handle|queue&grow|climb",
             "queue&is full",
         ],
     ),
@@ -116,14 +115,27 @@ impl Symptom<'_> {
         [Nature::Memory, Nature::Disk, Nature::Exhaustion].into_iter().any(|it| self.is(it))
     }
 
-    /// Phrases are in lower case. One that begins with a space must begin a word, and the parts of
-    /// `a&b` may stand anywhere.
+    /// Phrases are in lower case, and one that begins with a space must begin a word. `a|b&c` is `a`
+    /// or `b`, and soon after that `c`.
     pub(super) fn says_any(self, phrases: &[&str]) -> bool {
         let kinds = self.exceptions.iter().filter_map(|exception| exception.kind.as_deref());
-        let kinds = kinds.chain(self.labels.get("query").map(String::as_str));
-        let text =
-            format!(" {}", Vec::from_iter(self.texts().chain(kinds).chain([self.title])).join(" "))
-                .to_lowercase();
-        phrases.iter().any(|phrase| phrase.split('&').all(|part| text.contains(part)))
+        let query = self.labels.get("query").map(String::as_str);
+        self.texts().chain(kinds).chain(query).chain([self.title]).any(|text| {
+            let text = format!(" {}", text.to_lowercase());
+            phrases.iter().any(|phrase| has_phrase(&text, text.len(), phrase))
+        })
     }
+}
+
+/// Whether `phrase` begins in the first `reach` bytes of `text`.
+fn has_phrase(text: &str, reach: usize, phrase: &str) -> bool {
+    /// About six words.
+    const SOON: usize = 40;
+    let (first, rest) = phrase.split_once('&').map_or((phrase, None), |(a, b)| (a, Some(b)));
+    first.split('|').any(|words| {
+        let near = &text[..text.floor_char_boundary(reach + words.len())];
+        near.match_indices(words).any(|(at, _)| {
+            rest.is_none_or(|rest| has_phrase(&text[at + words.len()..], SOON, rest))
+        })
+    })
 }

@@ -16,8 +16,13 @@ const SERVICE_LABELS: &[&str] = &[
     "statefulset",
     "daemonset",
     "rollout",
+    "workload",
+    "destination_workload",
+    "horizontalpodautoscaler",
+    "cronjob",
     "container",
     "pod",
+    "job_name",
     "namespace",
 ];
 /// Their values may name the environment, where no label is meant to.
@@ -47,7 +52,9 @@ impl<'a> Symptom<'a> {
             // A job is often `NAMESPACE/NAME`.
             let value = self.label(label).and_then(|value| value.rsplit('/').next());
             let shorter = std::iter::successors(value, |name| Some(name.rsplit_once('-')?.0));
-            shorter.take(if label == "pod" { POD_SUFFIXES + 1 } else { 1 }).map(canonical_name)
+            shorter
+                .take(if ["pod", "job_name"].contains(&label) { POD_SUFFIXES + 1 } else { 1 })
+                .map(canonical_name)
         })
     }
 

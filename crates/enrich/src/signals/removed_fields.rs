@@ -15,7 +15,7 @@ const MAX_FILES: usize = 100;
 
 /// A key of an object, a field of a model or a message, or a name in quotes.
 static FIELD: LazyLock<Regex> = pattern!(
-    r#"["'`]([A-Za-z_]\w+)["'`,]|\b([A-Za-z_]\w+)(?:\??:[^=:]|=[^=>]| = \d+;| = \w+\.\w+\()"#
+    r#"(?:json:)?["'`]([A-Za-z_]\w+)["'`,]|\b([A-Za-z_]\w+)(?:\??:[^=:]|=[^=>]| = \d+;| = \w+\.\w+\()"#
 );
 
 pub(super) struct RemovedFields<'a> {

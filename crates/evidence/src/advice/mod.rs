@@ -166,10 +166,7 @@ fn reason(doubt: Doubt<'_>, suspect: &str) -> String {
             format!("\"{}\" came after the deploy, and a rollback would not undo it.", change.title)
         }
         Doubt::TiedWith(change) => {
-            format!(
-                "{} changed the configuration too, and a rollback would not undo it.",
-                name(change)
-            )
+            format!("{} changed the configuration, and a rollback would not undo it.", name(change))
         }
         Doubt::Outside(cause) => {
             format!(

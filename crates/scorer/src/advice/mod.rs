@@ -89,7 +89,7 @@ pub enum Doubt<'a> {
     Latent,
     /// The release before the deploy in question had this failure too.
     SeenOn(&'a Activation),
-    /// This change ties with the deploy, and is no part of it.
+    /// This change may as well be the cause, and is no part of a deploy.
     TiedWith(Subject<'a>),
     Outside(OutsideCause),
     /// The failure was there before the latest changes.
@@ -205,7 +205,14 @@ impl<'a> Case<'a, '_> {
             {
                 return Course::Undone(undoing);
             }
-            (Some(Subject::Config(_, change)), _) => return Course::Restore(change),
+            (Some(subject @ Subject::Config(_, change)), _) => {
+                let is_by_timing = self.suspect.is_some_and(|it| it.basis == Basis::Candidate)
+                    && !self.ranking.contenders().any(Candidate::touches);
+                return match is_by_timing {
+                    true => Course::CheckFirst(Doubt::TiedWith(subject), self.releases.way_back()),
+                    false => Course::Restore(change),
+                };
+            }
             (Some(Subject::Code(change)), _) if let Some(dropped) = &change.clues.drops => {
                 return Course::Dropped(&dropped.word);
             }

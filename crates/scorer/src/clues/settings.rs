@@ -37,12 +37,18 @@ const SHORTEST_TELLING_VALUE: usize = 8;
 
 pub(super) struct Fitting {
     limits: Vec<&'static str>,
+    misses_setting: bool,
 }
 
 impl Fitting {
     pub(super) fn new(snapshot: &Snapshot) -> Self {
-        let fitting = LIMITS.iter().filter(|&&(nature, _)| snapshot.incident.symptom().is(nature));
-        Self { limits: fitting.flat_map(|(_, words)| *words).copied().collect() }
+        let symptom = snapshot.incident.symptom();
+        let fitting = LIMITS.iter().filter(|&&(nature, _)| symptom.is(nature));
+        Self {
+            limits: fitting.flat_map(|(_, words)| *words).copied().collect(),
+            misses_setting: symptom.is(Nature::CrashLoop)
+                || (symptom.is(Nature::MissingSetting) && symptom.frames().next().is_none()),
+        }
     }
 
     fn clue(&self, setting: &SettingChange) -> Option<Clue> {
@@ -52,7 +58,15 @@ impl Fitting {
         };
         let lowered =
             before.zip(setting.after.as_ref()).and_then(|(old, new)| is_lowered(old, new));
-        let (strength, points, why) = match lowered {
+        let is_new_limit = before.is_none() && has_word(&setting.key, "limit");
+        let is_variable =
+            setting.name().contains('_') && !setting.name().contains(char::is_lowercase);
+        let (strength, points, why) = match lowered.or(is_new_limit.then_some(true)) {
+            _ if self.misses_setting && is_variable && setting.after.is_none() => (
+                Strength::Near,
+                tuning::CLUE_KEY_IN_FLOW,
+                "A service may not run without a variable",
+            ),
             _ if !self.limits.iter().any(is_limit) => return None,
             Some(true) => (
                 Strength::Near,
@@ -75,7 +89,6 @@ impl Signal for Fitting {
 /// The best one, for a change of which only the settings are known.
 pub(crate) fn of_config(snapshot: &Snapshot, change: &CodeChange) -> Option<Clue> {
     let (symptom, fitting) = (snapshot.incident.symptom(), Fitting::new(snapshot));
-    let misses_one = symptom.is(Nature::CrashLoop) || symptom.is(Nature::MissingSetting);
     let is_unreachable = symptom.is(Nature::Unreachable);
     let clues = change.clues.settings.iter().flat_map(|setting| {
         let name = setting.name();
@@ -106,15 +119,6 @@ pub(crate) fn of_config(snapshot: &Snapshot, change: &CodeChange) -> Option<Clue
         let used = uses.filter(move |it| it.key == name).map(keys::in_code).map(|clue| {
             told(setting, clue.strength, clue.points, clue.explanation.trim_end_matches('.'))
         });
-        let is_variable = name.contains('_') && !name.contains(char::is_lowercase);
-        let removed = (misses_one && is_variable && setting.after.is_none()).then(|| {
-            told(
-                setting,
-                Strength::Near,
-                tuning::CLUE_KEY_IN_FLOW,
-                "A service may not run without a variable",
-            )
-        });
         let blocks = is_unreachable
             && setting.before.is_some()
             && NETWORK.iter().any(|it| has_word(&setting.key, it));
@@ -126,7 +130,7 @@ pub(crate) fn of_config(snapshot: &Snapshot, change: &CodeChange) -> Option<Clue
                 "That can keep a connection from being made",
             )
         });
-        [named, by_value, removed, blocks, fitting.clue(setting)].into_iter().flatten().chain(used)
+        [named, by_value, blocks, fitting.clue(setting)].into_iter().flatten().chain(used)
     });
     best(clues)
 }

@@ -10,18 +10,18 @@ pub(crate) fn clue(cause: OutsideCause, subject: Subject<'_>) -> Option<Clue> {
     let explanation = match subject {
         Subject::Code(change) => {
             let Mention { word, path } = change.clues.topic.as_ref()?;
-            format!("Its change to {path} is about \"{word}\", as the failure is.")
+            format!("Its change to {path} is about \"{word}\", which bears on such a failure.")
         }
         Subject::Config(_, change) => change.clues.settings.iter().find_map(|setting| {
             let word = cause.topic_in(&setting.key).or(cause.topic_in(&setting.path))?;
             Some(format!(
-                "It {setting}, in {}. That is about \"{word}\", as the failure is.",
+                "It {setting}, in {}. That is about \"{word}\", which bears on such a failure.",
                 setting.path
             ))
         })?,
         Subject::Other(change) => {
             let word = cause.topic_in(&change.title).or(cause.topic_in(&change.id))?;
-            format!("It is about \"{word}\", as the failure is.")
+            format!("It is about \"{word}\", which bears on such a failure.")
         }
         _ => return None,
     };

@@ -61,6 +61,16 @@ pub struct Recovery<'a> {
 }
 
 impl<'a> Recovery<'a> {
+    /// It takes more to make a suspect than to bear one out.
+    pub(crate) fn keep_what_can_accuse(&mut self, snapshot: &Snapshot) {
+        self.undone.retain(|(_, undoing)| {
+            // Any deploy ends a slow burn for a while, since it starts new instances.
+            let is_only_a_restart = snapshot.deploys.slow_burn_minutes.is_some()
+                && matches!(undoing.remedy, Remedy::Rollback(_));
+            self.at - undoing.at <= tuning::PROMPT_RECOVERY && !is_only_a_restart
+        });
+    }
+
     pub fn undoing_of(&self, subject: Subject<'_>) -> Option<Undoing<'a>> {
         self.undone.iter().find(|(it, _)| it.is(subject)).map(|&(_, undoing)| undoing)
     }
@@ -92,7 +102,16 @@ pub(crate) fn recovery<'a>(snapshot: &'a Snapshot, ranking: &Ranking<'a>) -> Opt
     let candidates = ranking.candidates.iter().enumerate().filter_map(|(index, it)| {
         // Any change may edit another's lines, so a fix only counts for one that was suspected.
         let may_be_fixed = ranking.is_contender(index) || it.is_near();
+        let deploy = it.arrival.activation.map(|index| &snapshot.deploys.activations[index]);
+        let aborted =
+            deploy.zip(snapshot.deploys.unfinished.as_ref()).and_then(|(deploy, rollout)| {
+                let at = rollout
+                    .failed_at
+                    .filter(|&at| rollout.deployment == deploy.deployment && at <= latest)?;
+                Some((it.subject, Undoing { at, remedy: Remedy::Abort(deploy) }))
+            });
         undoing(it.subject, it.call)
+            .or(aborted)
             .filter(|(_, it)| may_be_fixed || !matches!(it.remedy, Remedy::Fix(_)))
     });
     let older = (ranking.set_aside.iter().filter(|it| it.reason.arrival().is_some()))
@@ -101,7 +120,7 @@ pub(crate) fn recovery<'a>(snapshot: &'a Snapshot, ranking: &Ranking<'a>) -> Opt
         .filter(|(subject, it)| match it.remedy {
             Remedy::Revert(_) => true,
             Remedy::Fix(_) => ranking.latent.iter().any(|it| subject.is(Subject::Code(it.change))),
-            Remedy::Rollback(_) | Remedy::Switch(_) => false,
+            Remedy::Rollback(_) | Remedy::Abort(_) | Remedy::Switch(_) => false,
         });
     let mut undone = Vec::from_iter(candidates.chain(older));
 

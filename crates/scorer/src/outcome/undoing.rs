@@ -1,7 +1,6 @@
 //! Whether, when and how a change was undone after onset.
 
 use changegraph_domain::event::ActivationKind;
-use changegraph_domain::keys::has_word;
 use changegraph_domain::paths::is_migration;
 use changegraph_domain::snapshot::{
     Activation, Code, CodeChange, CodeSource, OtherChange, Snapshot,
@@ -22,6 +21,8 @@ pub struct Undoing<'a> {
 pub enum Remedy<'a> {
     /// To this release, which lacks the change.
     Rollback(&'a Activation),
+    /// The rollout that brought it failed, which on some platforms takes it out again.
+    Abort(&'a Activation),
     Revert(&'a CodeChange),
     /// This change edited its lines.
     Fix(&'a CodeChange),
@@ -37,22 +38,37 @@ impl Undoing<'_> {
             (Remedy::Switch(again), Subject::Other(change)) => {
                 reverses(&again.title, &change.title)
             }
-            (Remedy::Fix(_), _) => false,
+            (Remedy::Fix(_) | Remedy::Abort(_), _) => false,
             // What a migration did to the data stays.
             _ => !files.any(|path| is_migration(path)),
         }
     }
 }
 
-/// "on for 50%" may as well be followed by "on for 100%".
+/// Whether a flag's title says that it went back to how it was.
 fn reverses(later: &str, earlier: &str) -> bool {
-    let is_off = |title: &str| {
-        let mut words = title.split(|c: char| !c.is_alphanumeric() && c != '%');
-        words.any(|word| ["off", "false", "0%"].contains(&&*word.to_lowercase()))
-            || has_word(title, "disable")
+    let says = |title: &str, any: &[&str]| {
+        // Of "false -> true", only the end is its state.
+        let state = ["->", "→", " to "]
+            .iter()
+            .fold(title, |rest, arrow| rest.rsplit(arrow).next().unwrap_or(rest));
+        state.split_whitespace().any(|word| {
+            any.contains(&word.to_lowercase().trim_matches(['.', ',', ':', '(', ')', '"']))
+        })
     };
-    is_off(later) != is_off(earlier)
-        || ["back", "revert", "restor"].iter().any(|word| has_word(later, word))
+    let is_off = |title| says(title, &["off", "false", "0%", "disable", "disabled"]);
+    let is_back = |word: &str| {
+        ["back", "revert", "reverted", "restore", "restored"].contains(&&*word.to_lowercase())
+    };
+    is_off(later) != is_off(earlier) || later.split_whitespace().any(is_back)
+}
+
+/// As "on for 100%" does after "on for 10%".
+fn goes_further(later: &str, earlier: &str) -> bool {
+    let share = |title: &str| {
+        title.rsplit_once('%')?.0.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse::<u8>().ok()
+    };
+    share(later).zip(share(earlier)).is_some_and(|(later, earlier)| later > earlier && earlier > 0)
 }
 
 /// One change, with the releases and the later changes of whatever ships it.
@@ -109,7 +125,8 @@ impl<'a> Track<'a> {
                 .other_changes
                 .iter()
                 .rfind(|it| it.id == change.id && is_since_onset(it.at))?;
-            return Some(Undoing { at: again.at, remedy: Remedy::Switch(again) });
+            let undoing = Undoing { at: again.at, remedy: Remedy::Switch(again) };
+            return (!goes_further(&again.title, &change.title)).then_some(undoing);
         }
         if matches!(self.subject, Subject::Config(..))
             && self.releases.iter().all(|it| it.at > self.onset)
@@ -173,5 +190,29 @@ impl<'a> Track<'a> {
             });
         let (later, is_revert) = mends.max_by_key(|&(_, is_revert)| is_revert)?;
         Some((later, if is_revert { Remedy::Revert(later) } else { Remedy::Fix(later) }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flags_titles_say_which_way_it_went() {
+        for (earlier, later, expected) in [
+            ("cart on", "cart off", (true, false)),
+            ("cart: false -> true", "cart: true -> false", (true, false)),
+            ("Enable cart", "Disable cart", (true, false)),
+            ("pool to 2", "pool back to 20", (true, false)),
+            ("cart-backend on for 10%", "cart-backend on for 100%", (false, true)),
+            ("cart on for 100%", "cart on for 5%", (false, false)),
+            ("Toggle cart", "Toggle cart", (false, false)),
+        ] {
+            assert_eq!(
+                (reverses(later, earlier), goes_further(later, earlier)),
+                expected,
+                "{later}"
+            );
+        }
     }
 }

@@ -131,6 +131,11 @@ fn the_best_evidence_leads_and_different_evidence_stays_apart() {
         ("a route and an outside cause", vec![by_route(web(0)), outside(web(1))], "01*"),
         ("a stack and an outside cause", vec![likely(web(0), "a"), outside(web(1))], "0* 1*"),
         ("a route and a called service", vec![by_route(web(0)), passing_on(web(1))], "01*"),
+        (
+            "a recovery that did not last",
+            vec![with(flap(0), |it| it.weight = Weight::Recovered), flap(40)],
+            "01*",
+        ),
         ("a suspect that one has cleared", vec![likely(web(0), "a"), cleared(web(1))], "01*"),
     ] {
         assert_eq!(grouped(&members), expected, "{description}");

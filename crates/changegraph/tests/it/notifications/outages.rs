@@ -1,5 +1,6 @@
 //! What is sent, and when nothing is.
 
+use changegraph_sources::events::EVENTS;
 use changegraph_sources::sentry::SENTRY;
 use changegraph_stand_ins::StandIn;
 use changegraph_stand_ins::receivers::{Endpoint, Slack};
@@ -8,7 +9,9 @@ use serde_json::{Value, json};
 use super::{
     PUBLIC_URL, add_slack, bad_deploy, events, in_cart, in_search, previews, rest, serve, told,
 };
-use crate::harness::{Crash, DAY, Install, Story, Tenant, Vendors, issue, lately, metric_alert};
+use crate::harness::{
+    Crash, DAY, Install, Story, Tenant, Vendors, event, issue, lately, metric_alert,
+};
 
 const CART_BROKE: &str = "web: TypeError: cart is undefined — Likely: #2 Cap discounts";
 
@@ -124,6 +127,56 @@ fn an_outage_of_several_incidents_gets_one_closing_message_when_the_last_is_reso
         ]),
         json!(["outage.recovered", "rollback", 2, "resolved"])
     );
+}
+
+#[test]
+fn an_alert_that_recovers_after_a_rollback_closes_an_outage_whose_issue_nobody_resolves() {
+    let slack = StandIn::<Slack>::start();
+    let (install, mut story) = (Install::new(), bad_deploy("Cap discounts"));
+    let server = serve(&install, "0");
+    let tenant = told(&install, &server, &story);
+    add_slack(&tenant, &slack, &[]);
+    tenant.deliver([&in_cart(&story, 1, 0)]);
+    rest(&tenant);
+
+    story.roll_back("dpl_2", "dpl_1", lately(-10));
+    tenant.deliver([story.deliveries.last().unwrap()]);
+    tenant.deliver([&metric_alert("resolved", lately(-2), Some(lately(-14)))]);
+
+    assert_eq!(
+        previews(&tenant, &slack),
+        [CART_BROKE.to_owned(), format!("Recovered: {CART_BROKE}")]
+    );
+    assert!(
+        slack.state().messages[1]["blocks"]
+            .to_string()
+            .contains("4 minutes after the rollback to dpl_1")
+    );
+}
+
+#[test]
+fn an_alert_that_has_just_flapped_waits_for_a_quiet_hour() {
+    let slack = StandIn::<Slack>::start();
+    let (install, story) = (Install::new(), bad_deploy("Cap discounts"));
+    let server = serve(&install, "0");
+    let mut tenant = told(&install, &server, &story);
+    tenant.connect(EVENTS, &[]);
+    add_slack(&tenant, &slack, &[]);
+    let told_of = |name, id, ago| {
+        event(
+            name,
+            lately(ago),
+            &json!({ "id": id, "service": "web", "environment": "production", "title": "Slow" }),
+        )
+    };
+
+    tenant.deliver(&[told_of("incident.opened", 1, -80), told_of("incident.opened", 2, -100)]);
+    rest(&tenant);
+    tenant.deliver(&[told_of("incident.resolved", 1, -85), told_of("incident.resolved", 2, -105)]);
+
+    assert!(!previews(&tenant, &slack).iter().any(|preview| preview.starts_with("Recovered")));
+    let waiting = "SELECT kind FROM jobs WHERE failures = 0 AND run_at > now() + '30 minutes'";
+    assert_eq!(install.sql(waiting).unwrap(), ["notify"]);
 }
 
 #[test]

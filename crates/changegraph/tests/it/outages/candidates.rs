@@ -121,12 +121,12 @@ fn a_migration_that_ran_before_its_deploy_is_the_suspect_and_no_rollback_restore
 fn rename_in_pricing(team: &mut Team) -> String {
     team.services.push("--name pricing --repo acme/pricing");
     let pricing = team.repo("acme/pricing");
-    let quote = "def quote(item):\n    return {\"unit_price\": item.price}\n";
+    let quote = "package quote\n\ntype Quote struct {\n\tPrice int `json:\"unit_price\"`\n}\n";
     let before = pricing
-        .write("app/quote.py", quote)
+        .write("app/quote.go", quote)
         .write("app/log.py", "LEVEL = 1\n")
         .commit("Quote", 25 * DAY);
-    pricing.replace("app/quote.py", "unit_price", "price").commit("Shorter names (#11)", HOUR);
+    pricing.replace("app/quote.go", "unit_price", "price").commit("Shorter names (#11)", HOUR);
     let after = pricing.replace("app/log.py", "1", "2").commit("Log more (#12)", 40);
     for (sha, ago) in [(&before, 20 * DAY), (&after, 12)] {
         team.send("deploy.live", ago, json!({ "service": "pricing", "sha": sha }));
@@ -177,7 +177,7 @@ fn a_called_services_pull_requests_are_ranked_whether_it_is_declared_named_or_fa
             (&rollback["advice"], &rollback["removes"]["changes"]),
             (&json!("roll_back"), &json!(2))
         );
-        package.assert_says("FACT", "It removed or renamed that field in app/quote.py");
+        package.assert_says("FACT", "It removed or renamed that field in app/quote.go");
         package.assert_says("CORRELATION", says);
     }
 }

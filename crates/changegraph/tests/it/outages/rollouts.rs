@@ -76,6 +76,8 @@ fn a_rollout_counts_from_its_start_until_soon_after_its_failure() {
     team.send("deploy.started", 55, json!({ "sha": new }));
     team.send("deploy.failed", 50, json!({ "sha": new }));
     team.alert("AfterItFailed", (0, None), json!({ "service": "api" }), "");
+    team.alert("CrashLooping", (10, None), json!({ "service": "api" }), "");
+    team.alert("Aborted", (53, Some(45)), json!({ "service": "api" }), "");
     team.send("deploy.started", -5, json!({ "sha": new }));
     team.alert("WhileRolling", (-10, None), json!({ "service": "api" }), "");
     team.send("deploy.live", -40, json!({ "sha": new }));
@@ -83,6 +85,8 @@ fn a_rollout_counts_from_its_start_until_soon_after_its_failure() {
     let answers = team.answers();
 
     assert_eq!(answers.of("AfterItFailed")["failing"]["sha"], stable);
+    assert_eq!(answers.of("CrashLooping")["failing"]["sha"], new);
+    assert_eq!(answers.of("Aborted")["recovery"]["proposed_cause"]["number"], 2);
     let rolling = answers.of("WhileRolling");
     assert_eq!(
         (&rolling["failing"]["sha"], &rolling["rollback"]["removes"]["deploys"]),

@@ -29,7 +29,8 @@ fn a_called_services_code_goes_live_with_its_own_deploys() {
         flag("api", "too-late", -5),
         flag("admin", "theme", 5),
     ]);
-    let data = json!({ "id": 1, "service": "web", "environment": "production", "title": "Many 503s" });
+    let data =
+        json!({ "id": 1, "service": "web", "environment": "production", "title": "Many 503s" });
     story.deliveries.push(event("incident.opened", 0, &data));
 
     let package = story.tell(|tenant| tenant.package());
