@@ -8,6 +8,7 @@ mod explain;
 mod github_app;
 mod health;
 mod ingest;
+mod inputs;
 mod key;
 mod names;
 mod notify;
@@ -32,6 +33,7 @@ pub use admin::retention::Retention;
 pub use admin::tenants::DEMO_TENANT;
 pub use catalog::{Catalog, Repo, Service};
 use changegraph_domain::Actor;
+use changegraph_git::Cache;
 pub use changegraph_llm as llm;
 use changegraph_outbound::http::BaseUrl;
 pub use changegraph_sources::{self as sources, Headers, webhook_path};
@@ -67,6 +69,9 @@ use tokio::sync::Notify;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Enough for some thousands of commits, with their diffs, words and reports.
+const CODE_CACHE_BYTES: u64 = 96 << 20;
+
 pub struct Settings {
     pub pool: PoolLimits,
     /// With [`Setup::Never`], no key is made or recorded either.
@@ -100,6 +105,8 @@ pub struct App {
     public_url: Option<BaseUrl>,
     notify_delay: TimeDelta,
     retention: Retention,
+    /// What was worked out from the mirrors, each in a scope of its own.
+    code_cache: Cache,
     reports: Arc<Reports>,
     fetches: Arc<repos::fetches::Fetches>,
     vitals: Arc<Vitals>,
@@ -107,6 +114,7 @@ pub struct App {
     mcp_client: McpClient,
     /// Spares this process's workers their wait for the next poll.
     inbox_filled: Arc<Notify>,
+    jobs_added: Arc<Notify>,
 }
 
 impl App {
@@ -133,11 +141,13 @@ impl App {
             public_url: settings.public_url,
             notify_delay: settings.notify_delay,
             retention: settings.retention,
+            code_cache: Cache::new(CODE_CACHE_BYTES),
             reports: Arc::default(),
             fetches: Arc::default(),
             app_clients: Arc::default(),
             mcp_client: McpClient::Off,
             inbox_filled: Arc::default(),
+            jobs_added: Arc::default(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! Reports on commits.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use changegraph_git::Repository;
 use changegraph_symbols::{Engine, Report};
@@ -14,7 +15,7 @@ use crate::snapshot::{BlobReaders, Snapshot};
 /// running between calls, so the repository may be fetched into meanwhile.
 pub struct History {
     repository: Repository,
-    engine: Engine,
+    engine: Arc<Engine>,
     is_complete: bool,
 }
 
@@ -25,7 +26,13 @@ impl History {
     /// `repo` is not in a repository.
     pub fn open(repo: &Path, cache_dir: Option<&Path>) -> Result<Self, Error> {
         let engine = cache_dir.map_or_else(Engine::in_memory, Engine::with_cache_folder);
-        Ok(Self { repository: error::open(repo)?, engine, is_complete: false })
+        Ok(Self { repository: error::open(repo)?, engine: Arc::new(engine), is_complete: false })
+    }
+
+    /// For the service, which shares both with its rankings. It expects all objects.
+    #[doc(hidden)]
+    pub fn of_mirror(repository: Repository, engine: Arc<Engine>) -> Self {
+        Self { repository, engine, is_complete: true }
     }
 
     /// Makes it an error if a file's contents are missing. In a whole clone, that means damage.

@@ -1,7 +1,7 @@
 use crate::{CommitSha, Time};
 
 /// A node of the commit graph.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Commit {
     pub sha: CommitSha,
     pub parents: Vec<CommitSha>,

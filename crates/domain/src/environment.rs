@@ -77,9 +77,14 @@ impl Environment {
             || other.meaning().distance(&own.meaning()).is_some()
     }
 
+    /// Two names that can mean the same place have the same stage.
+    pub fn stage(&self) -> &'static str {
+        self.meaning().stage.unwrap_or(PRODUCTION)
+    }
+
     /// A name that we do not recognize, such as `eu-west`, may well be production.
     pub fn is_known_non_production(&self) -> bool {
-        self.meaning().stage.is_some_and(|stage| stage != PRODUCTION)
+        self.stage() != PRODUCTION
     }
 
     /// Whether a failure here opens an incident. `configured` are the operator's exceptions.

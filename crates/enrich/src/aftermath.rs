@@ -2,11 +2,11 @@
 
 use changegraph_domain::snapshot::{CodeChange, RevertTrial, Snapshot};
 use changegraph_domain::{CommitSha, ShaPrefix, Time};
-use changegraph_git::{Commit, Mirror, Repository, Result};
+use changegraph_git::{Repository, Result};
 use changegraph_timeline::changes::number_in_title;
 
-use crate::HORIZON;
 use crate::changes::unplaced;
+use crate::{HORIZON, Span};
 
 /// Tries a revert of the suspect. That reads whole files, so it is done for no other change.
 pub fn try_revert(
@@ -15,14 +15,13 @@ pub fn try_revert(
     git: &Repository,
 ) -> Result<Option<RevertTrial>> {
     let Some(change) = suspect else { return Ok(None) };
-    let Some(whole) = as_one_commit(change, git)? else { return Ok(None) };
+    let Some(Span { base: Some(base), head }) = Span::of_change(change, git)? else {
+        return Ok(None);
+    };
 
     let onset = snapshot.incident.onset;
-    let branch = match snapshot.deploys.given {
-        true => None,
-        false => Mirror::default_branch(git)?,
-    };
-    let branch = branch.map(|head| git.mainline_at(&head, onset + HORIZON)).transpose()?.flatten();
+    let branch = git.default_branch();
+    let branch = branch.map(|head| git.mainline_at(head, onset + HORIZON)).transpose()?.flatten();
     let tip = snapshot.code.as_ref().and_then(|code| code.tip.as_ref());
     let deploys = snapshot.deploys.activations.iter().chain(&snapshot.deploys.later);
     let latest = deploys.filter(|it| it.at > onset).max_by_key(|it| it.at);
@@ -30,7 +29,7 @@ pub fn try_revert(
 
     let try_on = |onto: Option<&CommitSha>| match git.present(onto)?.first() {
         Some(onto) if git.merge_base(onto, &change.sha)?.as_ref() == Some(&change.sha) => {
-            git.try_revert(&whole, onto).map(Some)
+            git.try_revert((&base, &head), onto).map(Some)
         }
         _ => Ok(None),
     };
@@ -47,27 +46,13 @@ pub fn try_revert(
     }))
 }
 
-/// The commit that landed, with the commit before the whole change as its parent.
-fn as_one_commit(change: &CodeChange, git: &Repository) -> Result<Option<Commit>> {
-    if change.commits.is_empty() || !git.has_all([&change.sha]) {
-        return Ok(None);
-    }
-    let on_mainline = if change.is_merge { 1 } else { change.commits.len() };
-    let commits = git.mainline(&change.sha, on_mainline)?;
-    let base = commits.last().and_then(|oldest| oldest.parents.first()).cloned();
-    Ok(commits
-        .into_iter()
-        .next()
-        .zip(base)
-        .map(|(head, base)| Commit { parents: vec![base], ..head }))
-}
-
 /// The commit that a SHA names, as a change that is not placed in any release.
 pub fn describe_commit(named: &ShaPrefix, git: &Repository) -> Result<Option<CodeChange>> {
     let Some(sha) = git.resolve(named.as_str())?.filter(|sha| named.names(sha)) else {
         return Ok(None);
     };
-    Ok(git.mainline(&sha, 1)?.pop().map(|commit| CodeChange {
+    let commit = git.commit(&sha)?;
+    Ok(Some(CodeChange {
         number: number_in_title(&commit.title),
         is_merge: commit.parents.len() > 1,
         landing_reported: false,

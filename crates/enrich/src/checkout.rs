@@ -8,6 +8,7 @@ use changegraph_domain::snapshot::{
 };
 use changegraph_domain::{CommitSha, Failure, RepoName, Time};
 use changegraph_git::{Repository, Result};
+use changegraph_symbols::Engine;
 use changegraph_timeline::Baseline;
 use chrono::TimeDelta;
 
@@ -24,9 +25,12 @@ pub struct Regression {
 }
 
 /// It reads nothing later than `bad`, and not the clock.
-pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapshot> {
+pub fn from_checkout(
+    (git, engine): (&Repository, &Engine),
+    regression: Regression,
+) -> Result<Snapshot> {
     let Regression { repo, root, good, bad, failure } = regression;
-    let onset = git.mainline(&bad, 1)?.pop().map(|commit| commit.committed_at).unwrap_or_default();
+    let onset = git.commit(&bad)?.committed_at;
     let activations =
         vec![given("good", good, onset - TimeDelta::minutes(1)), given("bad", bad, onset)];
     let deploys = Deploys { given: true, activations, ..Deploys::default() };
@@ -57,8 +61,7 @@ pub fn from_checkout(git: &Repository, regression: Regression) -> Result<Snapsho
         baseline: &Baseline::find(&incident, None, &deploys),
         delivered: &Delivered::default(),
     };
-    let git = git.clone().allowing_partial();
-    let code = Some(from_mirror(&request, &git, None)?.code);
+    let code = Some(from_mirror(&request, (git, engine), None)?.code);
     Ok(Snapshot {
         format: FORMAT,
         incident,

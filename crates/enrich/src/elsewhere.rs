@@ -11,7 +11,7 @@ use changegraph_timeline::changes::{Delivered, History};
 
 use crate::HORIZON;
 use crate::changes::{Chronicle, outline, with_facts};
-use crate::facts::{ChangeFacts, CommitFacts, Contents};
+use crate::facts::{ChangeFacts, CommitFacts, Contents, Tip};
 use crate::mends::mark_mends;
 use crate::mirror::{default_branch_at, floor_below};
 use crate::owners::Owners;
@@ -112,8 +112,8 @@ impl Elsewhere<'_> {
         if history.commits.is_empty() {
             return Ok(Vec::new());
         }
-        let contents = &mut Contents::new(git.blobs()?);
-        let commit_facts = CommitFacts::read(git, &history.commits, contents)?;
+        let contents = &mut Contents::new(git, &Tip::read(Some(tip), git)?.tree);
+        let commit_facts = CommitFacts::read(&history.commits, contents)?;
         let chronicle =
             Chronicle { deploys: self.deploys, delivered: self.delivered, since: self.since };
         let (outlines, none) = (outline(chronicle, &history, Some(tip)), &BTreeSet::new());
@@ -122,7 +122,7 @@ impl Elsewhere<'_> {
         examine(&mut changes, contents)?;
         mark_mends(&mut changes, |_| true, self.folder, contents)?;
 
-        let owners = Owners::read(&git.tree(tip)?, contents)?;
+        let owners = Owners::read(contents)?;
         let finish = |(change, _): (CodeChange, _)| CodeChange {
             owners: owners.of(&change),
             repo: self.repo.cloned(),

@@ -1,9 +1,9 @@
 //! What the symbol engine needs to report on a change, and what a snapshot keeps of its report.
 
-use changegraph_detect::Report;
 use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::{AffectedFlow, ChangedSymbol, CodeChange, Impact};
 use changegraph_git::{Repository, Result};
+use changegraph_symbols::Report;
 use serde::Serialize;
 
 use crate::Delivered;
@@ -29,6 +29,17 @@ impl Span {
         let change = group(&history, history.find(head), delivered).pop();
         let base = change.and_then(|it| history.commits[it.commits[0]].parents.first().cloned());
         Ok(Self { base, head: head.clone() })
+    }
+
+    /// For a change whose commits are grouped already. `None` if the repository lacks them.
+    pub fn of_change(change: &CodeChange, git: &Repository) -> Result<Option<Self>> {
+        if change.commits.is_empty() || !git.has_all([&change.sha]) {
+            return Ok(None);
+        }
+        let on_mainline = if change.is_merge { 1 } else { change.commits.len() };
+        let oldest = git.first_parents(&change.sha).take(on_mainline).last().transpose()?;
+        let base = oldest.and_then(|oldest| oldest.parents.into_iter().next());
+        Ok(Some(Self { base, head: change.sha.clone() }))
     }
 }
 

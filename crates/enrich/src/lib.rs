@@ -9,6 +9,7 @@
 mod aftermath;
 mod changes;
 mod checkout;
+mod deploy;
 mod elsewhere;
 mod facts;
 mod impact;
@@ -23,6 +24,7 @@ mod release;
 mod reverts;
 mod signals;
 mod symptom;
+mod words;
 
 pub use aftermath::{describe_commit, known_only_by_sha, try_revert};
 use changegraph_domain::snapshot::{CodeChange, Deploys, Incident, Service};
@@ -33,6 +35,7 @@ use changegraph_timeline::{Baseline, considered_since};
 use changes::{Chronicle, Outline, outline};
 pub use checkout::{Regression, from_checkout};
 use chrono::TimeDelta;
+pub use deploy::Deploy;
 pub use elsewhere::{Elsewhere, keep_telling_fields};
 pub use impact::{Span, gist};
 pub use listing::{layout_at, listed_changes};

@@ -8,6 +8,8 @@ use changegraph_scrub::{scrub, scrub_secrets};
 use changegraph_timeline::Layout;
 use changegraph_timeline::changes::{Delivered, History, Landed, of_history};
 
+use crate::facts::Tip;
+
 const MAX_COMMITS: usize = 1000;
 
 /// The newest changes that `new` has and `old` lacks, oldest first and scrubbed.
@@ -19,7 +21,7 @@ pub fn listed_changes(
     let history = History::new(git.commits(&BTreeSet::from([new.clone()]), old, MAX_COMMITS)?);
     let edits = git.file_changes(&history.commits)?;
     let files_of = |commit: &Commit| {
-        let files = edits.get(&commit.sha).into_iter().flatten();
+        let files = edits[history.find(&commit.sha)?].iter();
         Some(files.map(|file| scrub_secrets(&file.path).into_owned()).collect())
     };
     let mut changes = of_history(&history, delivered, files_of);
@@ -33,5 +35,5 @@ pub fn listed_changes(
 }
 
 pub fn layout_at(git: &Repository, commit: &CommitSha) -> Result<Layout> {
-    Ok(Layout::of(git.tree(commit)?.files.keys().map(String::as_str)))
+    Ok(Layout::of(Tip::read(Some(commit), git)?.tree.files.keys().map(String::as_str)))
 }

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use changegraph_domain::snapshot::{CodeChange, Mend};
 use changegraph_git::Result;
 
-use crate::facts::{ChangeFacts, Contents};
-use crate::signals::is_product;
+use crate::facts::{ChangeFacts, Contents, is_product};
 
 /// For each later change, how many of the newest earlier ones in its files are compared with it.
 const MOST_COMPARED: usize = 50;
@@ -54,7 +53,7 @@ fn lines<'a>(
     contents: &mut Contents,
 ) -> Result<Lines<'a>> {
     let mut counts = Lines::new();
-    for file in facts.files().filter(|file| is_product(&file.path, root)) {
+    for file in facts.product_files(root) {
         let Some(diff) = file.text_diff(contents)? else { continue };
         for (lines, step) in [(&diff.added, 1), (&diff.removed, -1)] {
             lines

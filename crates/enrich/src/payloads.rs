@@ -9,7 +9,8 @@ use changegraph_domain::{CommitSha, Time};
 use changegraph_git::Commit;
 
 use crate::changes::{Outline, list_stack_files, set_files};
-use crate::signals::{in_title_and_paths, is_product};
+use crate::facts::is_product;
+use crate::signals::in_title_and_paths;
 use crate::symptom::frames::{Listing, locate};
 use crate::symptom::stack_paths;
 use crate::{Delivered, Request};

@@ -58,8 +58,11 @@ fn line_sum(files: &[NetChange<'_>], contents: &mut Contents) -> Result<u64> {
             line.hash(&mut hasher);
             hasher.finish()
         };
-        let lines = contents.text(blob)?;
-        Ok(lines.iter().flat_map(|lines| lines.text().all()).map(hash).fold(0, u64::wrapping_add))
+        let sum = contents.cached(("line sum", blob), |contents| {
+            let source = contents.text(blob)?.unwrap_or_default();
+            Ok(source.text().all().map(hash).fold(0, u64::wrapping_add))
+        });
+        sum.map(|sum| *sum)
     };
     files.iter().try_fold(0_u64, |total, file| {
         Ok(total.wrapping_add(sum(file.after)?).wrapping_sub(sum(file.before)?))

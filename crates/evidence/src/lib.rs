@@ -21,7 +21,11 @@ mod unknowns;
 mod why_not;
 mod words;
 
+use std::collections::BTreeSet;
+
+use changegraph_domain::CommitSha;
 use changegraph_domain::outage::Finding;
+use changegraph_domain::snapshot::Snapshot;
 use changegraph_domain::wording::SourceWording;
 use changegraph_scorer::Suspect;
 pub use changegraph_scorer::suspect_commit;
@@ -36,6 +40,12 @@ const MAX_WHY_NOT: usize = 500;
 
 pub fn analyze(sealed: &SealedSnapshot, wording: &SourceWording) -> Package {
     assess(sealed, wording).0
+}
+
+/// The commits of the candidates that a package would list.
+pub fn listed_commits(snapshot: &Snapshot) -> BTreeSet<CommitSha> {
+    let candidates = changegraph_scorer::rank(snapshot).candidates.into_iter().take(MAX_CANDIDATES);
+    candidates.filter_map(|it| Some(it.subject.code()?.sha.clone())).collect()
 }
 
 /// The package, and what the grouping of outages needs to know of it.

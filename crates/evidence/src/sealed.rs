@@ -59,6 +59,10 @@ impl SealedSnapshot {
         &self.snapshot
     }
 
+    pub fn into_snapshot(self) -> Snapshot {
+        self.snapshot.into_inner()
+    }
+
     pub fn json(&self) -> &str {
         &self.json
     }

@@ -1,15 +1,17 @@
 //! Finds the commit that last changed a line.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use changegraph_domain::CommitSha;
 
-use crate::{Commit, Error, Repository, Result};
+use crate::{Commit, Error, Repository, Result, command};
 
 /// Blame takes seconds on a large file with a long history.
 const MAX_COMMITS: usize = 400;
 
 /// Where a line's history ends.
+#[derive(Clone, Hash)]
 pub enum Blamed {
     ChangedBy(Commit),
     /// The oldest commit that was looked at has it already.
@@ -22,30 +24,34 @@ impl Repository {
     pub fn blame(
         &self,
         tip: &CommitSha,
+        place: (&str, u32),
+        ignored: &BTreeSet<CommitSha>,
+    ) -> Result<Blamed> {
+        let blamed =
+            self.cache().get((tip, place, ignored), || self.run_blame(tip, place, ignored));
+        blamed.map(Arc::unwrap_or_clone)
+    }
+
+    fn run_blame(
+        &self,
+        tip: &CommitSha,
         (path, line): (&str, u32),
         ignored: &BTreeSet<CommitSha>,
     ) -> Result<Blamed> {
-        let floor = self.resolve(&format!("{tip}~{MAX_COMMITS}"))?;
-        let revisions = floor.map_or(tip.to_string(), |floor| format!("{floor}..{tip}"));
-        let range = format!("-L{line},{line}");
-        let mut args =
-            vec!["blame", "--porcelain", "-w", "--no-textconv", "--no-ignore-revs-file", &range];
-        args.extend(ignored.iter().flat_map(|sha| ["--ignore-rev", sha.as_str()]));
-        args.extend([&revisions, "--", path]);
-        let output = self.at_top()?.run(&args, b"")?;
+        let floor = self.first_parents(tip).nth(MAX_COMMITS).transpose()?;
+        let revisions = floor.map_or(tip.to_string(), |floor| format!("{}..{tip}", floor.sha));
+        // Blame takes paths from the folder that it runs in, unless that is git's own.
+        let mut git = command::isolated(self.objects.dir());
+        git.args(["blame", "--porcelain", "-w", "--no-textconv", "--no-ignore-revs-file"]);
+        git.args(ignored.iter().flat_map(|sha| ["--ignore-rev", sha.as_str()]));
+        git.args([&format!("-L{line},{line}"), &revisions, "--", path]);
+        let output = command::succeed(git, "blame", b"")?;
         let output = String::from_utf8_lossy(&output);
         let sha = output.split(' ').next().and_then(|it| it.parse().ok());
-        let commit = self.mainline(&sha.ok_or(Error::Unreadable("blame"))?, 1)?.pop();
-        let commit = commit.ok_or(Error::Unreadable("rev-list"))?;
+        let commit = self.commit(&sha.ok_or(Error::Unreadable("blame"))?)?;
         Ok(match output.lines().any(|line| line == "boundary") {
             true => Blamed::AlreadyIn(commit),
             false => Blamed::ChangedBy(commit),
         })
-    }
-
-    /// Blame takes paths from the folder that it runs in.
-    fn at_top(&self) -> Result<Self> {
-        let upward = self.run(&["rev-parse", "--show-cdup"], b"")?;
-        Self::open(&self.dir().join(String::from_utf8_lossy(&upward).trim_end()))
     }
 }

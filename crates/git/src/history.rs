@@ -1,13 +1,14 @@
-//! Commits, and the files that each one changed.
+//! Ranges of commits, and the files that each commit changed.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use changegraph_domain::{Commit, CommitSha, Time};
+use changegraph_domain::{Commit, CommitSha};
 
-use crate::{BlobId, Error, Repository, Result};
+use crate::{BlobId, Error, Repository, Result, command};
 
 /// A file that differs between a commit and every one of its parents.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct FileChange {
     pub path: String,
     pub renamed_from: Option<String>,
@@ -26,53 +27,65 @@ impl Repository {
         floor: Option<&CommitSha>,
         limit: usize,
     ) -> Result<Vec<Commit>> {
-        let tips = tips.iter().map(|tip| format!("{tip}\n"));
-        let revisions: String = tips.chain(floor.map(|floor| format!("^{floor}\n"))).collect();
-        self.rev_list(&["--date-order", "--reverse"], &revisions, limit)
+        let shas = self.cache().get(("range", tips, floor, limit), || {
+            let tips = tips.iter().map(|tip| format!("{tip}\n"));
+            let revisions: String = tips.chain(floor.map(|floor| format!("^{floor}\n"))).collect();
+            let args = ["rev-list", "--date-order", "--reverse", &format!("-n{limit}"), "--stdin"];
+            let output = self.run(&args, revisions.as_bytes())?;
+            let shas = String::from_utf8_lossy(&output).lines().map(|it| it.parse().ok()).collect();
+            Option::<Vec<CommitSha>>::ok_or(shas, Error::Unreadable("rev-list"))
+        })?;
+        shas.iter().map(|sha| self.commit(sha)).collect()
     }
 
-    /// `tip` and its first parents, newest first.
-    pub fn mainline(&self, tip: &CommitSha, limit: usize) -> Result<Vec<Commit>> {
-        self.rev_list(&["--first-parent"], &format!("{tip}\n"), limit)
-    }
-
-    /// The newest first parent of `tip`, or `tip` itself, that was committed by `time`.
-    pub fn mainline_at(&self, tip: &CommitSha, time: Time) -> Result<Option<CommitSha>> {
-        let options = ["--first-parent", &format!("--min-age={}", time.timestamp())];
-        Ok(self.rev_list(&options, &format!("{tip}\n"), 1)?.pop().map(|commit| commit.sha))
+    /// `None` when the two share no history.
+    pub fn merge_base(&self, a: &CommitSha, b: &CommitSha) -> Result<Option<CommitSha>> {
+        let base = self.cache().get(("merge base", a, b), || {
+            let mut git = command::isolated(self.dir());
+            git.args(["merge-base", a.as_str(), b.as_str()]);
+            let output = command::output(git, b"")?;
+            match output.status.code() {
+                Some(0 | 1) => Ok(String::from_utf8_lossy(&output.stdout).trim().parse().ok()),
+                _ => Err(command::failure("merge-base", &output.stderr)),
+            }
+        });
+        base.map(Arc::unwrap_or_clone)
     }
 
     /// The ancestors of `new` but not of `old` whose patch `old` has under another SHA.
     pub fn copied_commits(&self, old: &CommitSha, new: &CommitSha) -> Result<BTreeSet<CommitSha>> {
-        let range = format!("{old}...{new}");
-        let args = ["rev-list", "--cherry-mark", "--right-only", "--no-merges", &range, "--"];
-        let output = self.run(&args, b"")?;
-        let output = String::from_utf8_lossy(&output);
-        Ok(output.lines().filter_map(|line| line.strip_prefix('=')?.parse().ok()).collect())
+        let copies = self.cache().get(("copies", old, new), || {
+            let range = format!("{old}...{new}");
+            let args = ["rev-list", "--cherry-mark", "--right-only", "--no-merges", &range, "--"];
+            let output = self.run(&args, b"")?;
+            let output = String::from_utf8_lossy(&output);
+            Ok(output.lines().filter_map(|line| line.strip_prefix('=')?.parse().ok()).collect())
+        });
+        copies.map(Arc::unwrap_or_clone)
     }
 
-    /// What each commit's message has below its title.
-    pub fn bodies<'a>(
-        &self,
-        commits: impl IntoIterator<Item = &'a CommitSha>,
-    ) -> Result<HashMap<CommitSha, String>> {
-        let input: String = commits.into_iter().map(|sha| format!("{sha}\n")).collect();
-        if input.is_empty() {
-            return Ok(HashMap::new());
-        }
-        let args =
-            ["rev-list", "--no-walk", "--encoding=UTF-8", "--format=%x00%H %b%x00", "--stdin"];
-        let output = self.run(&args, input.as_bytes())?;
-        let output = String::from_utf8_lossy(&output);
-        let messages = output.split('\0').filter_map(|field| field.split_once(' '));
-        Ok(messages.filter_map(|(sha, body)| Some((sha.parse().ok()?, body.to_owned()))).collect())
+    /// What each commit changed from the parents that it lists, with renames detected.
+    pub fn file_changes(&self, commits: &[Commit]) -> Result<Vec<Arc<Vec<FileChange>>>> {
+        let key = |commit: &Commit| (commit.sha.clone(), commit.parents.clone());
+        let known = Vec::from_iter(commits.iter().map(|commit| self.cache().peek(key(commit))));
+        let unknown = commits.iter().zip(&known).filter(|(_, known)| known.is_none());
+        let mut diffs = self.diff_trees(unknown.map(|(commit, _)| commit))?;
+        let mut keep = |commit: &Commit| {
+            self.cache().get(key(commit), || Ok(diffs.remove(&commit.sha).unwrap_or_default()))
+        };
+        commits.iter().zip(known).map(|(it, known)| known.map_or_else(|| keep(it), Ok)).collect()
     }
 
-    /// What each commit changed from the parents that it lists, with renames detected. A commit that
-    /// changed nothing is absent.
-    pub fn file_changes<'a>(
+    /// What differs between two commits, whatever their ancestry.
+    pub fn diff(&self, from: &CommitSha, to: &CommitSha) -> Result<Arc<Vec<FileChange>>> {
+        let change = Commit { parents: vec![from.clone()], ..self.commit(to)? };
+        Ok(self.file_changes(&[change])?.remove(0))
+    }
+
+    /// A commit that changed nothing is absent.
+    fn diff_trees<'a>(
         &self,
-        commits: impl IntoIterator<Item = &'a Commit>,
+        commits: impl Iterator<Item = &'a Commit>,
     ) -> Result<HashMap<CommitSha, Vec<FileChange>>> {
         let line = |commit: &Commit| {
             commit
@@ -81,48 +94,21 @@ impl Repository {
                 .fold(commit.sha.to_string(), |line, parent| format!("{line} {parent}"))
                 + "\n"
         };
-        let input: String = commits.into_iter().map(line).collect();
+        let input: String = commits.map(line).collect();
+        if input.is_empty() {
+            return Ok(HashMap::new());
+        }
         let diff = |renames| {
             let args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", renames, "-c"];
             self.run(&args, input.as_bytes())
         };
         let output = match diff("-M") {
             // Exact renames are found without reading any blob.
-            Err(_) if self.may_be_partial => diff("-M100%")?,
+            Err(_) if self.missing.is_some() => diff("-M100%")?,
             output => output?,
         };
         parse_raw_diffs(&String::from_utf8_lossy(&output)).ok_or(Error::Unreadable("diff-tree"))
     }
-
-    fn rev_list(&self, options: &[&str], revisions: &str, limit: usize) -> Result<Vec<Commit>> {
-        let limit = format!("--max-count={limit}");
-        let format = "--format=%x00%H%x00%P%x00%ct%x00%an%x00%s";
-        let args = [&["rev-list", "--encoding=UTF-8", format, &limit], options, &["--stdin"]];
-        let output = self.run(&args.concat(), revisions.as_bytes())?;
-        String::from_utf8_lossy(&output)
-            .split('\n')
-            .filter_map(|line| line.strip_prefix('\0'))
-            .map(|line| parse_commit(line).ok_or(Error::Unreadable("rev-list")))
-            .collect()
-    }
-}
-
-fn parse_commit(line: &str) -> Option<Commit> {
-    let mut fields = line.splitn(5, '\0');
-    Some(Commit {
-        sha: fields.next()?.parse().ok()?,
-        parents: fields
-            .next()?
-            .split_whitespace()
-            .map(|p| p.parse().ok())
-            .collect::<Option<_>>()?,
-        // Old repositories have commits whose date does not parse.
-        committed_at: (fields.next()?.parse().ok())
-            .and_then(|seconds| Time::from_timestamp(seconds, 0))
-            .unwrap_or_default(),
-        author: fields.next()?.to_owned(),
-        title: fields.next()?.to_owned(),
-    })
 }
 
 /// The fields are a commit's SHA, then per file `:MODES IDS STATUS` and one or two paths. There is

@@ -1,17 +1,20 @@
-//! Reads revisions, blobs and hunks through the `git` program, and keeps mirrors.
+//! Reads revisions, blobs and hunks, and keeps mirrors.
 //!
-//! Only plumbing commands and blame are used, with argument arrays, so that no alias, diff driver or hook
-//! can run or change an answer. All calls block.
+//! Objects are read in this process. For the rest, `git` is run: only plumbing commands and blame, with
+//! argument arrays, so that no alias, diff driver or hook can run or change an answer. All calls block.
 
 mod blame;
 mod blobs;
+mod cache;
 mod checkout;
 mod command;
+mod commits;
 mod history;
 pub mod lines;
 mod listing;
 mod mirror;
 mod moves;
+mod objects;
 mod origin;
 mod repository;
 mod revert;
@@ -20,6 +23,7 @@ use std::io;
 
 pub use blame::Blamed;
 pub use blobs::{BlobId, Blobs};
+pub use cache::{Cache, bytes_of};
 pub use changegraph_domain::Commit;
 pub use checkout::{Checkout, Status};
 pub use command::version;
@@ -40,6 +44,8 @@ pub enum Error {
     Unreadable(&'static str),
     #[error("the repository lacks object {0}")]
     MissingObject(String),
+    #[error("object {0} of the repository is damaged")]
+    DamagedObject(String),
     #[error("git fetch was stopped before it finished")]
     Stopped,
     #[error("the git host stopped answering")]

@@ -22,7 +22,7 @@ pub struct Rows {
 }
 
 /// Lines `before` were replaced by lines `after`. One of the two may be empty.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Hunk {
     pub before: Range<usize>,
     pub after: Range<usize>,

@@ -1,33 +1,88 @@
 //! A repository on disk, bare or not, and its revisions and trees.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use changegraph_domain::CommitSha;
+use gix_hash::Kind;
 
-use crate::{Blobs, Error, Result, command};
+use crate::blobs::Missing;
+use crate::objects::Objects;
+use crate::{Cache, Error, Result, command};
 
-#[derive(Debug, Clone)]
+/// For a command, which opens one repository.
+const CACHE_BYTES: u64 = 128 << 20;
+
+/// Cheap to clone.
+#[derive(Clone)]
 pub struct Repository {
     dir: PathBuf,
-    pub(crate) may_be_partial: bool,
+    pub(crate) objects: Arc<Objects>,
+    /// The commits whose parents a shallow clone left out.
+    pub(crate) shallow: Arc<BTreeSet<CommitSha>>,
+    /// `None` unless the clone may be partial.
+    pub(crate) missing: Option<Missing>,
+    /// Of a mirror's remote, when this was opened.
+    pub(crate) default_branch: Option<CommitSha>,
+    cache: Cache,
 }
 
 impl Repository {
     /// Opens the repository that `dir` is, or lies in.
     pub fn open(dir: &Path) -> Result<Self> {
-        let repository = Self::at(dir.to_owned());
-        repository.run(&["rev-parse", "--git-dir"], b"")?;
-        Ok(repository)
+        let mut git = command::isolated(dir);
+        git.args(["rev-parse", "--show-object-format", "--git-path", "objects"]);
+        let output = command::succeed(git, "rev-parse", b"")?;
+        let (hash, objects) = (output.strip_prefix(b"sha256\n").map(|rest| (Kind::Sha256, rest)))
+            .or(output.strip_prefix(b"sha1\n").map(|rest| (Kind::Sha1, rest)))
+            .ok_or(Error::Unreadable("rev-parse"))?;
+        let objects = dir.join(OsStr::from_bytes(objects.trim_ascii_end()));
+        Ok(Self::at(dir.to_owned(), Objects::open(&objects, hash)?, &Cache::new(CACHE_BYTES)))
     }
 
-    pub(crate) fn at(dir: PathBuf) -> Self {
-        Self { dir, may_be_partial: false }
+    pub(crate) fn at(dir: PathBuf, objects: Objects, cache: &Cache) -> Self {
+        let shallow =
+            fs::read_to_string(objects.dir().with_file_name("shallow")).unwrap_or_default();
+        let shallow: BTreeSet<_> = shallow.lines().filter_map(|line| line.parse().ok()).collect();
+        // Ranges and merge bases change when a shallow clone is deepened.
+        let (cache, shallow) = (cache.scoped(&shallow), Arc::new(shallow));
+        Self {
+            dir,
+            objects: Arc::new(objects),
+            shallow,
+            missing: None,
+            default_branch: None,
+            cache,
+        }
     }
 
     /// Takes a blob that is missing to have been left out of the clone, and not to be damage.
+    #[must_use]
     pub fn allowing_partial(self) -> Self {
-        Self { may_be_partial: true, ..self }
+        // What was worked out before would not be counted as missing again.
+        Self { missing: Some(Missing::default()), cache: Cache::new(CACHE_BYTES), ..self }
+    }
+
+    /// Whether it was cloned with a filter, such as `--filter=blob:none`.
+    pub fn is_partial(&self) -> bool {
+        let packs = fs::read_dir(self.objects.dir().join("pack")).into_iter().flatten().flatten();
+        packs
+            .map(|entry| entry.path())
+            .any(|path| path.extension().is_some_and(|it| it == "promisor"))
+    }
+
+    /// For values that follow from this repository's commits and blobs alone.
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    /// The tip of the default branch of a mirror's remote, as of the last fetch.
+    pub fn default_branch(&self) -> Option<&CommitSha> {
+        self.default_branch.as_ref()
     }
 
     pub fn dir(&self) -> &Path {
@@ -56,36 +111,6 @@ impl Repository {
     /// Whether `HEAD` names a commit, even one that the repository has lost.
     pub fn has_head(&self) -> bool {
         self.run(&["rev-parse", "--verify", "HEAD"], b"").is_ok()
-    }
-
-    /// Those of `commits` that the repository has.
-    pub fn present<'a>(
-        &self,
-        commits: impl IntoIterator<Item = &'a CommitSha>,
-    ) -> Result<BTreeSet<CommitSha>> {
-        let revisions = Vec::from_iter(commits.into_iter().map(CommitSha::as_str));
-        Ok(self.resolve_all(&revisions)?.into_iter().flatten().collect())
-    }
-
-    /// False also when the repository cannot be read.
-    pub fn has_all<'a>(&self, commits: impl IntoIterator<Item = &'a CommitSha> + Clone) -> bool {
-        let present = self.present(commits.clone());
-        present.is_ok_and(|present| commits.into_iter().all(|sha| present.contains(sha)))
-    }
-
-    /// `None` when the two share no history.
-    pub fn merge_base(&self, a: &CommitSha, b: &CommitSha) -> Result<Option<CommitSha>> {
-        let mut git = command::isolated(&self.dir);
-        git.args(["merge-base", a.as_str(), b.as_str()]);
-        let output = command::output(git, b"")?;
-        match output.status.code() {
-            Some(0 | 1) => Ok(String::from_utf8_lossy(&output.stdout).trim().parse().ok()),
-            _ => Err(command::failure("merge-base", &output.stderr)),
-        }
-    }
-
-    pub fn blobs(&self) -> Result<Blobs> {
-        Blobs::start(command::isolated(&self.dir), self.may_be_partial)
     }
 
     /// The standard output of a command that must succeed.

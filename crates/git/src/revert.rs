@@ -6,7 +6,7 @@ use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::RevertOutcome;
 
 use crate::lines::hunks;
-use crate::{BlobId, Blobs, Commit, FileChange, Repository, Result};
+use crate::{BlobId, FileChange, Repository, Result};
 
 /// A larger file that was edited again is taken to conflict.
 const MAX_BYTES: u64 = 32 << 20;
@@ -22,27 +22,23 @@ enum Merge {
 type Edit<'a> = (Range<usize>, Vec<&'a [u8]>);
 
 impl Repository {
-    /// For a change that is the difference between `change` and its one listed parent.
-    pub fn try_revert(&self, change: &Commit, onto: &CommitSha) -> Result<RevertOutcome> {
-        let diff = |commit: &Commit| -> Result<Vec<_>> {
-            Ok(self.file_changes([commit])?.into_values().flatten().collect())
-        };
-        let since = diff(&Commit {
-            sha: onto.clone(),
-            parents: vec![change.sha.clone()],
-            ..change.clone()
-        })?;
-        let mut blobs = self.blobs()?;
+    /// For the change that leads from `base` to `head`.
+    pub fn try_revert(
+        &self,
+        (base, head): (&CommitSha, &CommitSha),
+        onto: &CommitSha,
+    ) -> Result<RevertOutcome> {
+        let since = self.diff(head, onto)?;
         let (mut conflicts, mut applies) = (Vec::new(), false);
-        for file in diff(change)? {
+        for file in self.diff(base, head)?.iter() {
             let is_same =
                 |it: &&FileChange| *it.renamed_from.as_ref().unwrap_or(&it.path) == file.path;
             let merged = match since.iter().find(is_same) {
-                Some(later) => merge(&file, later.after.as_ref(), &mut blobs)?,
+                Some(later) => merge(file, later.after.as_ref(), self)?,
                 None => Merge::Applies,
             };
             applies |= merged == Merge::Applies;
-            conflicts.extend((merged == Merge::Conflicts).then_some(file.path));
+            conflicts.extend((merged == Merge::Conflicts).then(|| file.path.clone()));
         }
         Ok(match (conflicts.is_empty(), applies) {
             (false, _) => RevertOutcome::Conflicts(conflicts),
@@ -52,7 +48,7 @@ impl Repository {
     }
 }
 
-fn merge(file: &FileChange, now: Option<&BlobId>, blobs: &mut Blobs) -> Result<Merge> {
+fn merge(file: &FileChange, now: Option<&BlobId>, git: &Repository) -> Result<Merge> {
     let (before, after) = (file.before[0].as_ref(), file.after.as_ref());
     if now == before {
         return Ok(Merge::AlreadyUndone);
@@ -61,7 +57,7 @@ fn merge(file: &FileChange, now: Option<&BlobId>, blobs: &mut Blobs) -> Result<M
         return Ok(Merge::Applies);
     }
     let [before, after, now] = [before, after, now].map(|blob| match blob {
-        Some(blob) => blobs.read(blob, MAX_BYTES),
+        Some(blob) => git.blob_if_cloned(blob, MAX_BYTES),
         None => Ok(None),
     });
     Ok(match (before?, after?, now?) {

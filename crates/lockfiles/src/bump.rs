@@ -7,7 +7,7 @@ use crate::format::{Unreadable, read};
 /// How the versions in use of one package changed.
 ///
 /// Versions are in ascending order. One taken from git reads `<version>#<commit>`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Bump {
     /// As the lockfile spells it, except that Python names are normalized (PEP 503).
     pub package: String,

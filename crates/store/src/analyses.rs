@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
 
-use crate::{Result, Selection, Tx};
+use crate::{Documents, Result, Selection, Tx};
 
 /// What lists show of a package. It is stored, so a field that 0.1.0 lacked needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -75,58 +75,49 @@ pub struct Suspect {
     pub change: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Document {
-    Snapshot,
-    Package,
-}
-
 impl Tx {
     /// Makes this the incident's current analysis, unless that already has the same package.
-    /// Its outage is then out of date.
+    /// Its outage is then out of date. Returns the number of the analysis, if it is new.
     pub async fn save_analysis(
         &mut self,
         incident: IncidentId,
         service: Option<&str>,
         digest: &AnalysisDigest,
-        (snapshot, package): (&str, &str),
-    ) -> Result<()> {
-        let query = query!(
-            "WITH outdated AS (
+        documents: Documents<'_>,
+    ) -> Result<Option<i64>> {
+        let [snapshot, package] = self.deltas(documents).await?;
+        let query = query_scalar!(
+            r#"WITH outdated AS (
                 SELECT i.id, onset FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
-                WHERE i.id = $1 AND a.package IS DISTINCT FROM $5 FOR UPDATE OF i
+                WHERE i.id = $1 AND (a.base, a.package_delta) IS DISTINCT FROM ($4, $6) FOR UPDATE OF i
             ), marked AS (
                 INSERT INTO stale_outages (onset) SELECT onset FROM outdated
             ), added AS (
-                INSERT INTO analyses (incident_id, digest, snapshot, package)
-                SELECT id, $3, $4, $5 FROM outdated RETURNING id
+                INSERT INTO analyses (incident_id, digest, base, snapshot_delta, package_delta)
+                SELECT id, $3, $4, $5, $6 FROM outdated RETURNING id
             )
-            UPDATE incidents SET service = $2, analysis_id = added.id FROM added WHERE incidents.id = $1",
+            UPDATE incidents SET service = $2, analysis_id = added.id FROM added WHERE incidents.id = $1
+            RETURNING added.id AS "id!""#,
             incident.uuid(),
             service,
             Json(digest) as _,
+            documents.base,
             snapshot,
             package,
         );
-        query.execute(self.sql()).await?;
-        Ok(())
+        Ok(query.fetch_optional(self.sql()).await?)
     }
 
-    /// Of one analysis, or of the current one.
-    pub async fn document(
-        &mut self,
-        incident: IncidentId,
-        analysis: Option<i64>,
-        document: Document,
-    ) -> Result<Option<String>> {
-        let query = query_scalar!(
-            r#"SELECT CASE WHEN $3 THEN snapshot ELSE package END AS "document!" FROM analyses
-            WHERE incident_id = $1 AND id = coalesce($2, (SELECT analysis_id FROM incidents WHERE id = $1))"#,
+    /// Takes an analysis out of the incident's history, as the current one is the same with more detail.
+    pub async fn mark_draft(&mut self, incident: IncidentId, analysis: i64) -> Result<()> {
+        let query = query!(
+            "UPDATE analyses SET is_draft = true WHERE (incident_id, id) = ($1, $2)
+                AND id <> (SELECT analysis_id FROM incidents WHERE id = $1)",
             incident.uuid(),
             analysis,
-            document == Document::Snapshot,
         );
-        Ok(query.fetch_optional(self.sql()).await?)
+        query.execute(self.sql()).await?;
+        Ok(())
     }
 
     /// Each one's number, time and digest, newest first. The ID in a position is that number.
@@ -138,7 +129,7 @@ impl Tx {
         let before = selection.before();
         let query = query!(
             r#"SELECT id, created_at, digest AS "digest: Json<AnalysisDigest>" FROM analyses
-            WHERE incident_id = $1 AND created_at >= $2 AND (created_at, id) < ($3, $4)
+            WHERE incident_id = $1 AND created_at >= $2 AND (created_at, id) < ($3, $4) AND NOT is_draft
             ORDER BY created_at DESC, id DESC LIMIT $5"#,
             incident.uuid(),
             selection.from(),

@@ -128,11 +128,21 @@ impl Tx {
         Ok(query.fetch_one(self.sql()).await?)
     }
 
-    pub async fn clear_log(&mut self, service: &str, since: Time) -> Result<()> {
-        let query =
-            query!("DELETE FROM deploy_log WHERE service = $1 AND at >= $2", service, since);
-        query.execute(self.sql()).await?;
-        Ok(())
+    /// Returns what it removed.
+    pub async fn clear_log(
+        &mut self,
+        service: &str,
+        since: Time,
+    ) -> Result<Vec<(Environment, Entry)>> {
+        let query = query_as!(
+            Row,
+            "DELETE FROM deploy_log WHERE service = $1 AND at >= $2
+            RETURNING service, environment, id, project, witness, deployment, sha, url, kind, built_at, at, standing",
+            service,
+            since,
+        );
+        let rows = query.fetch_all(self.sql()).await?.into_iter();
+        rows.map(|row| row.entry().map(|entry| (row.environment.into(), entry))).collect()
     }
 
     /// Forgets the logs of all other services.

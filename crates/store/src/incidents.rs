@@ -94,6 +94,38 @@ impl Tx {
         Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
     }
 
+    /// The incidents that began from `from` on, and either from `all_from` on or with one of `inputs`.
+    ///
+    /// One that is waiting for a ranking counts as having any input: that ranking may have read
+    /// more than the last one did.
+    pub async fn incidents_reading(
+        &mut self,
+        inputs: &[i32],
+        (from, all_from): (Time, Time),
+    ) -> Result<Vec<IncidentId>> {
+        let query = query_scalar!(
+            "SELECT id FROM incidents WHERE onset >= $2 AND (
+                onset >= $3 OR inputs IS NULL OR id IN (SELECT subject FROM jobs)
+                OR EXISTS (SELECT FROM unnest(inputs) input WHERE input IN (SELECT unnest($1::int[])))
+            )",
+            inputs,
+            from,
+            all_from,
+        );
+        Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
+    }
+
+    /// Records what the incident's ranking read.
+    pub async fn set_inputs(&mut self, incident: IncidentId, inputs: &[i32]) -> Result<()> {
+        let query = query!(
+            "UPDATE incidents SET inputs = $2 WHERE id = $1 AND inputs IS DISTINCT FROM $2",
+            incident.uuid(),
+            inputs,
+        );
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+
     /// The episodes of the issues that have this ID at their monitors, newest first.
     pub async fn incidents_known_as(&mut self, external_id: &str) -> Result<Vec<IncidentId>> {
         let query = query_scalar!(

@@ -11,6 +11,7 @@ use crate::{Error, Result, Store, Tx};
 
 const RANK: &str = "rank_incident";
 const FETCH: &str = "fetch_mirror";
+const PREPARE: &str = "prepare_deploys";
 const SYNC: &str = "sync_connection";
 const GROUP: &str = "group_outages";
 const NOTIFY: &str = "notify";
@@ -19,6 +20,7 @@ const NOTIFY: &str = "notify";
 pub enum Job {
     RankIncident(IncidentId),
     FetchMirror(MirrorId),
+    PrepareDeploys(MirrorId),
     SyncConnection(ConnectionId),
     GroupOutages(TenantId),
     Notify(DestinationId),
@@ -35,6 +37,15 @@ pub struct Lane {
     pub per_tenant: i32,
 }
 
+/// How soon an incident is ranked.
+pub struct Precedence {
+    pub incident: IncidentId,
+    /// The lowest goes first. Other jobs have 9.
+    pub place: i16,
+    /// If it has no ranking yet, its first is due after this at the latest.
+    pub first_after: TimeDelta,
+}
+
 /// The right to run a job, for as long as it is renewed.
 #[derive(Debug, Clone, Copy)]
 pub struct Lease {
@@ -47,7 +58,7 @@ pub struct Lease {
 }
 
 impl Job {
-    pub const KINDS: [&str; 5] = [RANK, FETCH, SYNC, GROUP, NOTIFY];
+    pub const KINDS: [&str; 6] = [RANK, FETCH, PREPARE, SYNC, GROUP, NOTIFY];
 
     pub fn kind(self) -> &'static str {
         self.columns().0
@@ -62,6 +73,7 @@ impl Job {
         match self {
             Self::RankIncident(id) => (RANK, id.uuid()),
             Self::FetchMirror(id) => (FETCH, id.uuid()),
+            Self::PrepareDeploys(id) => (PREPARE, id.uuid()),
             Self::SyncConnection(id) => (SYNC, id.uuid()),
             Self::GroupOutages(id) => (GROUP, id.uuid()),
             Self::Notify(id) => (NOTIFY, id.uuid()),
@@ -72,6 +84,7 @@ impl Job {
         match kind {
             RANK => Ok(Self::RankIncident(subject.into())),
             FETCH => Ok(Self::FetchMirror(subject.into())),
+            PREPARE => Ok(Self::PrepareDeploys(subject.into())),
             SYNC => Ok(Self::SyncConnection(subject.into())),
             GROUP => Ok(Self::GroupOutages(subject.into())),
             NOTIFY => Ok(Self::Notify(subject.into())),
@@ -158,18 +171,18 @@ impl Tx {
         }))
     }
 
-    /// Has the waiting rankings of these incidents go ahead of other jobs. One that would be an
-    /// incident's first is due after `delay` at the latest.
-    pub async fn put_first(&mut self, incidents: &[IncidentId], delay: TimeDelta) -> Result<()> {
-        let ids: Vec<_> = incidents.iter().map(|id| id.uuid()).collect();
+    /// Moves waiting rankings up the queue.
+    pub async fn put_first(&mut self, rankings: &[Precedence]) -> Result<()> {
         let query = query!(
-            "UPDATE jobs SET urgent = true, run_at = least(run_at, (
-                SELECT now() + $3 FROM incidents WHERE id = subject AND analysis_id IS NULL
+            "UPDATE jobs SET precedence = least(precedence, place), run_at = least(run_at, (
+                SELECT now() + delay FROM incidents WHERE id = subject AND analysis_id IS NULL
             ))
-            WHERE kind = $1 AND subject = ANY($2)",
+            FROM unnest($2::uuid[], $3::smallint[], $4::interval[]) moved (incident, place, delay)
+            WHERE kind = $1 AND subject = incident",
             RANK,
-            &ids,
-            delay as _,
+            &column(rankings, |it| it.incident.uuid()),
+            &column(rankings, |it| it.place),
+            column(rankings, |it| it.first_after) as _,
         );
         query.execute(self.sql()).await?;
         Ok(())

@@ -13,6 +13,8 @@ pub enum Perishable {
     Bodies,
     /// Those that a later one has replaced.
     Analyses,
+    /// Those that no analysis is stored against.
+    AnalysisBases,
     SyncMemory,
     Reports,
     AbandonedMessages,
@@ -49,6 +51,14 @@ impl Tx {
                     SELECT a.ctid FROM analyses a JOIN incidents i ON i.id = a.incident_id
                     WHERE a.id < i.analysis_id AND a.created_at < now() - $1::interval
                     ORDER BY a.created_at DESC LIMIT $2 FOR UPDATE OF a SKIP LOCKED))",
+                age as _,
+                limit,
+            ),
+            Perishable::AnalysisBases => query!(
+                "DELETE FROM analysis_bases WHERE ctid = ANY(ARRAY(
+                    SELECT ctid FROM analysis_bases b WHERE created_at < now() - $1::interval
+                        AND NOT EXISTS (SELECT FROM analyses WHERE base = b.name)
+                    LIMIT $2 FOR UPDATE SKIP LOCKED))",
                 age as _,
                 limit,
             ),

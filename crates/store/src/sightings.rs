@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use changegraph_domain::snapshot::FailureSource;
 use changegraph_domain::{Environment, IncidentId, Time};
 use changegraph_timeline::{FLAP_GAP, WINDING_DOWN};
 use chrono::TimeDelta;
@@ -78,6 +79,21 @@ impl Tx {
             span as _,
         );
         Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
+    }
+
+    /// The stack of each of these incidents: where it came from, and whether it has a frame.
+    pub async fn stacks_of(
+        &mut self,
+        incidents: &[IncidentId],
+    ) -> Result<BTreeMap<IncidentId, (FailureSource, bool)>> {
+        let query = query!(
+            r#"SELECT id, facts -> 'failure_source' AS "source!: Json<FailureSource>",
+                facts @? '$.failure.exceptions[*].frames[0]' AS "has_frames!"
+            FROM incidents WHERE id = ANY($1)"#,
+            &column(incidents, |it| it.uuid()),
+        );
+        let rows = query.fetch_all(self.sql()).await?.into_iter();
+        Ok(rows.map(|row| (row.id.into(), (row.source.0, row.has_frames))).collect())
     }
 
     pub async fn sightings(&mut self, incident: IncidentId) -> Result<Sightings> {

@@ -37,7 +37,7 @@ mod tree;
 mod words;
 
 pub use engine::{Engine, Link};
-pub use extract::{CodeLines, CodeReader, syntax_tree};
+pub use extract::{CodeLines, ParsedFile, syntax_tree};
 pub use languages::is_source_file;
 pub use report::{
     AffectedProcess, AffectedTest, BrokenReference, ChangeType, ChangedStep, ChangedSymbol,

@@ -25,10 +25,11 @@ pub struct Retention {
 }
 
 impl Retention {
-    fn periods(self) -> [(Perishable, TimeDelta); 8] {
+    fn periods(self) -> [(Perishable, TimeDelta); 9] {
         [
             (Perishable::Bodies, self.bodies),
             (Perishable::Analyses, self.analyses),
+            (Perishable::AnalysisBases, self.analyses),
             (Perishable::SyncMemory, KEEP_SYNC_MEMORY),
             (Perishable::Reports, KEEP_NOTIFICATIONS),
             (Perishable::AbandonedMessages, KEEP_NOTIFICATIONS),

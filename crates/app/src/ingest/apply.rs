@@ -7,7 +7,6 @@ use changegraph_domain::{ConnectionId, Environment, Provider};
 use changegraph_enrich::HORIZON;
 use changegraph_scrub::Scrubbed;
 use changegraph_store::{Error as StoreError, IncidentCause, Job, PendingDelivery, Tx, Via};
-use changegraph_timeline::log::DUPLICATE_WINDOW;
 use chrono::TimeDelta;
 
 use crate::ingest::causes;
@@ -15,6 +14,7 @@ use crate::ingest::dead_letters;
 use crate::ingest::derivation;
 use crate::ingest::locate;
 use crate::ingest::parse::Parsed;
+use crate::ingest::precedence;
 use crate::ingest::repeated_names;
 use crate::ingest::save::{Touched, save_all};
 use crate::ingest::sync::{self, Step, github_app};
@@ -67,7 +67,7 @@ pub(crate) async fn apply_batch(mut tx: Tx, deliveries: &[Parsed]) -> Result<()>
     if tx.has_pending_deliveries().await? {
         batch.finish(&mut tx, RANK_DELAY, BACKLOG_DELAY).await?;
     } else {
-        batch.finish(&mut tx, RANK_DELAY, RANK_DELAY).await?;
+        batch.finish(&mut tx, TimeDelta::zero(), RANK_DELAY).await?;
         tx.hasten_rankings(BACKLOG_DELAY, RANK_DELAY).await?;
     }
     tx.commit().await?;
@@ -127,7 +127,8 @@ impl Batch {
         let is_remapped = catalog != self.catalog;
         if is_remapped || self.touched.has_lookups || self.touched.since().is_some() {
             locate::follow_up(tx, &catalog, is_remapped, &mut self.touched.timeline).await?;
-            self.touched.timeline.refresh(tx, &catalog, Some(&self.catalog)).await?;
+            let entries = self.touched.timeline.refresh(tx, &catalog, Some(&self.catalog)).await?;
+            self.touched.add_entries(&entries);
         }
         outdated.extend(derived.neighbours(tx, &catalog).await?);
         // Resolved incidents too: their ranks must not depend on what arrived before the resolution.
@@ -135,13 +136,15 @@ impl Batch {
             outdated.extend(tx.incidents_since(None).await?);
             sync::import_new_repositories(tx).await?;
         } else if let Some(since) = self.touched.since() {
-            outdated.extend(tx.incidents_since(Some(since - DUPLICATE_WINDOW - HORIZON)).await?);
+            // What came before an incident bears on it in more ways than are worth listing.
+            let onsets = (since - HORIZON, since);
+            outdated.extend(tx.incidents_reading(&self.touched.inputs.hashes(), onsets).await?);
         }
         if !outdated.is_empty() {
             tx.enqueue(outdated.into_iter().map(Job::RankIncident), again_after).await?;
         }
         if !updated.is_empty() {
-            tx.put_first(updated, first_after).await?;
+            precedence::put_first(tx, &catalog, &derived, first_after).await?;
             locate::ask_again(tx, &catalog).await?;
         }
         derived.regroup(tx).await?;

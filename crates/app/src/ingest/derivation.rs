@@ -17,7 +17,7 @@ pub(crate) struct Derived {
     /// Those, and the incidents of the same failures whose ranking may differ too.
     pub(crate) outdated: Vec<IncidentId>,
     /// Where an incident now is and was not, or was and is not.
-    moves: Vec<Whereabouts>,
+    pub(crate) moves: Vec<Whereabouts>,
     earliest_changed: Option<Time>,
 }
 

@@ -9,6 +9,7 @@ mod firings;
 pub(crate) mod incidents;
 pub(crate) mod locate;
 pub(crate) mod parse;
+mod precedence;
 pub(crate) mod receive;
 pub(crate) mod remapping;
 pub(crate) mod repeated_names;

@@ -8,7 +8,8 @@ use changegraph_store::{IssueId, Result, ToldOccurrence, Tx, Vagueness, Via};
 
 use crate::ingest::apply::Sender;
 use crate::ingest::incidents::is_watched;
-use crate::ingest::timeline::Outdated;
+use crate::ingest::timeline::{LogEntry, Outdated};
+use crate::inputs::Inputs;
 
 #[derive(Default)]
 pub(crate) struct Touched {
@@ -21,6 +22,7 @@ pub(crate) struct Touched {
     /// The earliest moment whose changes now look different.
     changes_since: Option<Time>,
     pub(crate) timeline: Outdated,
+    pub(crate) inputs: Inputs,
 }
 
 #[derive(Default)]
@@ -43,6 +45,7 @@ pub(crate) async fn save_all(
         bulk.take_or_save(tx, sender, event, touched).await?;
         touched.changes_since = touched.changes_since.into_iter().chain(changed_at(event)).min();
         touched.timeline.add_commits_of(event);
+        touched.inputs.add_event(event);
     }
     tx.save_pushes(&bulk.pushes).await?;
     tx.save_pull_requests(&bulk.pull_requests).await?;
@@ -73,6 +76,14 @@ fn changed_at(event: &GraphEvent) -> Option<Time> {
 }
 
 impl Touched {
+    /// Notes the entries of the deploy logs that came, went or changed.
+    pub(crate) fn add_entries(&mut self, entries: &[LogEntry]) {
+        for LogEntry { log, environment, entry } in entries {
+            self.inputs.add_entry(log, environment, &entry.activation);
+            self.changes_since = self.changes_since.into_iter().chain([entry.activation.at]).min();
+        }
+    }
+
     /// The earliest moment whose changes or deploys now look different.
     pub(crate) fn since(&self) -> Option<Time> {
         self.changes_since.into_iter().chain(self.timeline.deploys_since()).min()

@@ -3,7 +3,7 @@
 
 use changegraph_domain::{CommitSha, MirrorId, RepoId, TenantId, Time};
 use changegraph_enrich::{layout_at, listed_changes};
-use changegraph_git::{Mirror, Repository};
+use changegraph_git::Repository;
 use changegraph_store::{Survey, Tx};
 use changegraph_timeline::changes::{Delivered, Landed};
 use changegraph_timeline::log::{Ancestry, doubtful_steps};
@@ -103,7 +103,7 @@ impl Questions {
         }
         let mut answers =
             Answers { steps, changes: Vec::new(), dropped: Vec::new(), survey: Survey::default() };
-        let Some(head) = Mirror::default_branch(git)? else { return Ok(answers) };
+        let Some(head) = git.default_branch().cloned() else { return Ok(answers) };
         if !self.unplaced.is_empty() {
             let layout = layout_at(git, &head)?;
             let names = Vec::from_iter(self.unplaced.iter().map(String::as_str));

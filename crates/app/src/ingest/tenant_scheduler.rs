@@ -60,6 +60,7 @@ impl App {
     /// Returns the pause before the tenant's next turn.
     async fn take_turn(self, tenant: TenantId) -> Duration {
         let outcome = catch_panic(self.apply_next(tenant)).await.map_err(anyhow::Error::msg);
+        self.jobs_added.notify_one();
         let progress = outcome.and_then(|applied| Ok(applied?)).inspect_err(|error| {
             tracing::error!(%tenant, "deliveries could not be applied: {error:#}");
         });

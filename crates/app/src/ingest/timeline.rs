@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use changegraph_domain::event::{GraphEvent, PullRequest, Push};
-use changegraph_domain::{CommitSha, RepoId, Time};
+use changegraph_domain::{CommitSha, Environment, RepoId, Time};
 use changegraph_store::{Deployed, Job, Store, Tx};
 use changegraph_timeline::LONGEST_CANARY;
 use changegraph_timeline::changes::{number_in_title, of_merge, of_push};
-use changegraph_timeline::log::{DUPLICATE_WINDOW, decide};
+use changegraph_timeline::log::{DUPLICATE_WINDOW, Entry, decide};
 use chrono::TimeDelta;
 
 use crate::{Catalog, Repo, Result, Service};
@@ -20,6 +20,13 @@ pub(crate) struct Outdated {
     /// For each project, from when on.
     projects: BTreeMap<String, Time>,
     commits: BTreeMap<RepoId, Vec<CommitSha>>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct LogEntry {
+    pub(crate) log: String,
+    pub(crate) environment: Environment,
+    pub(crate) entry: Entry,
 }
 
 impl Outdated {
@@ -47,12 +54,13 @@ impl Outdated {
     }
 
     /// The whole log is decided again of each service that was not the same `before`, if that is known.
+    /// Returns the entries that came, went or changed.
     pub(crate) async fn refresh(
         &self,
         tx: &mut Tx,
         catalog: &Catalog,
         before: Option<&Catalog>,
-    ) -> Result<()> {
+    ) -> Result<Vec<LogEntry>> {
         for (repo, shas) in &self.commits {
             decide_changes(tx, repo, shas).await?;
         }
@@ -68,7 +76,7 @@ impl Outdated {
             });
             tx.keep_logs_of(&Vec::from_iter(names)).await?;
         }
-        let mut to_survey = BTreeSet::new();
+        let (mut to_survey, mut differences) = (BTreeSet::new(), Vec::new());
         for service in catalog.services() {
             let changed = service.projects().into_iter().filter_map(|it| self.projects.get(&it));
             let since = match changed.min() {
@@ -78,14 +86,14 @@ impl Outdated {
                 Some(&since) => earliest_affected(tx, service, since).await?,
                 None => continue,
             };
-            if decide_log(tx, service, since).await? {
+            if decide_log(tx, service, since, &mut differences).await? {
                 to_survey.extend(service.mirror_id());
             }
         }
         if !to_survey.is_empty() {
             tx.enqueue(to_survey.into_iter().map(Job::FetchMirror), TimeDelta::zero()).await?;
         }
-        Ok(())
+        Ok(differences)
     }
 }
 
@@ -121,7 +129,12 @@ async fn earliest_affected(tx: &mut Tx, service: &Service, since: Time) -> Resul
 }
 
 /// Returns whether anything went live. Deploys of its configuration have logs of their own.
-async fn decide_log(tx: &mut Tx, service: &Service, since: Time) -> Result<bool> {
+async fn decide_log(
+    tx: &mut Tx,
+    service: &Service,
+    since: Time,
+    differences: &mut Vec<LogEntry>,
+) -> Result<bool> {
     let config = Vec::from_iter(service.foreign_config().map(|it| it.repo.clone()));
     let of_config = config.iter().map(|repo| (service.config_log(repo), Deployed::Only(repo)));
     let mut logs = BTreeMap::from_iter(of_config);
@@ -129,13 +142,22 @@ async fn decide_log(tx: &mut Tx, service: &Service, since: Time) -> Result<bool>
 
     let (ancestry, mut has_reports) = (tx.backward_steps().await?, false);
     for (name, of) in logs {
-        tx.clear_log(&name, since).await?;
+        let placed = |environment, entry| LogEntry { log: name.clone(), environment, entry };
+        let cleared = tx.clear_log(&name, since).await?.into_iter();
+        let mut old = HashMap::<_, _>::from_iter(cleared.map(|(at, it)| (it.id, placed(at, it))));
         for (environment, reports) in tx.deploy_reports(&service.witnesses(), of, since).await? {
             let mut log = decide(reports, &ancestry);
             log.retain(|entry| entry.activation.at >= since);
             tx.append_log(&name, &environment, &log).await?;
             has_reports = true;
+            for new in log.into_iter().map(|entry| placed(environment.clone(), entry)) {
+                let old = old.remove(&new.entry.id);
+                if old.as_ref() != Some(&new) {
+                    differences.extend(old.into_iter().chain([new]));
+                }
+            }
         }
+        differences.extend(old.into_values());
     }
     Ok(has_reports)
 }

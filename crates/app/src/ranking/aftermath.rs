@@ -14,6 +14,7 @@ use changegraph_timeline::{Baseline, WINDING_DOWN};
 use chrono::TimeDelta;
 
 use super::release;
+use crate::inputs::Inputs;
 use crate::{Result, Service};
 
 /// How long an alert may go on firing once the failure has stopped, as one on an hour's average does.
@@ -35,6 +36,7 @@ impl Outcome {
         (id, incident): (IncidentId, &Incident),
         (status, ended_at): (IncidentStatus, Option<Time>),
         service: Option<&Service>,
+        inputs: &mut Inputs,
     ) -> Result<Self> {
         let is_resolved = status == IncidentStatus::Resolved;
         let resolved_at = ended_at.filter(|_| is_resolved);
@@ -45,7 +47,7 @@ impl Outcome {
         let mut seen_in = Vec::new();
         if let Some(service) = service {
             seen_in.extend(
-                release::deployed(tx, &releases, service, incident)
+                release::deployed(tx, &releases, service, incident, inputs)
                     .await?
                     .into_iter()
                     .map(|(_, sha)| sha),

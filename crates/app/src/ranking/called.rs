@@ -28,7 +28,7 @@ pub(super) struct Called {
     pub(super) service: Service,
     folders: snapshot::Service,
     is_in_same_repo: bool,
-    delivered: Delivered,
+    pub(super) delivered: Delivered,
 }
 
 /// The first onset of each other service that began to fail at about the same time, oldest first.

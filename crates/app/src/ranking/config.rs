@@ -16,6 +16,8 @@ pub(super) struct Config {
     pub(super) described: ConfigFolder,
     pub(super) repo: Option<Repo>,
     pub(super) delivered: Delivered,
+    /// The deploy logs that may tell when it is applied.
+    pub(super) logs: Vec<String>,
     path: ConfigPath,
     /// Other services' folders inside this one.
     nested: Vec<ConfigPath>,
@@ -31,7 +33,8 @@ pub(super) async fn read(
     for path in service.foreign_config() {
         let repo = catalog.repo(&path.repo).cloned();
         // Its deploys are reported for the service itself, or else for whatever deploys that repository.
-        let mut deploys = scene.served(tx, &service.config_log(&path.repo)).await?;
+        let mut logs = vec![service.config_log(&path.repo)];
+        let mut deploys = scene.served(tx, &logs[0]).await?;
         if deploys.is_empty() {
             let covers = |it: &&Service| {
                 it.repo.as_ref().is_some_and(|repo| repo.has_name(&path.repo))
@@ -41,6 +44,7 @@ pub(super) async fn read(
             };
             for deployer in catalog.services().iter().filter(covers) {
                 deploys.extend(scene.served(tx, &deployer.name).await?);
+                logs.push(deployer.name.clone());
             }
             deploys.sort_by_key(|deploy| deploy.at);
         }
@@ -70,6 +74,7 @@ pub(super) async fn read(
                 .cloned()
                 .collect(),
             path: path.clone(),
+            logs,
             repo,
         });
     }

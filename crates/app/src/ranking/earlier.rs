@@ -104,9 +104,8 @@ impl Earlier {
             return Ok(None);
         }
         // A merge stands for all that its pull request brought.
-        let mut commit = git.mainline(&sha, 1)?;
-        commit.iter_mut().for_each(|commit| commit.parents.truncate(1));
-        let files = git.file_changes(&commit)?.into_values().flatten().map(|file| file.path);
-        Ok(Some((sha, files.collect())))
+        let Some(parent) = git.commit(&sha)?.parents.into_iter().next() else { return Ok(None) };
+        let files = git.diff(&parent, &sha)?.iter().map(|file| file.path.clone()).collect();
+        Ok(Some((sha, files)))
     }
 }

@@ -7,6 +7,7 @@ mod deploys;
 mod digest;
 mod earlier;
 mod folders;
+mod inputs;
 mod outages;
 mod records;
 mod related;
@@ -14,35 +15,30 @@ mod release;
 mod snapshot;
 mod sources;
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context as _, bail, ensure};
-use changegraph_domain::IncidentId;
 use changegraph_domain::snapshot::{CodeSource, Snapshot};
+use changegraph_domain::{CommitSha, IncidentId};
 use changegraph_evidence::package::Package;
 use changegraph_evidence::{SealedSnapshot, assess};
-use changegraph_store::{AnalysisDigest, Job, Lease, Mirror};
+use changegraph_store::{AnalysisDigest, Documents, Job, Lease, Mirror};
 use chrono::TimeDelta;
 use digest::digest;
 use futures_util::future::join_all;
 use records::Records;
 use related::Mirrors;
-use snapshot::Needs;
-use tokio::time::{Instant, timeout_at};
+use snapshot::{Draft, Needs};
 use tokio_util::sync::CancellationToken;
 
 use crate::App;
+use crate::inputs::Inputs;
 use crate::repos::fetches::Wanted;
 use crate::telemetry::spawn_blocking;
 use crate::workers::jobs::Slot;
 
 /// How the error begins of a ranking that is retried only because a commit may still turn up.
 pub(crate) const LACKS_COMMIT: &str = "the git host lacks commit";
-/// Symbols and flows move no rank. If they are not ready this long after a ranking began, a new
-/// verdict goes out ahead of them.
-const WAIT_FOR_IMPACTS: Duration = Duration::from_millis(500);
 
 impl App {
     /// A mirror that cannot be fetched, or lacks a commit that the ranking rests on, is an error, so
@@ -54,12 +50,12 @@ impl App {
         id: IncidentId,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
-        let (tenant, deadline) = (lease.tenant, Instant::now() + WAIT_FOR_IMPACTS);
+        let tenant = lease.tenant;
         let read =
             Records::read(&mut self.store.begin(tenant).await?, id, self.soak_minutes).await?;
         let Some(records) = read.map(Arc::new) else { return Ok(()) };
         let added = records.repo.as_ref().and_then(|repo| repo.mirror.as_ref());
-        let mirror = added.map(|added| (added.id, self.mirror(tenant, added.id)));
+        let mirror = added.map(|added| added.id);
 
         let needs = Needs::of(&records);
         let wanted = added
@@ -67,44 +63,35 @@ impl App {
             .into_iter()
             .chain(records.related.wanted());
         let mirrors = self.fetch_all((lease, &mut slot), wanted.collect(), stop).await?;
-        let read = Arc::clone(&records);
-        let (mut analysis, lacking, related_fault, mirror) = spawn_blocking(move || {
+        let (read, reports) = (Arc::clone(&records), Arc::clone(&self.reports));
+        let (mut analysis, lacking, unreported, related_fault) = spawn_blocking(move || {
             let related = read.related.changes(&read.failure.incident, &mirrors)?;
-            let (snapshot, lacking) = match mirror.as_ref().and_then(|(id, _)| mirrors.get(id)) {
-                Some((mirror, fetch_error)) => {
-                    needs.read((&read, &related), mirror, fetch_error.clone())?
-                }
-                None => (snapshot::build((&read, &related), None, None)?, None),
-            };
-            anyhow::Ok((Analysis::of(snapshot)?, lacking, related.fault, mirror))
+            let Draft { snapshot, lacking, unreported } =
+                match mirror.and_then(|id| mirrors.get_key_value(&id)) {
+                    Some((&id, (mirror, fetch_error))) => {
+                        let engine = reports.engine(id, mirror);
+                        needs.read((&read, &related), (mirror, &engine), fetch_error.clone())?
+                    }
+                    None => Draft::without_mirror((&read, &related), None)?,
+                };
+            anyhow::Ok((Analysis::of(snapshot, &read)?, lacking, unreported, related.fault))
         })
         .await??;
         let source = analysis.sealed.snapshot().code.as_ref().map(|code| code.source.clone());
 
-        if let (Some((mirror_id, mirror)), Some(CodeSource::Mirror { .. })) = (mirror, &source) {
-            let (reports, read, stopped) =
-                (Arc::clone(&self.reports), Arc::clone(&records), stop.clone());
-            let mut snapshot = analysis.sealed.snapshot().clone();
-            let listed: HashSet<_> =
-                analysis.package.candidates.iter().filter_map(|it| it.change.sha.clone()).collect();
-            let is_new_verdict =
-                records.current.as_ref().is_none_or(|current| !analysis.concludes_as(current));
-            let mut explained = spawn_blocking(move || {
-                let changes = snapshot.code.iter_mut().flat_map(|code| &mut code.changes);
-                let changes = changes.filter(|change| listed.contains(&change.sha));
-                reports.add_impacts((mirror_id, &mirror), &read.delivered, changes, &stopped)?;
-                Analysis::of(snapshot)
-            });
-            analysis = match timeout_at(deadline, &mut explained).await {
-                Ok(in_time) => in_time,
-                Err(_) if is_new_verdict => {
-                    self.save(lease, id, &analysis, stop).await?;
-                    explained.await
-                }
-                Err(_) => explained.await,
-            }??;
+        let mut draft = None;
+        if let Some(mirror) = mirror.filter(|_| !unreported.is_empty()) {
+            // Change reports move no rank, so a new verdict and other incidents go ahead of them.
+            if records.current.as_ref().is_none_or(|current| !analysis.concludes_as(current)) {
+                draft = self.save(lease, id, &analysis, None, stop).await?;
+            }
+            let snapshot = analysis.sealed.into_snapshot();
+            let completed = self.add_impacts((tenant, mirror), snapshot, unreported, stop);
+            let snapshot = self.wait_without_slot(lease, &mut slot, completed).await??;
+            let read = Arc::clone(&records);
+            analysis = spawn_blocking(move || Analysis::of(snapshot, &read)).await??;
         }
-        self.save(lease, id, &analysis, stop).await?;
+        self.save(lease, id, &analysis, draft, stop).await?;
         self.accept_mirrored_causes(tenant, &records.outcome.awaited_commits()).await?;
 
         match (source, lacking) {
@@ -149,25 +136,34 @@ impl App {
         Ok(mirrors)
     }
 
+    /// Returns the number of the analysis, if it is new. It completes `draft`.
     async fn save(
         &self,
         lease: &Lease,
         id: IncidentId,
-        Analysis { sealed, package, digest }: &Analysis,
+        Analysis { sealed, package, digest, inputs }: &Analysis,
+        draft: Option<i64>,
         stop: &CancellationToken,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<Option<i64>> {
         // What was cut short is not the best that the inputs allow.
         ensure!(!stop.is_cancelled(), "the ranking was stopped");
         let tenant = lease.tenant;
         let mut tx = self.store.begin(tenant).await?;
         let service = package.incident.service.as_deref();
-        tx.save_analysis(id, service, digest, (sealed.json(), &package.to_json())).await?;
+        let tip = sealed.snapshot().code.as_ref().and_then(|code| code.tip.as_ref());
+        let base = tip.map_or("", CommitSha::as_str);
+        let documents = Documents { base, snapshot: sealed.json(), package: &package.to_json() };
+        let saved = tx.save_analysis(id, service, digest, documents).await?;
+        tx.set_inputs(id, &inputs.hashes()).await?;
+        if let Some(draft) = draft {
+            tx.mark_draft(id, draft).await?;
+        }
         // A worker that was frozen or cut off must not write over its successor's newer ranking.
         ensure!(tx.holds(lease).await?, "another worker took the job over");
-        tx.enqueue([Job::GroupOutages(tenant)], TimeDelta::zero()).await?;
+        tx.enqueue(saved.map(|_| Job::GroupOutages(tenant)), TimeDelta::zero()).await?;
         tx.commit().await?;
         tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
-        Ok(())
+        Ok(saved)
     }
 }
 
@@ -175,13 +171,15 @@ struct Analysis {
     sealed: SealedSnapshot,
     package: Package,
     digest: AnalysisDigest,
+    inputs: Inputs,
 }
 
 impl Analysis {
-    fn of(snapshot: Snapshot) -> anyhow::Result<Self> {
+    fn of(snapshot: Snapshot, records: &Records) -> anyhow::Result<Self> {
+        let inputs = inputs::of(records, &snapshot);
         let sealed = SealedSnapshot::new(snapshot)?;
         let (package, finding) = assess(&sealed, &changegraph_sources::WORDING);
-        Ok(Self { digest: digest(&package, sealed.snapshot(), finding), package, sealed })
+        Ok(Self { digest: digest(&package, sealed.snapshot(), finding), package, sealed, inputs })
     }
 
     fn concludes_as(&self, other: &AnalysisDigest) -> bool {

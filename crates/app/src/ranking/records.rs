@@ -14,8 +14,10 @@ use super::aftermath::Outcome;
 use super::deploys::Scene;
 use super::earlier::Earlier;
 use super::folders::FolderSearch;
+use super::inputs::add_service;
 use super::related::Related;
 use super::{release, sources};
+use crate::inputs::Inputs;
 use crate::{Catalog, Repo, Result, Service};
 
 /// Before and after the failure was observed.
@@ -41,6 +43,10 @@ pub(super) struct Records {
     pub(super) outcome: Outcome,
     /// Of the ranking that is being served.
     pub(super) current: Option<AnalysisDigest>,
+    /// For a canary, the one that it is a part of.
+    pub(super) environment: Environment,
+    /// What was read of the service and its releases.
+    pub(super) inputs: Inputs,
 }
 
 /// An incident, and all that it takes to place it among its service's deploys.
@@ -84,13 +90,14 @@ impl Records {
         let places = Vec::from_iter(incident.symptom().environment_names().map(Environment::new));
         let scene = Scene { environment: &environment, places: &places, incident: &incident };
 
-        let catalog = Catalog::load(tx).await?;
+        let (catalog, mut inputs) = (Catalog::load(tx).await?, Inputs::default());
         let (project, labels) = (incident.project.as_deref(), &incident.failure.labels);
         if release.is_none() {
-            release = release::in_labels(tx, &catalog, &incident).await?;
+            release = release::in_labels(tx, &catalog, &incident, &mut inputs).await?;
         }
         let readings = release.as_deref().map(ReleaseReadings::of).unwrap_or_default();
-        let sightings = release::sightings(tx, release.as_deref(), &readings, until).await?;
+        let sightings =
+            release::sightings(tx, release.as_deref(), &readings, until, &mut inputs).await?;
         let (service, described) = catalog.attribute(project, labels, &sightings).unzip();
         let (service, observed_at) = (service.as_ref(), incident.observed_at);
         let repo_id = service.and_then(Service::repo_id);
@@ -134,6 +141,7 @@ impl Records {
         }
         let (mut other_changes, mut related) = (Vec::new(), Related::default());
         if let Some(service) = service {
+            add_service(&mut inputs, service, logged_as, &environment);
             other_changes =
                 scene.other_changes(tx, service, (since, until), MOST_OTHER_CHANGES).await?;
             let good_since =
@@ -146,7 +154,8 @@ impl Records {
             name == logged_as || related.has_service(name) || catalog.service(name).is_none()
         };
         let outcome =
-            Outcome::load(tx, (id, &failure.incident), (status, ended_at), service).await?;
+            Outcome::load(tx, (id, &failure.incident), (status, ended_at), service, &mut inputs)
+                .await?;
         Ok(Some(Self {
             nearby: scene.nearby(tx, is_ranked).await?,
             sources: sources::doubtful(tx, onset).await?,
@@ -160,6 +169,8 @@ impl Records {
             delivered,
             other_changes,
             related,
+            inputs,
+            environment,
         }))
     }
 }

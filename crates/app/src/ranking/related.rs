@@ -66,6 +66,14 @@ impl Related {
         self.called.iter().any(|it| it.service.name == name)
     }
 
+    pub(super) fn called(&self) -> &[Called] {
+        &self.called
+    }
+
+    pub(super) fn config(&self) -> &[Config] {
+        &self.config
+    }
+
     /// What is needed of each mirror.
     pub(super) fn wanted(&self) -> Vec<(&changegraph_store::Mirror, Wanted)> {
         let deployed = |deploy: &Activation| Some((deploy.sha.clone()?, Reason::Deployed));

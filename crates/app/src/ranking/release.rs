@@ -8,6 +8,7 @@ use changegraph_enrich::{HORIZON, ReleaseReadings};
 use changegraph_store::Tx;
 
 use crate::catalog::ReleaseSightings;
+use crate::inputs::{Input, Inputs};
 use crate::{Catalog, Result, Service};
 
 /// The release with the mirror's matches too, the most trustworthy first.
@@ -36,11 +37,14 @@ pub(super) async fn sightings(
     release: Option<&str>,
     readings: &ReleaseReadings,
     until: Time,
+    inputs: &mut Inputs,
 ) -> Result<ReleaseSightings> {
     let Some(release) = release else { return Ok(ReleaseSightings::default()) };
     let commits = tx.find_commits(readings.sha.as_deref(), &readings.tags, until).await?;
     let prefixes: Vec<_> =
         commits.iter().map(|commit| commit.sha.to_string()).chain(readings.sha.clone()).collect();
+    inputs.add_release(release, readings);
+    inputs.add_all(prefixes.iter().map(|sha| Input::Sha(sha)));
     let deployments = tx.find_deployments(release, &prefixes, until).await?;
     Ok(ReleaseSightings { package: readings.package.clone(), commits, deployments })
 }
@@ -81,11 +85,12 @@ pub(super) async fn deployed(
     names: &[String],
     service: &Service,
     incident: &Incident,
+    inputs: &mut Inputs,
 ) -> Result<Vec<(String, CommitSha)>> {
     let (projects, mut found) = (service.projects(), Vec::new());
     for name in names {
         let readings = ReleaseReadings::of(name);
-        let seen = sightings(tx, Some(name), &readings, incident.onset + HORIZON).await?;
+        let seen = sightings(tx, Some(name), &readings, incident.onset + HORIZON, inputs).await?;
         let is_deployed = |sha: &CommitSha| {
             seen.deployments.iter().any(|it| it.sha == *sha && projects.contains(&it.project))
         };
@@ -102,6 +107,7 @@ pub(super) async fn in_labels(
     tx: &mut Tx,
     catalog: &Catalog,
     incident: &Incident,
+    inputs: &mut Inputs,
 ) -> Result<Option<String>> {
     let (project, labels) = (incident.project.as_deref(), &incident.failure.labels);
     let Some((service, _)) = catalog.attribute(project, labels, &ReleaseSightings::default())
@@ -109,5 +115,9 @@ pub(super) async fn in_labels(
         return Ok(None);
     };
     let names = Vec::from_iter(incident.symptom().release_names().map(str::to_owned));
-    Ok(deployed(tx, &names, &service, incident).await?.into_iter().next().map(|(name, _)| name))
+    Ok(deployed(tx, &names, &service, incident, inputs)
+        .await?
+        .into_iter()
+        .next()
+        .map(|(name, _)| name))
 }

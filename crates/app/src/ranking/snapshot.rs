@@ -2,18 +2,30 @@
 
 use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::{Aftermath, FORMAT, OtherChange, SettingChange, Snapshot};
-use changegraph_enrich::{Request, from_mirror, from_payloads, keep_telling_fields, layout_at};
+use changegraph_enrich::{
+    Request, Span, from_mirror, from_payloads, keep_telling_fields, layout_at,
+};
 use changegraph_git::{Error, Mirror, Repository, Result};
+use changegraph_symbols::Engine;
 use changegraph_timeline::{Layout, considered_since};
 
 use super::records::{InMirror, Records, Timeline};
 use super::related::RelatedChanges;
 use crate::repos::fetches::{Reason, Wanted};
+use crate::repos::impact::add_known_impacts;
 
 /// What a ranking needs of its mirror.
 pub(super) struct Needs {
     failing: Option<CommitSha>,
     pub(super) wanted: Wanted,
+}
+
+pub(super) struct Draft {
+    pub(super) snapshot: Snapshot,
+    /// An essential commit that the mirror lacks.
+    pub(super) lacking: Option<CommitSha>,
+    /// The candidates whose change reports are still to be made.
+    pub(super) unreported: Vec<Span>,
 }
 
 impl Needs {
@@ -39,13 +51,13 @@ impl Needs {
         Self { failing, wanted: Wanted { commits: commits.collect(), refs } }
     }
 
-    /// The best snapshot that the mirror allows, and an essential commit that it lacks. This blocks.
+    /// The best snapshot that the mirror allows. This blocks.
     pub(super) fn read(
         &self,
         (records, related): (&Records, &RelatedChanges),
-        mirror: &Mirror,
+        (mirror, engine): (&Mirror, &Engine),
         fetch_error: Option<String>,
-    ) -> Result<(Snapshot, Option<CommitSha>)> {
+    ) -> Result<Draft> {
         let read = mirror.read(|git| {
             let present = git.present(self.wanted.essential())?;
             // Without the failing commit, a stale mirror knows less than the webhooks do.
@@ -55,7 +67,9 @@ impl Needs {
                 return Ok(None);
             }
             let lacking = self.wanted.essential().find(|sha| !present.contains(sha)).cloned();
-            Ok(Some((build((records, related), Some(git), fetch_error.clone())?, lacking)))
+            let mut snapshot = build((records, related), Some((git, engine)), fetch_error.clone())?;
+            let unreported = add_known_impacts(&mut snapshot, git)?;
+            Ok(Some(Draft { snapshot, lacking, unreported }))
         });
         let cause = match read {
             Ok(Some(read)) => return Ok(read),
@@ -64,17 +78,27 @@ impl Needs {
             Ok(None) | Err(Error::NoCopy) => fetch_error,
             Err(error) => Some(error.to_string()),
         };
-        Ok((build((records, related), None, cause)?, None))
+        Draft::without_mirror((records, related), cause)
+    }
+}
+
+impl Draft {
+    /// `fault` says why, if there is a mirror.
+    pub(super) fn without_mirror(
+        read: (&Records, &RelatedChanges),
+        fault: Option<String>,
+    ) -> Result<Self> {
+        Ok(Self { snapshot: build(read, None, fault)?, lacking: None, unreported: Vec::new() })
     }
 }
 
 /// `fault` says why the mirror is stale, or why there is no `git` though there is a mirror.
-pub(super) fn build(
+fn build(
     (records, related): (&Records, &RelatedChanges),
-    git: Option<&Repository>,
+    mirror: Option<(&Repository, &Engine)>,
     fault: Option<String>,
 ) -> Result<Snapshot> {
-    let incident = &records.failure.incident;
+    let (incident, git) = (&records.failure.incident, mirror.map(|(git, _)| git));
     let in_mirror = git.map(|git| resolve(records, git)).transpose()?;
     let timeline = records.failure.timeline(in_mirror.unwrap_or_default());
     let baseline = &timeline.baseline(incident);
@@ -105,8 +129,10 @@ pub(super) fn build(
             baseline,
             delivered,
         };
-        match git {
-            Some(git) => from_mirror(&request, git, fault).map(|it| (it.code, it.crash_names)),
+        match mirror {
+            Some(mirror) => {
+                from_mirror(&request, mirror, fault).map(|it| (it.code, it.crash_names))
+            }
             None => Ok((from_payloads(&request, fault), Default::default())),
         }
     });
@@ -137,11 +163,8 @@ pub(super) fn build(
 }
 
 fn resolve(Records { failure, .. }: &Records, git: &Repository) -> Result<InMirror> {
-    let mut rollout = Vec::new();
-    if let Some(sha) = failure.rollout().filter(|&sha| git.has_all([sha])) {
-        rollout = git.mainline(sha, 1)?;
-    }
-    let rollout_committed_at = rollout.pop().map(|commit| commit.committed_at);
+    let rollout = failure.rollout().filter(|&sha| git.has_all([sha])).map(|sha| git.commit(sha));
+    let rollout_committed_at = rollout.transpose()?.map(|commit| commit.committed_at);
     Ok(InMirror { release: failure.readings.find_in(git)?, rollout_committed_at })
 }
 
@@ -155,6 +178,6 @@ fn layout(
     if records.folder_search.names.is_empty() && related.called.iter().all(|it| it.root.is_none()) {
         return Ok(Layout::default());
     }
-    let tip = git.present(failing)?.pop_first().or(Mirror::default_branch(git)?);
+    let tip = git.present(failing)?.pop_first().or(git.default_branch().cloned());
     tip.map_or(Ok(Layout::default()), |tip| layout_at(git, &tip))
 }

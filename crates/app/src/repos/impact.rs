@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{anyhow, ensure};
 use changegraph_detect::{History, Report};
-use changegraph_domain::snapshot::CodeChange;
+use changegraph_domain::snapshot::{CodeChange, Snapshot};
 use changegraph_domain::{Actor, CommitSha, MirrorId, TenantId};
 use changegraph_enrich::{Delivered, Span, gist};
+use changegraph_evidence::listed_commits;
 use changegraph_git::{Error as GitError, Mirror, Repository};
 use changegraph_scrub::Scrubbed;
 use changegraph_store::Tx;
+use changegraph_symbols::Engine;
 use chrono::TimeDelta;
 use lru::LruCache;
 use tokio::sync::Semaphore;
@@ -24,105 +26,121 @@ use crate::{App, Catalog, Error, Repo, Result};
 
 /// A report uses all cores, so more at once would only use more memory.
 const REPORTS_AT_ONCE: usize = 2;
-/// Enough for the candidates of the incidents that are being ranked again and again.
-const REMEMBERED_REPORTS: NonZeroUsize = NonZeroUsize::new(200).unwrap();
+/// The mirrors whose parses stay in memory. The others' are read from disk again.
+const KEPT_ENGINES: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 /// A rebased pull request's push and its merge are seconds apart.
 const AROUND_A_MERGE: TimeDelta = TimeDelta::hours(1);
 
-type Remembered = LruCache<(MirrorId, Span), Arc<Scrubbed<Report>>>;
+type Engines = LruCache<MirrorId, Arc<Engine>>;
 
-/// Parses are cached on disk by blob ID, beside each mirror. This also spares resolving them again.
 pub(crate) struct Reports {
-    recent: Mutex<Remembered>,
-    requests: Arc<Semaphore>,
+    engines: Mutex<Engines>,
+    /// Rankings and requests have turns of their own, so that a storm does not hold up a page.
+    ranking_turns: Arc<Semaphore>,
+    request_turns: Arc<Semaphore>,
 }
 
 impl Default for Reports {
     fn default() -> Self {
-        Self {
-            recent: Mutex::new(LruCache::new(REMEMBERED_REPORTS)),
-            requests: Arc::new(Semaphore::new(REPORTS_AT_ONCE)),
-        }
+        let turns = || Arc::new(Semaphore::new(REPORTS_AT_ONCE));
+        let engines = Mutex::new(LruCache::new(KEPT_ENGINES));
+        Self { engines, ranking_turns: turns(), request_turns: turns() }
     }
-}
-
-/// Reports on the changes of one mirror. It blocks.
-struct Reporter<'a> {
-    reports: &'a Reports,
-    mirror: MirrorId,
-    git: &'a Repository,
-    history: History,
-    delivered: &'a Delivered,
 }
 
 impl Reports {
-    /// Sets each change's `impact`, where it can. Fails only if the mirror has to be cloned again.
-    /// This blocks.
-    pub(crate) fn add_impacts<'a>(
-        &self,
-        (id, mirror): (MirrorId, &Mirror),
-        delivered: &Delivered,
-        changes: impl Iterator<Item = &'a mut CodeChange>,
-        stop: &CancellationToken,
-    ) -> anyhow::Result<()> {
-        let added = mirror.read(|git| {
-            let reporter = self.reporter((id, mirror), git, delivered)?;
-            let mut outcome = Ok(());
-            for change in changes.take_while(|_| !stop.is_cancelled()) {
-                match reporter.report(&change.sha) {
-                    Ok(report) => change.impact = Some(gist(&report, change)),
-                    Err(error) => outcome = Err(error.context(change.sha.clone())),
-                }
-            }
-            outcome
-        });
-        match added {
-            Err(error) if !matches!(error.downcast_ref(), Some(GitError::NoCopy)) => {
-                tracing::warn!("a candidate has no change report: {error:#}");
-                Ok(())
-            }
-            added => added,
-        }
+    /// It keeps its parses beside the mirror too. This blocks.
+    pub(crate) fn engine(&self, id: MirrorId, mirror: &Mirror) -> Arc<Engine> {
+        let open = || Arc::new(Engine::with_cache_folder(mirror.cache_dir()));
+        Arc::clone(self.engines().get_or_insert(id, open))
     }
 
     pub(crate) fn forget_all_but(&self, mirrors: &HashSet<MirrorId>) {
-        self.recent().retain(|(mirror, _), _| mirrors.contains(mirror));
+        self.engines().retain(|mirror, _| mirrors.contains(mirror));
     }
 
-    fn reporter<'a>(
-        &'a self,
-        (id, mirror): (MirrorId, &Mirror),
-        git: &'a Repository,
-        delivered: &'a Delivered,
-    ) -> anyhow::Result<Reporter<'a>> {
-        let history = History::open(git.dir(), Some(&mirror.cache_dir()))?.expecting_all_objects();
-        Ok(Reporter { reports: self, mirror: id, git, history, delivered })
-    }
-
-    fn recent(&self) -> MutexGuard<'_, Remembered> {
-        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+    fn engines(&self) -> MutexGuard<'_, Engines> {
+        self.engines.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Reporter<'_> {
-    fn report(&self, head: &CommitSha) -> anyhow::Result<Arc<Scrubbed<Report>>> {
-        let key = (self.mirror, Span::of(head, self.git, self.delivered)?);
-        if let Some(report) = self.reports.recent().get(&key) {
-            return Ok(Arc::clone(report));
-        }
-        let compare = || {
-            self.history.compare_commits(key.1.base.as_ref().map(CommitSha::as_str), head.as_str())
-        };
+/// Made once, and then kept in the mirror's cache. This blocks.
+pub(super) fn report(
+    span: &Span,
+    git: &Repository,
+    engine: &Arc<Engine>,
+) -> anyhow::Result<Arc<Scrubbed<Report>>> {
+    let weigh = |report: &Scrubbed<Report>| serde_json::to_vec(report).map_or(0, |it| it.len());
+    git.cache().get_weighing(span, weigh, || {
+        let history = History::of_mirror(git.clone(), Arc::clone(engine));
+        let (base, head) = (span.base.as_ref().map(CommitSha::as_str), span.head.as_str());
         // One change that trips the engine must not cost the others their reports.
-        let report = catch_unwind(AssertUnwindSafe(compare))
+        let report = catch_unwind(AssertUnwindSafe(|| history.compare_commits(base, head)))
             .map_err(|_| anyhow!("the symbol engine failed"))??;
-        let report = Arc::new(Scrubbed::new(report)?);
-        self.reports.recent().put(key, Arc::clone(&report));
-        Ok(report)
+        Ok(Scrubbed::new(report)?)
+    })
+}
+
+/// Gives each candidate its `impact` where that is in the cache, and returns the others.
+pub(crate) fn add_known_impacts(
+    snapshot: &mut Snapshot,
+    git: &Repository,
+) -> changegraph_git::Result<Vec<Span>> {
+    let (listed, mut unreported) = (listed_commits(snapshot), Vec::new());
+    for change in own_changes(snapshot).filter(|change| listed.contains(&change.sha)) {
+        let Some(span) = Span::of_change(change, git)? else { continue };
+        match git.cache().peek::<Scrubbed<Report>>(&span) {
+            Some(report) => change.impact = Some(gist(&report, change)),
+            None => unreported.push(span),
+        }
     }
+    Ok(unreported)
+}
+
+fn own_changes(snapshot: &mut Snapshot) -> impl Iterator<Item = &mut CodeChange> {
+    snapshot.code.iter_mut().flat_map(|code| &mut code.changes)
 }
 
 impl App {
+    /// Gives the changes of `spans` their `impact`, where it can. Fails only if the mirror has to be
+    /// cloned again.
+    pub(crate) async fn add_impacts(
+        &self,
+        (tenant, id): (TenantId, MirrorId),
+        mut snapshot: Snapshot,
+        spans: Vec<Span>,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<Snapshot> {
+        let (mirror, reports, stop) =
+            (self.mirror(tenant, id), Arc::clone(&self.reports), stop.clone());
+        let turn = Arc::clone(&reports.ranking_turns).acquire_owned().await;
+        spawn_blocking(move || {
+            let (_turn, engine) = (turn, reports.engine(id, &mirror));
+            let added = mirror.read(|git| {
+                let mut outcome = Ok(());
+                for change in own_changes(&mut snapshot).take_while(|_| !stop.is_cancelled()) {
+                    let Some(span) = spans.iter().find(|span| span.head == change.sha) else {
+                        continue;
+                    };
+                    match report(span, git, &engine) {
+                        Ok(report) => change.impact = Some(gist(&report, change)),
+                        Err(error) => outcome = Err(error.context(change.sha.clone())),
+                    }
+                }
+                outcome
+            });
+            match added {
+                Err(error) if matches!(error.downcast_ref(), Some(GitError::NoCopy)) => {
+                    return Err(error);
+                }
+                Err(error) => tracing::warn!("a candidate has no change report: {error:#}"),
+                Ok(()) => {}
+            }
+            Ok(snapshot)
+        })
+        .await?
+    }
+
     /// The whole report of a change, named by its ID or by the full SHA that landed.
     pub async fn impact(&self, actor: Actor, change: &str) -> Result<Arc<Scrubbed<Report>>> {
         let (repo, sha, delivered) =
@@ -133,22 +151,21 @@ impl App {
                 repo.name
             ))
         })?;
-        let report = async {
+        let made = async {
             self.fetch_now(actor.tenant, &added, Wanted::commits([sha.clone()])).await?;
             let (mirror, reports) =
                 (self.mirror(actor.tenant, added.id), Arc::clone(&self.reports));
-            let permit = Arc::clone(&reports.requests).acquire_owned().await;
+            let permit = Arc::clone(&reports.request_turns).acquire_owned().await;
             spawn_blocking(move || {
                 let _permit = permit;
                 let is_lost = mirror.present([&sha]).is_some_and(|present| present.is_empty());
                 ensure!(!is_lost, "the repository no longer has commit {sha}");
-                mirror.read(|git| {
-                    reports.reporter((added.id, &mirror), git, &delivered)?.report(&sha)
-                })
+                let engine = reports.engine(added.id, &mirror);
+                mirror.read(|git| report(&Span::of(&sha, git, &delivered)?, git, &engine))
             })
             .await?
         };
-        report.await.map_err(|error| Error::NoReport(format!("{error:#}")))
+        made.await.map_err(|error| Error::NoReport(format!("{error:#}")))
     }
 
     async fn find_change(

@@ -29,9 +29,12 @@ impl App {
         id: MirrorId,
         stop: CancellationToken,
     ) -> Mirror {
-        Mirror::at(self.mirror_dir(tenant, Some(id)), self.max_mirror_mib, move || {
-            stop.is_cancelled()
-        })
+        Mirror::at(
+            self.mirror_dir(tenant, Some(id)),
+            self.max_mirror_mib,
+            &self.code_cache,
+            move || stop.is_cancelled(),
+        )
     }
 
     /// The URL and the token to fetch with. This may ask GitHub, so it is left until a fetch is due.

@@ -3,3 +3,4 @@
 pub(crate) mod fetches;
 pub(crate) mod impact;
 pub(crate) mod mirrors;
+mod prepare;

@@ -20,9 +20,10 @@ use crate::{App, Result, telemetry};
 
 /// Each kind of job has slots of its own, so a slow vendor, git host or destination delays no
 /// ranking. The limit per tenant leaves room for the others.
-const LANES: [Lane; 4] = [
+const LANES: [Lane; 5] = [
     Lane { name: "work", slots: 6, per_tenant: 3 },
     Lane { name: "fetch", slots: 12, per_tenant: 3 },
+    Lane { name: "prepare", slots: 1, per_tenant: 1 },
     // These only wait on the network, so there can be many.
     Lane { name: "sync", slots: 64, per_tenant: 3 },
     Lane { name: "notify", slots: 64, per_tenant: 8 },
@@ -103,6 +104,7 @@ impl App {
             if running.len() == before {
                 tokio::select! {
                     Some(_) = running.join_next() => {}
+                    () = self.jobs_added.notified() => {}
                     () = sleep(POLL) => {}
                 }
             }
@@ -156,6 +158,7 @@ impl App {
         match lease.job {
             Job::RankIncident(id) => self.rank(&lease, slot, id, &stop).await,
             Job::FetchMirror(id) => self.fetch_and_locate(lease.tenant, id, &stop).await,
+            Job::PrepareDeploys(id) => self.prepare_deploys(lease.tenant, id, &stop).await,
             Job::SyncConnection(id) => self.sync(lease.tenant, id, &stop).await,
             Job::GroupOutages(tenant) => Ok(self.group_outages(tenant).await?),
             Job::Notify(id) => self.notify(&lease, id, &stop).await,

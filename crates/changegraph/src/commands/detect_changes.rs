@@ -56,8 +56,8 @@ impl DetectChanges {
 
 pub(super) fn options(config: &Config, repo: PathBuf, scope: Scope) -> Options {
     let mut options = Options::new(repo).scope(scope);
-    if let Some(cache_dir) = config.cache_dir() {
-        options = options.cache_dir(cache_dir.join("symbols"));
+    if let Some(cache_dir) = config.symbol_cache_dir() {
+        options = options.cache_dir(cache_dir);
     }
     if let Some(index_file) = config.git_index_file() {
         options = options.index_file(index_file);

@@ -132,7 +132,13 @@ impl Machine for ThisMachine {
     ) -> Result<Value> {
         let bad = bad.as_deref().unwrap_or("HEAD");
         let failure = || why::Report { trace, symptom, route }.failure();
-        Ok(json!(why::package(&self.repo(repo), &good, bad, root.as_deref(), failure)?))
+        Ok(json!(why::package(
+            &self.config,
+            &self.repo(repo),
+            (&good, bad),
+            root.as_deref(),
+            failure
+        )?))
     }
 }
 

@@ -102,7 +102,7 @@ impl Command {
             Self::Demo(demo) => demo.run(config, out),
             Self::Serve(serve) => serve.run(config, out),
             Self::DetectChanges(detect) => return detect.run(config, out),
-            Self::Why(why) => why.run(out),
+            Self::Why(why) => why.run(config, out),
             Self::Explain(explain) => with_app(config, async |app| explain.run(app, out).await),
             Self::Mcp(mcp) => mcp.run(config, out),
             Self::Eval(eval) => eval.run(out),

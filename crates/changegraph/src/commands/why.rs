@@ -6,9 +6,11 @@ use changegraph_enrich::{Regression, from_checkout, try_revert};
 use changegraph_evidence::package::Package;
 use changegraph_evidence::{SealedSnapshot, analyze, suspect_commit};
 use changegraph_git::Repository;
+use changegraph_symbols::Engine;
 use clap::Args;
 use serde::Deserialize;
 
+use crate::config::Config;
 use crate::input;
 use crate::output::{self, Output};
 
@@ -49,14 +51,15 @@ pub(super) struct Report {
 }
 
 impl Why {
-    pub(super) fn run(self, out: Output) -> Result<()> {
+    pub(super) fn run(self, config: &Config, out: Output) -> Result<()> {
         let Self { trace, symptom, route, .. } = self;
         let stdin = (symptom.is_none() && route.is_none()).then(|| input::STDIN.into());
         let report = || {
             let trace = trace.or(stdin).map(|file| input::read(&file)).transpose()?;
             Report { trace, symptom, route }.failure()
         };
-        let package = package(&self.repo, &self.good, &self.bad, self.root.as_deref(), report)?;
+        let package =
+            package(config, &self.repo, (&self.good, &self.bad), self.root.as_deref(), report)?;
         output::print(&match (out.json, self.markdown) {
             (true, _) => package.to_json(),
             (_, true) => package.to_markdown(),
@@ -67,9 +70,9 @@ impl Why {
 
 /// The failure is asked for last, so that nobody pastes a trace in vain.
 pub(super) fn package(
+    config: &Config,
     repo: &Path,
-    good: &str,
-    bad: &str,
+    (good, bad): (&str, &str),
     root: Option<&str>,
     failure: impl FnOnce() -> Result<Failure>,
 ) -> Result<Package> {
@@ -77,7 +80,10 @@ pub(super) fn package(
     let (good, bad) = (commit(&git, good)?, commit(&git, bad)?);
     let root = root.map(service_root).transpose()?.flatten();
     let failure = failure()?;
-    rank(&git, Regression { repo: local_name(repo)?, root, good, bad, failure })
+    // A partial clone's answer must not depend on what another clone had.
+    let cache = config.symbol_cache_dir().filter(|_| !git.is_partial());
+    let engine = cache.map_or_else(Engine::in_memory, Engine::with_cache_folder);
+    rank((&git, &engine), Regression { repo: local_name(repo)?, root, good, bad, failure })
 }
 
 pub(super) fn open(dir: &Path) -> Result<Repository> {
@@ -90,7 +96,10 @@ pub(super) fn commit(git: &Repository, revision: &str) -> Result<CommitSha> {
     })
 }
 
-pub(super) fn rank(git: &Repository, regression: Regression) -> Result<Package> {
+pub(super) fn rank(
+    (git, engine): (&Repository, &Engine),
+    regression: Regression,
+) -> Result<Package> {
     let Regression { good, bad, .. } = &regression;
     let base = git.merge_base(good, bad)?;
     let base = base.context(
@@ -100,8 +109,8 @@ pub(super) fn rank(git: &Repository, regression: Regression) -> Result<Package> 
         base != *bad || good == bad,
         "bad is an ancestor of good, so nothing is new in it. Are the two swapped?"
     );
-    let mut snapshot = from_checkout(git, regression)?;
     let git = git.clone().allowing_partial();
+    let mut snapshot = from_checkout((&git, engine), regression)?;
     snapshot.aftermath.revert = try_revert(&snapshot, suspect_commit(&snapshot), &git)?;
     Ok(analyze(&SealedSnapshot::new(snapshot)?, &changegraph_sources::WORDING))
 }

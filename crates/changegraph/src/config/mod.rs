@@ -57,6 +57,10 @@ impl Config {
         path("CHANGEGRAPH_CACHE_DIR").or_else(|| user_dir("XDG_CACHE_HOME", ".cache"))
     }
 
+    pub(crate) fn symbol_cache_dir(&self) -> Option<PathBuf> {
+        Some(self.cache_dir()?.join("symbols"))
+    }
+
     /// Git sets this for its hooks.
     pub(crate) fn git_index_file(&self) -> Option<PathBuf> {
         path("GIT_INDEX_FILE")

@@ -38,7 +38,7 @@ pub struct ClueFacts {
     pub topic: Option<Mention>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct SettingChange {
     pub path: String,
     /// With the keys above it: `resources.limits.memory`.
@@ -116,7 +116,7 @@ pub struct FittingEdit {
     pub line: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::AsRefStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::AsRefStr)]
 #[serde(rename_all = "snake_case")]
 pub enum EditSort {
     QueryInLoop,

@@ -1,23 +1,24 @@
 //! The lines that one commit changed in one file.
 
-use std::cell::OnceCell;
 use std::ops::{Deref, Range};
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use changegraph_domain::paths::is_configuration;
 use changegraph_git::lines::Hunk;
-use changegraph_git::{BlobId, FileChange, Result};
+use changegraph_git::{FileChange, Result};
 
 use super::{Contents, Source};
 
 /// Each of its two diffs is computed when a signal first asks for it, and then kept.
 pub(crate) struct ChangedFile {
     change: FileChange,
-    in_text: OnceCell<Option<Diff>>,
-    in_code: OnceCell<Option<Diff>>,
+    in_text: OnceLock<Arc<Option<Diff>>>,
+    in_code: OnceLock<Arc<Option<Diff>>>,
 }
 
 /// It holds only the changed lines, since a wide range has hundreds of versions of a large file.
+#[derive(Hash)]
 pub(crate) struct Diff {
     /// From the first parent.
     pub(crate) hunks: Vec<Hunk>,
@@ -30,7 +31,7 @@ pub(crate) struct Diff {
 
 impl From<FileChange> for ChangedFile {
     fn from(change: FileChange) -> Self {
-        Self { change, in_text: OnceCell::new(), in_code: OnceCell::new() }
+        Self { change, in_text: OnceLock::new(), in_code: OnceLock::new() }
     }
 }
 
@@ -45,12 +46,12 @@ impl Deref for ChangedFile {
 impl ChangedFile {
     /// The changes to its code. `None` for a binary or huge file.
     pub(crate) fn diff(&self, contents: &mut Contents) -> Result<Option<&Diff>> {
-        self.diff_once(&self.in_code, |blob| contents.code(&self.path, blob))
+        self.diff_once(&self.in_code, Some(&self.path), contents)
     }
 
     /// As [`Self::diff`], with comments and layout. It is many times quicker, since nothing is parsed.
     pub(crate) fn text_diff(&self, contents: &mut Contents) -> Result<Option<&Diff>> {
-        self.diff_once(&self.in_text, |blob| contents.text(blob))
+        self.diff_once(&self.in_text, None, contents)
     }
 
     /// Such an edit has every word of the alert that it defines, and breaks nothing.
@@ -74,15 +75,21 @@ impl ChangedFile {
 
     fn diff_once<'a>(
         &self,
-        kept: &'a OnceCell<Option<Diff>>,
-        version: impl FnMut(Option<&BlobId>) -> Result<Option<Rc<Source>>>,
+        kept: &'a OnceLock<Arc<Option<Diff>>>,
+        parse_as: Option<&str>,
+        contents: &mut Contents,
     ) -> Result<Option<&'a Diff>> {
         if let Some(diff) = kept.get() {
-            return Ok(diff.as_ref());
+            return Ok(Option::as_ref(diff));
         }
-        let blobs = [&self.after].into_iter().chain(&self.before).map(Option::as_ref);
-        let versions: Option<Vec<_>> = blobs.map(version).collect::<Result<_>>()?;
-        Ok(kept.get_or_init(|| Diff::between(&versions?)).as_ref())
+        let key = (&self.change, parse_as.map(|path| contents.at_tip(path)));
+        let diff = contents.cached(key, |contents| {
+            let blobs = [&self.after].into_iter().chain(&self.before).map(Option::as_ref);
+            let versions: Option<Vec<_>> =
+                blobs.map(|blob| contents.read(parse_as, blob)).collect::<Result<_>>()?;
+            Ok(versions.and_then(|versions| Diff::between(&versions)))
+        })?;
+        Ok(Option::as_ref(kept.get_or_init(|| diff)))
     }
 }
 

@@ -1,16 +1,27 @@
 //! What a change did to its files. Nothing here knows of an incident.
 
+mod carried;
 mod contents;
 mod diff;
+mod quotes;
 mod source;
+mod tip;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+pub(crate) use carried::{Carried, Run};
 use changegraph_domain::CommitSha;
-use changegraph_git::{BlobId, Commit, FileChange, Repository, Result};
+use changegraph_domain::paths::{is_docs_or_tests, is_translation};
+use changegraph_git::{BlobId, Commit, FileChange, Result};
+use changegraph_lockfiles::is_lockfile;
 pub(crate) use contents::Contents;
 pub(crate) use diff::{ChangedFile, Diff};
+pub(crate) use quotes::Quotes;
 pub(crate) use source::Source;
+pub(crate) use tip::Tip;
+pub(crate) use words::{Bag, Stem, Stems};
 
 pub(crate) struct CommitFacts {
     pub(crate) sha: CommitSha,
@@ -37,22 +48,18 @@ pub(crate) struct NetChange<'a> {
 
 impl CommitFacts {
     /// One for each of `commits`, in their order.
-    pub(crate) fn read(
-        git: &Repository,
-        commits: &[Commit],
-        contents: &mut Contents,
-    ) -> Result<Vec<Self>> {
-        let mut by_commit = git.file_changes(commits)?;
-        let read = |Commit { sha, .. }: &Commit| {
+    pub(crate) fn read(commits: &[Commit], contents: &mut Contents) -> Result<Vec<Self>> {
+        let changed = contents.git.file_changes(commits)?;
+        let read = |(Commit { sha, .. }, changed): (&Commit, Arc<Vec<FileChange>>)| {
             let mut files = Vec::new();
-            for file in by_commit.remove(sha).into_iter().flatten().map(ChangedFile::from) {
+            for file in changed.iter().cloned().map(ChangedFile::from) {
                 if !file.is_only_merged(contents)? {
                     files.push(file);
                 }
             }
             Ok(Self { sha: sha.clone(), files })
         };
-        commits.iter().map(read).collect()
+        commits.iter().zip(changed).map(read).collect()
     }
 }
 
@@ -68,11 +75,27 @@ impl<'a> ChangeFacts<'a> {
         self.commits.iter().flat_map(|commit| &commit.files)
     }
 
+    pub(crate) fn product_files(
+        &self,
+        root: Option<&str>,
+    ) -> impl Iterator<Item = &'a ChangedFile> {
+        self.files().filter(move |file| is_product(&file.path, root))
+    }
+
     /// The files of one of its commits, less those that a later one put back.
     pub(crate) fn lasting(&self, commit: &'a CommitFacts) -> impl Iterator<Item = &'a ChangedFile> {
         let is_net = |path: &str| self.net.binary_search_by_key(&path, |file| file.path).is_ok();
         commit.files.iter().filter(move |file| is_net(&file.path))
     }
+
+    /// [`Self::lasting`] for each of its commits, oldest first.
+    pub(crate) fn lasting_edits(&self) -> impl Iterator<Item = (&'a CommitFacts, &'a ChangedFile)> {
+        self.commits.iter().flat_map(|&commit| self.lasting(commit).map(move |file| (commit, file)))
+    }
+}
+
+pub(crate) fn is_product(path: &str, root: Option<&str>) -> bool {
+    !is_docs_or_tests(path, root) && !is_translation(path) && !is_lockfile(path)
 }
 
 /// Leaves out a file that a change's later commits put back as it was.

@@ -78,15 +78,15 @@ fn aligned(hunks: &[Hunk], count: usize) -> impl Iterator<Item = (usize, usize)>
 
 #[cfg(test)]
 mod tests {
-    use changegraph_symbols::CodeReader;
+    use changegraph_symbols::ParsedFile;
 
     use super::*;
 
     /// The lines of `after` on which code changed.
     fn changed(path: &str, before: &str, after: &str) -> Vec<usize> {
-        let mut reader = CodeReader::default();
         let [before, after] = [before, after].map(|text| {
-            Source::new(Lines::new(text.as_bytes()).unwrap(), reader.read(path, text.into()))
+            let code = ParsedFile::new(path, text.into()).map(|file| file.lines());
+            Source::new(Lines::new(text.as_bytes()).unwrap(), code)
         });
         before.compare(&after).in_code.into_iter().flat_map(|hunk| hunk.after).collect()
     }

@@ -7,18 +7,19 @@ use std::mem::take;
 
 use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::{Code, CodeChange, CodeSource, crash_site, traced};
-use changegraph_git::{Repository, Result, Tree};
+use changegraph_git::{Repository, Result};
+use changegraph_symbols::Engine;
 use stretch::Stretch;
-pub(crate) use stretch::{default_branch_at, floor_below};
+pub(crate) use stretch::{MAX_COMMITS, default_branch_at, floor_below};
 
 use crate::changes::{list_stack_files, unplaced, with_facts};
-use crate::facts::{ChangeFacts, CommitFacts, Contents};
+use crate::facts::{ChangeFacts, CommitFacts, Contents, Tip};
 use crate::mends::mark_mends;
 use crate::origin::crash_line_origin;
 use crate::owners::Owners;
 use crate::reverts::mark_reverts;
 use crate::signals::{self, Signal};
-use crate::symptom::{Located, Served, stack_paths};
+use crate::symptom::{Located, Served, Symbols, stack_paths};
 use crate::{Request, key_uses};
 
 pub struct Gathered {
@@ -30,20 +31,21 @@ pub struct Gathered {
 /// `fetch_error` says why the repository may be out of date.
 pub fn from_mirror(
     request: &Request<'_>,
-    git: &Repository,
+    (git, engine): (&Repository, &Engine),
     fetch_error: Option<String>,
 ) -> Result<Gathered> {
     let Stretch { history, tip, traced, landed, merge_bases, copies, cut_at } =
         Stretch::find(request, git)?;
-    let tree = tip.as_ref().map(|tip| git.tree(tip)).transpose()?.unwrap_or_default();
-    let contents = &mut Contents::new(git.blobs()?);
-    let (owners, ignored) = (Owners::read(&tree, contents)?, ignored_commits(&tree, contents)?);
-    let commit_facts = CommitFacts::read(git, &history.commits, contents)?;
+    let files = Tip::read(tip.as_ref(), git)?;
+    let symbols = Symbols { engine, tip: &files.in_repository(git) };
+    let contents = &mut Contents::new(git, &files.tree);
+    let (owners, ignored) = (Owners::read(contents)?, ignored_commits(contents)?);
+    let commit_facts = CommitFacts::read(&history.commits, contents)?;
 
     let outlines = request.outline(&history, tip.as_ref());
     let mut changes = with_facts(outlines, (&history, &commit_facts), &ignored, &copies);
 
-    let located = Located::find(request, git, &tree, &commit_facts, contents)?;
+    let located = Located::find(request, (&files.tree, symbols), &commit_facts, contents)?;
     let served = compare(request, &located, git, &mut changes, contents)?;
     let key_uses = key_uses::find(request.keys, &located, served.as_ref(), contents)?;
     let has_shipped = |change: &CodeChange| !change.shipped_in.is_empty();
@@ -65,7 +67,7 @@ pub fn from_mirror(
         crash_line_origin: (tip.as_ref())
             .and_then(|tip| crash_line_origin(request, (git, tip), &frames, &changes, &ignored)),
         crash_owners: owners.of_files(crash_site(&frames).map(|(_, path)| path)),
-        missing_blobs: Some(contents.blobs.count_missing() as u32).filter(|&count| count > 0),
+        missing_blobs: Some(git.count_missing() as u32).filter(|&count| count > 0),
         endpoint: served.as_ref().map(Served::endpoint),
         key_uses,
         tip,
@@ -112,17 +114,21 @@ fn run(
     changes: &mut [(CodeChange, ChangeFacts<'_>)],
     contents: &mut Contents,
 ) -> Result<()> {
-    for (change, facts) in changes.iter_mut().rev().filter(|(change, _)| change.in_tip) {
-        let is_new = request.is_new(change);
-        for signal in signals.iter_mut().filter(|signal| is_new || signal.examines_old_changes()) {
+    for signal in &mut signals {
+        let takes_old = signal.examines_old_changes();
+        let is_shown = |it: &CodeChange| request.is_new(it) || (it.in_tip && takes_old);
+        let shown = changes.iter().filter(|(change, _)| is_shown(change));
+        signal.prefetch(&Vec::from_iter(shown.map(|(_, facts)| facts)), contents)?;
+        for (change, facts) in changes.iter_mut().rev().filter(|(change, _)| is_shown(change)) {
             signal.examine(facts, change, contents)?;
         }
     }
     Ok(())
 }
 
-fn ignored_commits(tree: &Tree, contents: &mut Contents) -> Result<BTreeSet<CommitSha>> {
-    let file = contents.text(tree.files.get(".git-blame-ignore-revs"))?.unwrap_or_default();
+fn ignored_commits(contents: &mut Contents) -> Result<BTreeSet<CommitSha>> {
+    let file =
+        contents.text(contents.at_tip(".git-blame-ignore-revs").as_ref())?.unwrap_or_default();
     Ok(file
         .text()
         .all()

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use changegraph_domain::{CommitSha, Time};
-use changegraph_git::{Commit, Mirror, Repository, Result};
+use changegraph_git::{Commit, Repository, Result};
 use changegraph_timeline::changes::{Delivered, History, landing_time};
 
 use crate::Request;
 
-const MAX_COMMITS: usize = 5000;
+pub(crate) const MAX_COMMITS: usize = 5000;
 /// How far the mainline is followed in search of a point in time.
 const MAX_MAINLINE: usize = 1000;
 
@@ -94,12 +94,14 @@ pub(crate) fn default_branch_at(
     delivered: &Delivered,
     git: &Repository,
 ) -> Result<Option<CommitSha>> {
-    let Some(head) = Mirror::default_branch(git)? else { return Ok(None) };
-    let recent = git.mainline(&head, MAX_MAINLINE)?;
-    match recent.into_iter().find(|it| landing_time(it, delivered) <= time) {
-        Some(commit) => Ok(Some(commit.sha)),
-        None => git.mainline_at(&head, time),
+    let Some(head) = git.default_branch() else { return Ok(None) };
+    for commit in git.first_parents(head).take(MAX_MAINLINE) {
+        let commit = commit?;
+        if landing_time(&commit, delivered) <= time {
+            return Ok(Some(commit.sha));
+        }
     }
+    git.mainline_at(head, time)
 }
 
 /// The ancestor of `anchor` from which on down history is too old to be considered.
@@ -109,7 +111,11 @@ pub(crate) fn floor_below(
     delivered: &Delivered,
     git: &Repository,
 ) -> Result<Option<CommitSha>> {
-    let mainline = git.mainline(anchor, MAX_MAINLINE)?;
-    let old = mainline.iter().find(|it| landing_time(it, delivered) < since);
-    Ok(old.or(mainline.get(MAX_MAINLINE - 1)).map(|commit| commit.sha.clone()))
+    for (depth, commit) in (1..).zip(git.first_parents(anchor)) {
+        let commit = commit?;
+        if depth == MAX_MAINLINE || landing_time(&commit, delivered) < since {
+            return Ok(Some(commit.sha));
+        }
+    }
+    Ok(None)
 }

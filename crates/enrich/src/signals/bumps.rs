@@ -48,24 +48,24 @@ impl Bumps<'_> {
         file: &NetChange<'_>,
         contents: &mut Contents,
     ) -> Result<Vec<PackageBump>> {
-        let mut versions = [None, None];
-        for (version, blob) in versions.iter_mut().zip([file.before, file.after]) {
-            if let Some(blob) = blob {
-                let Some(bytes) = contents.blobs.read(blob, MAX_LOCKFILE_BYTES)? else {
-                    return Ok(Vec::new());
-                };
-                *version = Some(bytes);
-            }
-        }
-        let all =
-            bumps(file.path, versions[0].as_deref(), versions[1].as_deref()).unwrap_or_default();
-        let on_stack = all.into_iter().filter_map(|bump| {
+        let all = contents.cached((file.path, file.before, file.after), |contents| {
+            let read = |blob| contents.git.blob_if_cloned(blob, MAX_LOCKFILE_BYTES);
+            let [before, after] = [file.before, file.after].map(|blob| blob.map(read).transpose());
+            Ok(match (before?, after?) {
+                (Some(None), _) | (_, Some(None)) => Vec::new(),
+                (before, after) => {
+                    bumps(file.path, before.flatten().as_deref(), after.flatten().as_deref())
+                        .unwrap_or_default()
+                }
+            })
+        })?;
+        let on_stack = all.iter().filter_map(|bump| {
             Some(PackageBump {
                 on_stack: self.name_on_stack(&bump.package)?.to_owned(),
-                package: bump.package,
+                package: bump.package.clone(),
                 lockfile: file.path.to_owned(),
-                from: bump.from,
-                to: bump.to,
+                from: bump.from.clone(),
+                to: bump.to.clone(),
             })
         });
         Ok(on_stack.collect())

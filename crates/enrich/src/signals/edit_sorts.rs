@@ -15,7 +15,8 @@ use regex::Regex;
 use super::Signal;
 use crate::facts::{ChangeFacts, Contents, Diff};
 use crate::pattern;
-use crate::symptom::{identifiers, words_of};
+use crate::symptom::identifiers;
+use crate::words::words_of;
 
 /// A larger change has every sort of edit somewhere.
 const MAX_FILES: usize = 40;
@@ -112,12 +113,15 @@ impl Signal for EditSorts<'_> {
             else {
                 continue;
             };
-            let source = contents.text(file.after.as_ref())?.unwrap_or_default();
-            let edit = Edit::new(diff, source.text().all());
-            for &sort in &self.sorts {
-                if let Some(line) =
-                    edit.line_of(sort).filter(|_| found.iter().all(|it| it.sort != sort))
-                {
+            let lines = contents.cached((&**file, &self.sorts), |contents| {
+                let source = contents.text(file.after.as_ref())?.unwrap_or_default();
+                let edit = Edit::new(diff, source.text().all());
+                Ok(Vec::from_iter(
+                    self.sorts.iter().filter_map(|&it| Some((it, edit.line_of(it)?))),
+                ))
+            })?;
+            for &(sort, line) in lines.iter() {
+                if found.iter().all(|it| it.sort != sort) {
                     found.push(FittingEdit {
                         sort,
                         path: file.path.clone(),

@@ -7,9 +7,8 @@ use changegraph_git::Result;
 use changegraph_symbols::Flow;
 
 use super::Signal;
-use super::edits::Edits;
 use super::targets::Targets;
-use crate::facts::{ChangeFacts, Contents};
+use crate::facts::{Carried, ChangeFacts, Contents};
 use crate::symptom::{Located, lines_of, step};
 
 /// The nearest edit may be in code that every flow shares, so the scorer gets a few to choose from.
@@ -41,23 +40,15 @@ impl<'a> FlowEdits<'a> {
         contents: &mut Contents,
     ) -> Result<Vec<(usize, LineEdit)>> {
         let mut edited = Vec::new();
-        for commit in &facts.commits {
-            for file in facts.lasting(commit) {
-                let path = self.located.renamed_to(&file.path);
-                if let Some(steps) = self.by_path.get(path)
-                    && let Some(mut edits) = Edits::of(file, contents)?
-                    && let Some(tip) = contents.code(path, self.located.tree.files.get(path))?
-                {
-                    edits.moved_in.extend(edits.moves_from(&edits));
-                    let targets = Targets {
-                        lines: Vec::new(),
-                        symbols: steps.iter().map(|(_, it)| it).collect(),
-                    };
-                    for edit in edits.carried_to(&tip, &commit.sha, &targets) {
-                        let within = steps.iter().filter(|(_, symbol)| edit.is_within(symbol));
-                        edited.extend(within.map(|&(index, _)| (index, edit.clone())));
-                    }
-                }
+        for (commit, file) in facts.lasting_edits() {
+            let path = self.located.renamed_to(&file.path);
+            let Some(steps) = self.by_path.get(path) else { continue };
+            let targets =
+                Targets { lines: Vec::new(), symbols: steps.iter().map(|(_, it)| it).collect() };
+            let carried = commit.carried(file, path, contents)?;
+            for edit in targets.edits(&carried, (&commit.sha, file), contents)? {
+                let within = steps.iter().filter(|(_, symbol)| edit.is_within(symbol));
+                edited.extend(within.map(|&(index, _)| (index, edit.clone())));
             }
         }
         edited.sort_by_key(|(index, edit)| (!edit.kind.is_decisive(), *index));
@@ -67,6 +58,13 @@ impl<'a> FlowEdits<'a> {
 }
 
 impl Signal for FlowEdits<'_> {
+    fn prefetch(&self, changes: &[&ChangeFacts<'_>], contents: &Contents) -> Result<()> {
+        let edits = changes.iter().flat_map(|facts| facts.lasting_edits());
+        let at_tip =
+            edits.map(|(commit, file)| (commit, file, self.located.renamed_to(&file.path)));
+        Carried::prefetch(at_tip.filter(|(.., path)| self.by_path.contains_key(path)), contents)
+    }
+
     fn examine(
         &mut self,
         facts: &ChangeFacts<'_>,

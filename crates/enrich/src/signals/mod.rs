@@ -1,11 +1,10 @@
-//! Compares each change with what the symptom located. A module is one signal, but for `edits`
-//! and `targets`, which carry a change's lines forward to the failing commit.
+//! Compares each change with what the symptom located. A module is one signal, but for
+//! `targets`, which chooses the edits that matter.
 
 mod bumps;
 mod cosmetic;
 mod drops;
 mod edit_sorts;
-mod edits;
 mod flow;
 mod line_names;
 mod names;
@@ -22,7 +21,7 @@ use changegraph_symbols::Flow;
 pub(crate) use drops::Drops;
 pub(crate) use names::names_in;
 pub(crate) use settings::Settings;
-pub(crate) use words::{in_title_and_paths, is_product};
+pub(crate) use words::in_title_and_paths;
 
 use crate::Request;
 use crate::facts::{ChangeFacts, Contents};
@@ -30,6 +29,11 @@ use crate::symptom::{Located, Terms};
 
 /// It is shown the changes that the failing commit has, newest first.
 pub(crate) trait Signal {
+    /// Works out on all cores what [`Self::examine`] is about to ask for, where that is slow.
+    fn prefetch(&self, _changes: &[&ChangeFacts<'_>], _contents: &Contents) -> Result<()> {
+        Ok(())
+    }
+
     /// Records in `change` what the scorer needs to know.
     fn examine(
         &mut self,

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use changegraph_domain::Symptom;
 use changegraph_domain::paths::{is_configuration, is_docs_or_tests, is_schema};
 use changegraph_domain::snapshot::{CodeChange, Mention};
-use changegraph_domain::text::decode_lossy;
 use changegraph_git::Result;
 use changegraph_lockfiles::is_lockfile;
 use changegraph_scrub::scrub;
@@ -40,26 +39,35 @@ impl<'a> Names<'a> {
     pub(super) fn new(symptom: Symptom<'_>, root: Option<&'a str>) -> Self {
         Self { pattern: any_of(&names_in(symptom)), root }
     }
+
+    /// Those that are likeliest to declare a name come first.
+    fn searched<'f>(&self, facts: &ChangeFacts<'f>) -> Vec<&'f ChangedFile> {
+        let runs = |file: &&ChangedFile| {
+            !is_docs_or_tests(&file.path, self.root) && !is_lockfile(&file.path)
+        };
+        let mut files =
+            Vec::from_iter(facts.files().filter(|_| self.pattern.is_some()).filter(runs));
+        files.sort_by_key(|file| (!is_schema(&file.path), !is_configuration(&file.path)));
+        if files.len() <= MAX_FILES { files } else { Vec::new() }
+    }
 }
 
 impl Signal for Names<'_> {
+    fn prefetch(&self, changes: &[&ChangeFacts<'_>], contents: &Contents) -> Result<()> {
+        let files = Vec::from_iter(changes.iter().flat_map(|facts| self.searched(facts)));
+        contents.in_parallel(&files, |file, own| file.text_diff(own).map(drop)).map(drop)
+    }
+
     fn examine(
         &mut self,
         facts: &ChangeFacts<'_>,
         change: &mut CodeChange,
         contents: &mut Contents,
     ) -> Result<()> {
-        let runs = |file: &&ChangedFile| {
-            !is_docs_or_tests(&file.path, self.root) && !is_lockfile(&file.path)
-        };
-        let mut files = Vec::from_iter(facts.files().filter(runs));
-        files.sort_by_key(|file| (!is_schema(&file.path), !is_configuration(&file.path)));
-        let Some(pattern) = self.pattern.as_ref().filter(|_| files.len() <= MAX_FILES) else {
-            return Ok(());
-        };
+        let Some(pattern) = &self.pattern else { return Ok(()) };
         let words_in = |text| pattern.find_iter(text).map(|word| word.as_str());
         let mut first_paths = BTreeMap::new();
-        for file in files {
+        for file in self.searched(facts) {
             if file.edits_alert_rule(contents)? {
                 continue;
             }
@@ -67,9 +75,7 @@ impl Signal for Names<'_> {
                 let mut words = diff.changed_lines().flat_map(|line| pattern.find_iter(line));
                 words.any(|word| !first_paths.contains_key(word.as_str()))
             };
-            // Each test is far quicker than the next, and parsing is slowest.
-            let is_worth_parsing = has_match(file, pattern, contents)?
-                && file.text_diff(contents)?.is_some_and(has_new_word);
+            let is_worth_parsing = file.text_diff(contents)?.is_some_and(has_new_word);
             let diff = if is_worth_parsing { file.diff(contents)? } else { None };
             let name = file.path.rsplit('/').take(1);
             for word in
@@ -83,16 +89,6 @@ impl Signal for Names<'_> {
         change.clues.mentions = first_paths.into_iter().map(mention).collect();
         Ok(())
     }
-}
-
-/// Whether any version of the file has a match.
-fn has_match(file: &ChangedFile, pattern: &Regex, contents: &mut Contents) -> Result<bool> {
-    for blob in file.before.iter().chain([&file.after]).flatten() {
-        if contents.bytes(blob)?.is_some_and(|bytes| pattern.is_match(&decode_lossy(&bytes).0)) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn any_of(words: &BTreeSet<String>) -> Option<Regex> {

@@ -7,7 +7,7 @@ use changegraph_domain::snapshot::{CodeChange, Mention};
 use changegraph_git::Result;
 use regex::Regex;
 
-use super::{Signal, is_product};
+use super::Signal;
 use crate::facts::{ChangeFacts, Contents};
 use crate::pattern;
 
@@ -31,7 +31,7 @@ impl Signal for RemovedFields<'_> {
     ) -> Result<()> {
         // Counted over the whole change, so that a field which only moved does not count.
         let mut fields = BTreeMap::new();
-        for file in facts.files().filter(|file| is_product(&file.path, self.root)).take(MAX_FILES) {
+        for file in facts.product_files(self.root).take(MAX_FILES) {
             let Some(diff) = file.text_diff(contents)? else { continue };
             for (lines, step) in [(&diff.removed, 1), (&diff.added, -1)] {
                 let found = lines.iter().flat_map(|line| FIELD.captures_iter(line));

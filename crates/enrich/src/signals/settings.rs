@@ -56,12 +56,16 @@ impl Signal for Settings<'_> {
         change: &mut CodeChange,
         contents: &mut Contents,
     ) -> Result<()> {
-        let mut text = |blob: Option<&BlobId>| -> Result<String> {
-            Ok(Vec::from_iter(contents.text(blob)?.unwrap_or_default().text().all()).join("\n"))
-        };
         let settings = &mut change.clues.settings;
         for file in facts.net.iter().filter(|file| self.applies(file.path)).take(MAX_FILES) {
-            settings.extend(changed_settings(file.path, &text(file.before)?, &text(file.after)?));
+            let changed = contents.cached((file.path, file.before, file.after), |contents| {
+                let mut text = |blob: Option<&BlobId>| -> Result<String> {
+                    let source = contents.text(blob)?.unwrap_or_default();
+                    Ok(Vec::from_iter(source.text().all()).join("\n"))
+                };
+                Ok(changed_settings(file.path, &text(file.before)?, &text(file.after)?))
+            })?;
+            settings.extend_from_slice(&changed);
         }
         // What was there before is what the running service depends on.
         settings.sort_by_key(|setting| setting.before.is_none());

@@ -7,7 +7,7 @@ use changegraph_domain::snapshot::{CodeChange, Mention};
 use changegraph_git::Result;
 use regex::Regex;
 
-use super::{Signal, is_product};
+use super::Signal;
 use crate::facts::{ChangeFacts, Contents};
 use crate::pattern;
 
@@ -32,7 +32,7 @@ impl Signal for Topic<'_> {
         let Some(cause) = self.cause.filter(|_| facts.net.len() <= MAX_FILES) else {
             return Ok(());
         };
-        for file in facts.files().filter(|file| is_product(&file.path, self.root)) {
+        for file in facts.product_files(self.root) {
             if file.edits_alert_rule(contents)? {
                 continue;
             }

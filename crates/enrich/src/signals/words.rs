@@ -1,25 +1,18 @@
 //! Counts the symptom's words in a change's title, message, paths, lines and files.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use changegraph_domain::CommitSha;
-use changegraph_domain::paths::{is_docs_or_tests, is_translation};
 use changegraph_domain::snapshot::{CodeChange, SharedWords, WordCounts};
 use changegraph_git::Result;
-use changegraph_lockfiles::is_lockfile;
 
 use super::Signal;
-use crate::facts::{ChangeFacts, Contents};
+use crate::facts::{ChangeFacts, Contents, is_product};
 use crate::symptom::Terms;
 
 /// The lines of further files are not read. Such a change has most words somewhere.
 const MAX_FILES: usize = 150;
-/// A longer line is minified or generated.
-const LONGEST_LINE: usize = 500;
-/// Of each file.
-const MAX_PASSAGES: usize = 30;
-const CONTEXT_LINES: usize = 10;
 /// Which is best depends on how rare each word is, which only the scorer knows.
 const TEXTS_KEPT: usize = 3;
 
@@ -31,6 +24,11 @@ pub(super) struct Words<'a> {
 }
 
 impl Signal for Words<'_> {
+    fn prefetch(&self, changes: &[&ChangeFacts<'_>], contents: &Contents) -> Result<()> {
+        let files = changes.iter().flat_map(|facts| facts.product_files(self.root).take(MAX_FILES));
+        contents.in_parallel(&Vec::from_iter(files), |file, own| file.words(own)).map(drop)
+    }
+
     fn examine(
         &mut self,
         facts: &ChangeFacts<'_>,
@@ -51,35 +49,18 @@ impl Signal for Words<'_> {
         }
         let (mut passages, mut files) = (Vec::new(), Vec::new());
         for file in facts.files().filter(|file| counts(&file.path)).take(MAX_FILES) {
-            let Some(diff) = file.text_diff(contents)? else { continue };
-            let readable = diff.changed_lines().filter(|line| line.len() <= LONGEST_LINE);
-            readable.for_each(|line| self.terms.count(line, &mut words.lines, &mut words.pairs));
-
-            let source = contents.text(file.after.as_ref())?.unwrap_or_default();
-            let text = source.text();
-            files.push((file.path.clone(), self.count(text.all())));
-            for hunk in diff.hunks.iter().take(MAX_PASSAGES) {
-                let around = hunk.after.start.saturating_sub(CONTEXT_LINES)
-                    ..text.count().min(hunk.after.end + CONTEXT_LINES);
-                passages.push((
-                    format!("{}:{}", file.path, hunk.after.start + 1),
-                    self.count(text.range(around)),
-                ));
+            let Some(found) = &*file.words(contents)? else { continue };
+            for line in &found.changed_lines {
+                self.terms.count_stems(line, &mut words.lines, &mut words.pairs);
+            }
+            files.push((file.path.clone(), self.terms.count_in(&found.whole)));
+            for (line, passage) in &found.passages {
+                passages.push((format!("{}:{line}", file.path), self.terms.count_in(passage)));
             }
         }
         (words.passages, words.files) = (best(passages), best(files));
         change.clues.words = Some(words);
         Ok(())
-    }
-}
-
-impl Words<'_> {
-    fn count<'l>(&self, lines: impl Iterator<Item = &'l str>) -> WordCounts {
-        let mut counts = WordCounts::default();
-        for line in lines.filter(|line| line.len() <= LONGEST_LINE) {
-            self.terms.count(line, &mut counts, &mut BTreeSet::new());
-        }
-        counts
     }
 }
 
@@ -106,8 +87,4 @@ pub(crate) fn in_title_and_paths(
         terms.count(path, &mut words.paths, &mut words.pairs);
     }
     words
-}
-
-pub(crate) fn is_product(path: &str, root: Option<&str>) -> bool {
-    !is_docs_or_tests(path, root) && !is_translation(path) && !is_lockfile(path)
 }

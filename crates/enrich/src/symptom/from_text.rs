@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use changegraph_domain::Frame;
 use changegraph_domain::snapshot::{FoundBy, LocatedFrame, Location, crash_site};
-use changegraph_git::{Result, Tree};
+use changegraph_git::Result;
 use regex::Regex;
 
 use super::frames::{Listing, locate_one};
@@ -28,15 +28,15 @@ static FILE_NAME: LazyLock<Regex> = pattern!(
 pub(super) fn add(
     frames: &mut Vec<LocatedFrame>,
     request: &Request<'_>,
-    (tree, listing): (&Tree, &Listing<'_>),
+    listing: &Listing<'_>,
     symbols: &Symbols<'_>,
-    contents: &mut Contents,
+    contents: &Contents,
 ) -> Result<()> {
     let symptom = request.incident.symptom();
     let mut found = Vec::from_iter(named_files(request, listing));
     // A stack's own crashing line is the one that raised its message.
     if crash_site(frames).is_none() {
-        for statement in statements::find(symptom, request.service, tree, contents)? {
+        for statement in statements::find(symptom, request.service, contents)? {
             let lines = users(&statement, symbols).into_iter();
             found.extend(lines.map(|(path, line)| (path, Some(line), statement.found_by.clone())));
         }

@@ -12,16 +12,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use changegraph_domain::Symptom;
 use changegraph_domain::snapshot::LocatedFrame;
-use changegraph_git::{Repository, Result, Tree};
+use changegraph_git::{Result, Tree};
 use changegraph_lockfiles::Installed;
 pub(crate) use endpoint::{Served, step};
 use frames::{Listing, locate};
-use symbols::Symbols;
-pub(crate) use symbols::lines_of;
-pub(crate) use terms::{Terms, words_of};
+pub(crate) use symbols::{Symbols, lines_of};
+pub(crate) use terms::Terms;
 
 use crate::Request;
-use crate::facts::{CommitFacts, Contents};
+use crate::facts::{CommitFacts, Contents, Tip};
 
 /// A symptom, and what it located in the failing commit.
 pub(crate) struct Located<'a> {
@@ -45,8 +44,7 @@ impl<'a> Located<'a> {
     /// `history` is oldest first.
     pub(crate) fn find(
         request: &Request<'a>,
-        git: &Repository,
-        tree: &'a Tree,
+        (tree, symbols): (&'a Tree, Symbols<'a>),
         history: &[CommitFacts],
         contents: &mut Contents,
     ) -> Result<Self> {
@@ -54,11 +52,11 @@ impl<'a> Located<'a> {
         let listing = listing.with_submodules(&tree.submodules);
         let (mut frames, packages) = locate(request, &listing);
         frame_lines::settle_by_function(&mut frames, tree, contents)?;
-        if let Some(later) = git.present(request.baseline.failing.observed_in)?.first() {
-            frame_lines::carry_back(&mut frames, &git.tree(later)?, tree, contents)?;
+        if let Some(later) = contents.git.present(request.baseline.failing.observed_in)?.first() {
+            let later = Tip::read(Some(later), &contents.git)?;
+            frame_lines::carry_back(&mut frames, &later.tree, tree, contents)?;
         }
-        let symbols = Symbols::new(tree, git.blobs()?);
-        from_text::add(&mut frames, request, (tree, &listing), &symbols, contents)?;
+        from_text::add(&mut frames, request, &listing, &symbols, contents)?;
         let files = || history.iter().rev().flat_map(|commit| &commit.files);
         symbols.add_surroundings(&mut frames, &files().map(|file| file.path.as_str()).collect());
         let names = frame_lines::read_lines(&mut frames, tree, contents)?;

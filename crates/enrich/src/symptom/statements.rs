@@ -5,22 +5,20 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use changegraph_domain::Symptom;
-use changegraph_domain::paths::{Reach, is_docs_or_tests, reach};
+use changegraph_domain::paths::{Reach, reach};
 use changegraph_domain::snapshot::{FoundBy, Service};
-use changegraph_domain::text::decode_lossy;
-use changegraph_git::{Result, Tree};
+use changegraph_git::Result;
 use changegraph_scrub::scrub;
-use changegraph_symbols::is_source_file;
 use regex::Regex;
 
-use super::terms::{is_telling, is_unspaced, words_of};
-use crate::facts::Contents;
+use super::terms::is_telling;
+use crate::facts::{Contents, Quotes};
 use crate::pattern;
+use crate::words::{is_unspaced, words_of};
 
 const MAX_PHRASES: usize = 200;
 /// A text that more statements have leads to none of them.
 const MOST_STATEMENTS: usize = 3;
-const LONGEST_LINE: usize = 400;
 /// Shorter constant text is in a message by chance.
 const FEWEST_LETTERS: usize = 12;
 /// What Prometheus adds to a metric's own name.
@@ -34,7 +32,6 @@ static VARIABLE_PART: LazyLock<Regex> =
 static DOES_NOT_PRINT: LazyLock<Regex> =
     pattern!(r"(?i)^\s*(?://|#|\*|case\b|when\b)|\.(?:contains|includes|startswith|hasprefix)\(");
 static METRIC_NAME: LazyLock<Regex> = pattern!(r"\b[a-z][a-z0-9]*(?:[_.][a-z0-9]+){2,}\b");
-static METRIC_CODE: LazyLock<Regex> = pattern!(r"(?i)counter|gauge|histogram|metric|statsd");
 
 pub(super) struct Statement {
     pub(super) path: String,
@@ -51,36 +48,27 @@ struct Sought {
 pub(super) fn find(
     symptom: Symptom<'_>,
     service: Option<&Service>,
-    tree: &Tree,
-    contents: &mut Contents,
+    contents: &Contents,
 ) -> Result<Vec<Statement>> {
     let sought = Sought::of(symptom);
     let phrases = sought.phrases();
     let Some(search) = AhoCorasick::new(&phrases).ok().filter(|_| !phrases.is_empty()) else {
         return Ok(Vec::new());
     };
-    let runs = |path: &str| {
-        is_source_file(path)
-            && !is_docs_or_tests(path, None)
-            && reach(path, service) != Reach::OtherService
+    let in_file = |path: &str, quotes: &Quotes| {
+        let lines = quotes.lines().filter(|(_, code)| search.is_match(code));
+        Vec::from_iter(lines.filter_map(|(line, code)| {
+            let metric = || sought.metric_in(code).filter(|_| quotes.is_about_metrics);
+            let (letters, found_by) = sought.printed_by(code).or_else(|| Some((0, metric()?)))?;
+            Some((letters, Statement { path: path.to_owned(), line, found_by }))
+        }))
     };
-    let (paths, blobs): (Vec<_>, Vec<_>) = tree.files.iter().filter(|(path, _)| runs(path)).unzip();
-    let mut found = Vec::new();
-    contents.for_each(&blobs, |index, bytes| {
-        if !search.is_match(bytes) {
-            return;
-        }
-        let text = decode_lossy(bytes).0;
-        let lines = (1..).zip(text.lines());
-        for (line, code) in
-            lines.filter(|(_, code)| code.len() <= LONGEST_LINE && search.is_match(code))
-        {
-            let metric = || sought.metric_in(code).filter(|_| METRIC_CODE.is_match(&text));
-            let graded = sought.printed_by(code).or_else(|| Some((0, metric()?)));
-            let statement = |found_by| Statement { path: paths[index].clone(), line, found_by };
-            found.extend(graded.map(|(letters, found_by)| (letters, statement(found_by))));
-        }
-    })?;
+    let may_run = |path: &str| reach(path, service) != Reach::OtherService;
+    let files = Quotes::of_tip(may_run, contents)?;
+    let mut found = Vec::from_iter(
+        (files.iter().filter(|(_, quotes)| search.is_match(quotes.text())))
+            .flat_map(|(path, quotes)| in_file(path, quotes)),
+    );
     let most = found.iter().map(|&(letters, _)| letters).max();
     found.retain(|&(letters, _)| Some(letters) == most);
     let is_few = found.len() <= MOST_STATEMENTS;

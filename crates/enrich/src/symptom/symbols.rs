@@ -1,39 +1,24 @@
 //! Asks the symbol engine about the failing commit.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
 
 use changegraph_domain::snapshot::{LocatedFrame, SymbolLines, UsedSymbol};
-use changegraph_git::{BlobId, Blobs};
-use changegraph_symbols::{Engine, File, FileKind, MAX_FILE_BYTES, Place, Skip, Tree};
+use changegraph_symbols::{Engine, Place, Tree};
 
 /// Further from the crash, a change to what a function uses is too weak a sign to pay for parsing.
 const MAX_FRAMES: usize = 24;
 
-/// Each file is parsed once, however many questions need it.
+#[derive(Clone, Copy)]
 pub(crate) struct Symbols<'a> {
-    engine: Engine,
-    tip: Tip<'a>,
+    pub(crate) engine: &'a Engine,
+    pub(crate) tip: &'a dyn Tree,
 }
 
-impl<'a> Symbols<'a> {
-    pub(super) fn new(tree: &'a changegraph_git::Tree, blobs: Blobs) -> Self {
-        let file = |(path, blob): (&String, &BlobId)| File {
-            path: path.clone(),
-            content_id: blob.as_str().to_owned(),
-            kind: FileKind::Regular,
-        };
-        let files = tree.files.iter().map(file).collect();
-        Self {
-            engine: Engine::in_memory(),
-            tip: Tip { files, tree: &tree.files, blobs: Mutex::new(blobs) },
-        }
-    }
-
+impl Symbols<'_> {
     /// If the engine trips, ranking without its answer is far better than no ranking.
     pub(crate) fn ask<T: Default>(&self, question: impl FnOnce(&Engine, &dyn Tree) -> T) -> T {
-        catch_unwind(AssertUnwindSafe(|| question(&self.engine, &self.tip))).unwrap_or_default()
+        catch_unwind(AssertUnwindSafe(|| question(self.engine, self.tip))).unwrap_or_default()
     }
 
     /// Gives each frame its function, and what that uses in `changed` files.
@@ -66,22 +51,4 @@ impl<'a> Symbols<'a> {
 
 pub(crate) fn lines_of(Place { name, lines: (first, last), .. }: &Place) -> SymbolLines {
     SymbolLines { name: name.clone(), first: *first, last: *last }
-}
-
-struct Tip<'a> {
-    files: Vec<File>,
-    tree: &'a BTreeMap<String, BlobId>,
-    blobs: Mutex<Blobs>,
-}
-
-impl Tree for Tip<'_> {
-    fn files(&self) -> &[File] {
-        &self.files
-    }
-
-    fn read(&self, file: &File) -> Result<Vec<u8>, Skip> {
-        let mut blobs = self.blobs.lock().unwrap_or_else(PoisonError::into_inner);
-        let bytes = blobs.read(&self.tree[&file.path], MAX_FILE_BYTES as u64);
-        bytes.map_err(|error| Skip::Unreadable(error.to_string()))?.ok_or(Skip::TooLarge)
-    }
 }

@@ -1,16 +1,17 @@
 //! The telling words of a symptom, and where other text has them.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 use changegraph_domain::snapshot::WordCounts;
 use changegraph_scrub::scrub_away;
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
+use crate::facts::{Bag, Stem, Stems};
+use crate::words::words_of;
+
 const MAX_WORDS: usize = 40;
-const LONGEST_WORD: usize = 40;
 /// Two words are a pair with at most one other between them, as in `clone the address`.
 const PAIR_DISTANCE: usize = 2;
 
@@ -21,18 +22,17 @@ static EMPTY_WORDS: LazyLock<HashSet<&str>> =
 pub(crate) struct Terms {
     /// As the symptom spells them, in lower case.
     words: Vec<String>,
-    by_stem: HashMap<String, usize>,
+    by_stem: FxHashMap<Stem, usize>,
     /// Neighbours in the symptom, by their indices.
     pairs: HashSet<(usize, usize)>,
-    /// Stemming is slow, and code repeats its words.
-    known: RefCell<FxHashMap<String, Option<usize>>>,
+    stems: RefCell<Stems>,
 }
 
 impl Terms {
     /// `ignored` is text whose words say nothing here, such as the service's name.
     pub(crate) fn new<'a>(texts: impl Iterator<Item = &'a str>, ignored: &str) -> Self {
-        let (words, by_stem, pairs, known) = Default::default();
-        let mut terms = Self { words, by_stem, pairs, known };
+        let (words, by_stem, pairs, stems) = Default::default();
+        let mut terms = Self { words, by_stem, pairs, stems };
         let ignored = Vec::from_iter(words_of(ignored).map(str::to_lowercase));
         let mut joined = Vec::new();
         // A piece of a secret would no longer be recognized as one.
@@ -58,10 +58,19 @@ impl Terms {
 
     /// Adds the words of `text` to `counts`, and the pairs among them to `pairs`.
     pub(crate) fn count(&self, text: &str, counts: &mut WordCounts, pairs: &mut BTreeSet<String>) {
+        self.count_stems(&self.stems.borrow_mut().of_text(text), counts, pairs);
+    }
+
+    pub(crate) fn count_stems(
+        &self,
+        text: &[Stem],
+        counts: &mut WordCounts,
+        pairs: &mut BTreeSet<String>,
+    ) {
         let mut last = None;
-        for (position, word) in words_of(text).enumerate() {
+        for (position, stem) in text.iter().enumerate() {
             counts.length = counts.length.saturating_add(1);
-            let Some(index) = self.find(word) else { continue };
+            let Some(&index) = self.by_stem.get(stem) else { continue };
             *counts.counts.entry(self.words[index].clone()).or_default() += 1;
             if let Some((_, before)) = last.filter(|&(at, _)| position - at <= PAIR_DISTANCE) {
                 let pair = [(before, index), (index, before)]
@@ -73,28 +82,21 @@ impl Terms {
         }
     }
 
+    pub(crate) fn count_in(&self, text: &Bag) -> WordCounts {
+        let found = self.by_stem.iter().filter_map(|(&stem, &index)| {
+            text.count(stem).map(|count| (self.words[index].clone(), count))
+        });
+        WordCounts { length: text.length, counts: found.collect() }
+    }
+
     fn add(&mut self, word: &str, most: usize) -> Option<usize> {
-        let stem = stem(word);
+        let stem = self.stems.get_mut().of_word(word);
         if !self.by_stem.contains_key(&stem) && self.words.len() < most {
-            self.by_stem.insert(stem.clone(), self.words.len());
+            self.by_stem.insert(stem, self.words.len());
             self.words.push(word.to_owned());
         }
         self.by_stem.get(&stem).copied()
     }
-
-    fn find(&self, word: &str) -> Option<usize> {
-        let mut known = self.known.borrow_mut();
-        if let Some(&index) = known.get(word) {
-            return index;
-        }
-        let index = self.by_stem.get(&stem(&word.to_lowercase())).copied();
-        known.insert(word.to_owned(), index);
-        index
-    }
-}
-
-fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 /// `word` is in lower case.
@@ -102,57 +104,9 @@ pub(crate) fn is_telling(word: &str) -> bool {
     !EMPTY_WORDS.contains(word)
 }
 
-/// Runs of letters, with `camelCase` and `HTTPServer` taken apart. Chinese and Japanese have no
-/// spaces, so there each two neighbouring characters are a word.
-pub(crate) fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        loop {
-            rest = &rest[rest.find(char::is_alphabetic)?..];
-            let (word, consumed) = first_word(rest);
-            rest = &rest[consumed..];
-            if word.len() <= LONGEST_WORD && word.chars().nth(1).is_some() {
-                return Some(word);
-            }
-        }
-    })
-}
-
-/// Whether it is a letter of Chinese or Japanese.
-pub(super) fn is_unspaced(c: char) -> bool {
-    c.is_alphabetic() && ('\u{2E80}'..'\u{A000}').contains(&c)
-}
-
-/// The word that `text` begins with, and how many bytes on the next one may begin.
-fn first_word(text: &str) -> (&str, usize) {
-    let end_of = |test: &dyn Fn(char) -> bool, from: usize| {
-        text[from..].find(|c| !test(c)).map_or(text.len(), |length| from + length)
-    };
-    let mut letters = text.chars();
-    if let Some(first) = letters.next().filter(|&c| is_unspaced(c)) {
-        let second = letters.next().filter(|&c| is_unspaced(c)).map_or(0, char::len_utf8);
-        return (&text[..first.len_utf8() + second], first.len_utf8());
-    }
-    let capitals = end_of(&|c| c.is_uppercase(), 0);
-    let whole = end_of(&|c| c.is_alphabetic() && !c.is_uppercase() && !is_unspaced(c), capitals);
-    let last_capital = text[..capitals].char_indices().next_back().map_or(0, |(at, _)| at);
-    // `URLs` is one word, and `URLParser` two.
-    let end = if last_capital > 0 && whole > capitals + 1 { last_capital } else { whole };
-    (&text[..end], end)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn words_are_split_as_code_and_each_script_write_them() {
-        let words = Vec::from_iter(words_of("parseHTTPHeader(max_URLs2, é) Заказ 注文失敗"));
-        assert_eq!(
-            words,
-            ["parse", "HTTP", "Header", "max", "URLs", "Заказ", "注文", "文失", "失敗"]
-        );
-    }
 
     #[test]
     fn a_word_matches_in_any_form_and_joined_to_its_neighbour() {

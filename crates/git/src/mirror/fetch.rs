@@ -97,7 +97,7 @@ impl<'a> Fetch<'a> {
             {
                 self.clone_afresh(wanted)
             }
-            downloaded => downloaded.map(|()| repository),
+            downloaded => downloaded.and_then(|()| mirror.open()),
         }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Fetch<'a> {
         self.ensure_in_place()?;
         let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         fs::write(self.mirror.dir.join(CLONED), now.to_string())?;
-        Ok(repository)
+        self.mirror.open()
     }
 
     fn download(

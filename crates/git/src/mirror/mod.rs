@@ -14,9 +14,12 @@ use std::time::Duration;
 use changegraph_domain::CommitSha;
 use fetch::Fetch;
 
-use crate::{Error, Origin, Repository, Result, command};
+use crate::objects::Objects;
+use crate::{Cache, Error, Origin, Repository, Result, command};
 
 const DELETE_RETRIES: usize = 20;
+/// The first that the copy has is the remote's default branch.
+const DEFAULT_BRANCHES: [&str; 3] = ["refs/upstream/HEAD", "refs/heads/main", "refs/heads/master"];
 /// Marks a complete copy. It holds the time of the clone, which tells one copy from the next.
 const CLONED: &str = "fetched";
 /// Git's output during a fetch.
@@ -31,6 +34,7 @@ const REFUSAL_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 pub struct Mirror {
     dir: PathBuf,
     max_mib: u32,
+    cache: Cache,
     stop: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
@@ -46,8 +50,13 @@ pub enum Extent {
 
 impl Mirror {
     /// A fetch or a check for damage gives up once `stop` returns true.
-    pub fn at(dir: PathBuf, max_mib: u32, stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { dir, max_mib, stop: Arc::new(stop) }
+    pub fn at(
+        dir: PathBuf,
+        max_mib: u32,
+        cache: &Cache,
+        stop: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self { cache: cache.scoped(&dir), dir, max_mib, stop: Arc::new(stop) }
     }
 
     /// Runs `read` on the copy. If that fails, the copy is checked, and a damaged one is marked
@@ -61,11 +70,18 @@ impl Mirror {
     ) -> std::result::Result<T, E> {
         let cloned_at = self.cloned_at().ok_or(Error::NoCopy)?;
         let is_same_copy = || self.cloned_at().as_ref() == Some(&cloned_at);
-        let answer = read(&self.open().map_err(|_| Error::NoCopy)?);
+        let git = self.open().map_err(|_| Error::NoCopy)?;
+        let answer = read(&git);
         if answer.is_err() && is_same_copy() && !self.is_sound()? && is_same_copy() {
             self.remove(CLONED)?;
         }
-        if is_same_copy() && self.open().is_ok() { answer } else { Err(Error::NoCopy.into()) }
+        // A copy that is being deleted may lose its objects before its mark.
+        let has_objects = || {
+            self.objects().is_ok_and(|it| {
+                Repository::at(self.git_dir(), it, &self.cache).has_all(git.default_branch())
+            })
+        };
+        if is_same_copy() && has_objects() { answer } else { Err(Error::NoCopy.into()) }
     }
 
     /// Those of `commits` that the copy has. `None` if there is no copy that can be read.
@@ -87,12 +103,6 @@ impl Mirror {
     /// A folder for what is derived from the mirror, which goes when the mirror does.
     pub fn cache_dir(&self) -> PathBuf {
         self.dir.join("cache")
-    }
-
-    /// The tip of the remote's default branch, as of the last fetch.
-    pub fn default_branch(repository: &Repository) -> Result<Option<CommitSha>> {
-        let usual = ["refs/upstream/HEAD", "refs/heads/main", "refs/heads/master"];
-        Ok(repository.resolve_all(&usual)?.into_iter().flatten().next())
     }
 
     /// Clones or updates the copy. Gives up on a host that stays silent.
@@ -143,10 +153,28 @@ impl Mirror {
 
     /// Fails unless git can read the configuration, the refs and the default branch's tip.
     fn open(&self) -> Result<Repository> {
-        let repository = Repository::at(self.git_dir());
+        let mut git = command::isolated(&self.git_dir());
         // Naming the directory keeps git from looking for a repository above a damaged mirror.
-        repository.run(&["--git-dir=.", "for-each-ref", "refs/upstream"], b"")?;
+        git.args([
+            "--git-dir=.",
+            "for-each-ref",
+            "--format=%(refname) %(objecttype) %(objectname)",
+        ]);
+        git.args(DEFAULT_BRANCHES);
+        let output = command::succeed(git, "for-each-ref", b"")?;
+        let refs = String::from_utf8_lossy(&output);
+        let tip_of = |name: &&str| {
+            refs.lines()
+                .find_map(|it| it.strip_prefix(name)?.strip_prefix(" commit ")?.parse().ok())
+        };
+        let cache = self.cache.scoped(self.cloned_at());
+        let mut repository = Repository::at(self.git_dir(), self.objects()?, &cache);
+        repository.default_branch = DEFAULT_BRANCHES.iter().find_map(tip_of);
         Ok(repository)
+    }
+
+    fn objects(&self) -> Result<Objects> {
+        Objects::open(&self.git_dir().join("objects"), gix_hash::Kind::Sha1)
     }
 
     /// Reads every object, so it is only for a copy on which git has failed. `git fsck` would also
@@ -204,7 +232,7 @@ mod tests {
             let scratch = tempfile::tempdir().unwrap();
             git(scratch.path(), &["init", "--initial-branch=trunk", "remote"]);
             let remote = scratch.path().join("remote");
-            let mirror = Mirror::at(scratch.path().join("mirror"), 1, || false);
+            let mirror = Mirror::at(scratch.path().join("mirror"), 1, &Cache::new(0), || false);
             let cloned =
                 Self { _scratch: scratch, first: commit(&remote, "first"), remote, mirror };
             assert!(cloned.mirror.present([]).is_none());
@@ -227,7 +255,7 @@ mod tests {
         let wanted = [dropped.clone(), "f".repeat(40).parse().unwrap()];
         let repository = cloned.fetch(&wanted, Extent::All).unwrap();
 
-        assert_eq!(Mirror::default_branch(&repository).unwrap(), Some(cloned.first));
+        assert_eq!(repository.default_branch(), Some(&cloned.first));
         assert_eq!(repository.resolve(dropped.as_str()).unwrap(), Some(dropped));
     }
 
@@ -277,9 +305,9 @@ mod tests {
         fs::remove_dir_all(&cloned.remote).unwrap();
 
         let read = mirror.read(|git| git.mainline(&"f".repeat(40).parse().unwrap(), 1));
-        cloned.fetch(&[], Extent::All).unwrap_err();
+        assert!(cloned.fetch(&[], Extent::All).is_err());
 
-        assert!(matches!(read, Err(Error::Failed { .. })));
+        assert!(matches!(read, Err(Error::MissingObject(_))));
         assert_eq!(mirror.present([first]), Some([first.clone()].into()));
     }
 }

@@ -1,7 +1,7 @@
 //! The code on each line of a file, without comments and layout.
 //!
-//! A ranking reads many versions of one file that differ in a few lines. So each version is parsed
-//! as an edit of the one before, and only the lines that the edit affects are read again.
+//! A ranking reads many versions of one file that differ in a few lines. So one is parsed, each other
+//! is parsed as an edit of that one, and only the lines that the edit affects are read again.
 
 #[cfg(test)]
 mod tests;
@@ -10,7 +10,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
-use lru::LruCache;
 use tree_sitter::{InputEdit, Point, Tree};
 
 use super::ast::{Ast, parse_tree};
@@ -21,8 +20,6 @@ use super::tokens::{Listener, walk};
 use super::vocabulary::Role;
 use crate::languages::Dialect;
 
-/// The source whose trees are kept, which take some thirty times as much.
-const KEPT_SOURCE_BYTES: usize = 2 << 20;
 const COMMA: u64 = 0;
 
 /// One version of a file. Lines are counted from 0.
@@ -36,18 +33,9 @@ struct Line {
     tokens: Vec<u64>,
 }
 
-/// Reads versions of files. It is quickest when each differs little from the last at its path.
-pub struct CodeReader {
-    latest: LruCache<String, Version>,
-}
-
-impl Default for CodeReader {
-    fn default() -> Self {
-        Self { latest: LruCache::unbounded() }
-    }
-}
-
-struct Version {
+/// One version of a file, with its syntax tree, which takes some thirty times its size.
+pub struct ParsedFile {
+    dialect: Dialect,
     source: Text,
     tree: Tree,
     lines: CodeLines,
@@ -58,6 +46,9 @@ struct Text {
     /// Where each line starts, and then where the last one ends.
     starts: Vec<usize>,
 }
+
+/// `None` stands for a line that has yet to be read.
+type KnownLines = Vec<Option<Rc<Line>>>;
 
 impl CodeLines {
     /// The text of each line's code, by which to align versions. It is empty where there is none.
@@ -80,48 +71,44 @@ impl CodeLines {
     }
 }
 
-impl CodeReader {
+impl ParsedFile {
     /// `None` where there is no grammar, or the file is not one that the engine would parse.
-    pub fn read(&mut self, path: &str, bytes: Vec<u8>) -> Option<CodeLines> {
-        let dialect = Dialect::of(path)?;
+    pub fn new(path: &str, bytes: Vec<u8>) -> Option<Self> {
+        let (dialect, source) = (Dialect::of(path)?, Text::new(decode(bytes).ok()?));
+        let tree = parse_tree(&source.text, dialect, None).ok()?;
+        let lines = Reading::complete(vec![None; source.count()], &source, &tree, dialect)?;
+        Some(Self { dialect, source, tree, lines })
+    }
+
+    pub fn lines(&self) -> CodeLines {
+        self.lines.clone()
+    }
+
+    /// The lines of another version. Around a syntax error, they may depend on this one too.
+    pub fn other_version(&self, bytes: Vec<u8>) -> Option<CodeLines> {
         let source = Text::new(decode(bytes).ok()?);
-        let (mut lines, edited) = match self.latest.pop(path) {
-            Some(earlier) => earlier.edited_into(&source),
-            None => (vec![None; source.count()], None),
-        };
-        let tree = parse_tree(&source.text, dialect, edited.as_ref()).ok()?;
-        for range in edited.iter().flat_map(|edited| edited.changed_ranges(&tree)) {
+        let (mut lines, edited) = self.edited_into(&source);
+        let tree = parse_tree(&source.text, self.dialect, Some(&edited)).ok()?;
+        for range in edited.changed_ranges(&tree) {
             forget(&mut lines, range.start_point.row..range.end_point.row + 1);
         }
-
-        let lines = Reading::complete(lines, &source, &tree, dialect)?;
-        while self.latest.iter().map(|(_, kept)| kept.source.text.len()).sum::<usize>()
-            > KEPT_SOURCE_BYTES
-        {
-            self.latest.pop_lru();
-        }
-        self.latest.put(path.to_owned(), Version { source, tree, lines: lines.clone() });
-        Some(lines)
+        Reading::complete(lines, &source, &tree, self.dialect)
     }
-}
 
-/// `None` stands for a line that has yet to be read.
-type KnownLines = Vec<Option<Rc<Line>>>;
-
-impl Version {
     /// The lines that `source` has kept, and the tree with the edits that lead there.
-    fn edited_into(mut self, source: &Text) -> (KnownLines, Option<Tree>) {
+    fn edited_into(&self, source: &Text) -> (KnownLines, Tree) {
         let mut input = InternedInput::default();
         input.update_before(self.source.text.split_inclusive('\n'));
         input.update_after(source.text.split_inclusive('\n'));
         let hunks = Vec::from_iter(Diff::compute(Algorithm::Histogram, &input).hunks());
 
-        let mut lines = Vec::from_iter(self.lines.0.into_iter().map(Some));
+        let mut lines = Vec::from_iter(self.lines.0.iter().cloned().map(Some));
+        let mut tree = self.tree.clone();
         let widen = |lines: &Range<u32>| lines.start as usize..lines.end as usize;
         // All that lies before a hunk is already as in `source`.
         for (old, new) in hunks.iter().map(|hunk| (widen(&hunk.before), widen(&hunk.after))) {
             let old_bytes = self.source.starts[old.end] - self.source.starts[old.start];
-            self.tree.edit(&InputEdit {
+            tree.edit(&InputEdit {
                 start_byte: source.starts[new.start],
                 old_end_byte: source.starts[new.start] + old_bytes,
                 new_end_byte: source.starts[new.end],
@@ -132,7 +119,7 @@ impl Version {
             lines.splice(new.start..new.start + old.len(), new.map(|_| None));
         }
         hunks.iter().for_each(|hunk| forget(&mut lines, widen(&hunk.after)));
-        (lines, Some(self.tree))
+        (lines, tree)
     }
 }
 

@@ -17,7 +17,7 @@ mod text;
 mod tokens;
 mod vocabulary;
 
-pub use code_lines::{CodeLines, CodeReader};
+pub use code_lines::{CodeLines, ParsedFile};
 pub(crate) use node::Node;
 pub(crate) use outline::{Definition, Outline};
 pub(crate) use shape::{Shape, Term};

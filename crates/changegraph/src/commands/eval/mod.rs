@@ -12,6 +12,7 @@ use cases::Case;
 use changegraph_domain::CommitSha;
 use changegraph_enrich::Regression;
 use changegraph_git::Repository;
+use changegraph_symbols::Engine;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use serde_json::json;
@@ -81,7 +82,7 @@ impl Eval {
 
         let started = Instant::now();
         let package = why::rank(
-            &git,
+            (&git, &Engine::in_memory()),
             Regression { repo: case.repo.clone(), root: None, good, bad, failure: case.failure()? },
         )?;
         let seconds = started.elapsed().as_secs_f64();

@@ -21,10 +21,11 @@ fn file(extension: &str, body: &str) -> String {
 fn misjudged(cases: &[(&str, &str, &str)], is_cosmetic: bool) -> Vec<String> {
     let mut wrong = Vec::new();
     for &(extension, old, new) in cases {
-        let (path, mut reader) = (format!("shop.{extension}"), CodeReader::default());
+        let path = format!("shop.{extension}");
         let [old_file, new_file] = [old, new].map(|body| file(extension, body));
-        let [before, after] =
-            [&old_file, &new_file].map(|text| reader.read(&path, text.clone().into()).unwrap());
+        let parsed = ParsedFile::new(&path, old_file.clone().into()).unwrap();
+        let (before, after) =
+            (parsed.lines(), parsed.other_version(new_file.clone().into()).unwrap());
         let by_lines = before.is_same(0..usize::MAX, &after, 0..usize::MAX);
         let by_report =
             changes(&report(&[(&path, &old_file)], &[Edit::Write(&path, &new_file)])).is_empty();
@@ -128,7 +129,7 @@ fn a_comment_that_the_compiler_obeys_is_code() {
         ("a.rb", "load('a')\n", "# frozen_string_literal: true\n"),
         ("a.go", "package shop\n", "//go:build linux\n\n"),
     ] {
-        let read = |text: String| CodeReader::default().read(path, text.into()).unwrap();
+        let read = |text: String| ParsedFile::new(path, text.into()).unwrap().lines();
         assert!(!read(code.into()).is_same(0..9, &read(format!("{comment}{code}")), 0..9));
     }
 }
@@ -149,12 +150,12 @@ fn a_version_reads_the_same_after_any_other() {
         "def f():\n  if x:\n    a()\n    b()\n    c()\n    d()\ne()\n",
     ];
     for (path, versions) in [("a.js", &scripts[..]), ("a.py", &modules)] {
-        let mut reader = CodeReader::default();
-        for text in
-            versions.iter().flat_map(|first| versions.iter().flat_map(move |it| [first, it]))
+        let parsed = |text: &str| ParsedFile::new(path, text.into()).unwrap();
+        for (base, text) in
+            versions.iter().flat_map(|base| versions.iter().map(move |it| (base, *it)))
         {
-            let read = |reader: &mut CodeReader| reader.read(path, (*text).into()).unwrap().0;
-            assert_eq!(read(&mut reader), read(&mut CodeReader::default()), "{text}");
+            let as_edit = parsed(base).other_version(text.into()).unwrap();
+            assert_eq!(as_edit.0, parsed(text).lines().0, "{text}");
         }
     }
 }
