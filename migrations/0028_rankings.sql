@@ -4,21 +4,20 @@ CREATE TABLE analysis_bases (
     tenant_id uuid NOT NULL REFERENCES tenants ON DELETE CASCADE,
     name text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
-    snapshot bytea NOT NULL,
-    package bytea NOT NULL,
+    documents bytea NOT NULL,
     PRIMARY KEY (tenant_id, name)
 );
-ALTER TABLE analysis_bases ALTER snapshot SET STORAGE EXTERNAL, ALTER package SET STORAGE EXTERNAL;
+ALTER TABLE analysis_bases ALTER documents SET STORAGE EXTERNAL;
 CALL confine_to_tenant('analysis_bases');
 
--- A row has either the texts, as release 0.1.0 stored them, or a base and the differences.
+-- A row has either the texts, as release 0.1.0 stored them, or a base and the difference from it.
 ALTER TABLE analyses
     ALTER snapshot DROP NOT NULL, ALTER package DROP NOT NULL,
-    ADD base text, ADD snapshot_delta bytea, ADD package_delta bytea,
+    ADD base text, ADD delta bytea,
     -- It went out ahead of its change reports, and the next one is the same ranking with them.
     ADD is_draft boolean NOT NULL DEFAULT false,
     ADD FOREIGN KEY (tenant_id, base) REFERENCES analysis_bases;
-ALTER TABLE analyses ALTER snapshot_delta SET STORAGE EXTERNAL, ALTER package_delta SET STORAGE EXTERNAL;
+ALTER TABLE analyses ALTER delta SET STORAGE EXTERNAL;
 CREATE INDEX ON analyses (tenant_id, base);
 
 -- Hashes of what its last ranking read. Null until it is ranked, when any delivery may bear on it.

@@ -72,6 +72,9 @@ impl Environment {
 
     /// Whether both names can mean the same place.
     pub fn overlaps(&self, other: &Self) -> bool {
+        if self == other {
+            return true;
+        }
         let [own, other] = [self, other].map(|it| it.beside_canary().unwrap_or_else(|| it.clone()));
         own.meaning().distance(&other.meaning()).is_some()
             || other.meaning().distance(&own.meaning()).is_some()

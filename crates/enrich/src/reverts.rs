@@ -83,10 +83,15 @@ fn undoes(
             continue;
         }
         let versions = [original.before, original.after, revert.before, revert.after];
-        let [a, b, c, d] = versions.map(|blob| contents.text(blob));
-        match (a?, b?, c?, d?) {
-            (Some(a), Some(b), Some(c), Some(d)) if is_undone_in_place((&a, &b), (&c, &d)) => {}
-            _ => return Ok(false),
+        let is_undone = contents.cached(versions, |contents| {
+            let [a, b, c, d] = versions.map(|blob| contents.text(blob));
+            Ok(match (a?, b?, c?, d?) {
+                (Some(a), Some(b), Some(c), Some(d)) => is_undone_in_place((&a, &b), (&c, &d)),
+                _ => false,
+            })
+        });
+        if !*is_undone? {
+            return Ok(false);
         }
     }
     Ok(!revert.is_empty())

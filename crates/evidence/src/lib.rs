@@ -25,10 +25,9 @@ use std::collections::BTreeSet;
 
 use changegraph_domain::CommitSha;
 use changegraph_domain::outage::Finding;
-use changegraph_domain::snapshot::Snapshot;
+use changegraph_domain::snapshot::{CodeChange, Snapshot};
 use changegraph_domain::wording::SourceWording;
 use changegraph_scorer::Suspect;
-pub use changegraph_scorer::suspect_commit;
 pub use digest::{Digest, DigestLine};
 use package::{Confirmation, Incident, InitialAnswer, Package, Window};
 pub use sealed::{SealedSnapshot, SnapshotError};
@@ -42,10 +41,22 @@ pub fn analyze(sealed: &SealedSnapshot, wording: &SourceWording) -> Package {
     assess(sealed, wording).0
 }
 
-/// The commits of the candidates that a package would list.
-pub fn listed_commits(snapshot: &Snapshot) -> BTreeSet<CommitSha> {
-    let candidates = changegraph_scorer::rank(snapshot).candidates.into_iter().take(MAX_CANDIDATES);
-    candidates.filter_map(|it| Some(it.subject.code()?.sha.clone())).collect()
+/// The changes that a package would show, and that are so worth more reading.
+pub struct Shortlist {
+    pub suspect: Option<CodeChange>,
+    pub candidates: BTreeSet<CommitSha>,
+}
+
+impl Shortlist {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let ranking = changegraph_scorer::rank(snapshot);
+        let suspect = changegraph_scorer::advise(snapshot, &ranking).suspect;
+        let listed = ranking.candidates.iter().take(MAX_CANDIDATES);
+        Self {
+            suspect: suspect.and_then(|it| it.subject.code()).cloned(),
+            candidates: listed.filter_map(|it| Some(it.subject.code()?.sha.clone())).collect(),
+        }
+    }
 }
 
 /// The package, and what the grouping of outages needs to know of it.

@@ -25,7 +25,7 @@ mod score;
 mod tuning;
 mod verdict;
 
-pub use advice::{Advice, Basis, Course, Doubt, Suspect, WayBack, advise, suspect_commit};
+pub use advice::{Advice, Basis, Course, Doubt, Suspect, WayBack, advise};
 pub use called::Call;
 pub use changegraph_timeline::{
     Baseline, CLOCK_SKEW, Failing, Good, LONGEST_ROLLOUT, LONGEST_WINDOW, PassedOver, TIMING_TELLS,

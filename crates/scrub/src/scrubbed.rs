@@ -1,12 +1,13 @@
 //! Proof, in the type, that every string in a value has been scrubbed.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Deref;
 
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::lines::scrub_lines;
 use crate::marker::markers;
@@ -19,6 +20,16 @@ const PROSE_FIELDS: &[&str] =
 const LINE_FIELDS: &[&str] = &["added", "removed"];
 
 type Scrub = fn(&str) -> Cow<'_, str>;
+
+#[derive(Clone, Copy)]
+enum Rules {
+    Secrets,
+    Prose,
+}
+
+/// Remembers the strings that each set of rules left alone: keys, paths and SHAs come again and again.
+#[derive(Default)]
+struct Cleaner([HashSet<String>; 2]);
 
 /// The most characters in any string of a [`Scrubbed`] value, counting the ellipsis.
 pub const MAX_TEXT_CHARS: usize = 2_000;
@@ -35,7 +46,7 @@ impl<T: Serialize + DeserializeOwned> Scrubbed<T> {
     /// If `T` has no JSON form, or refuses one of its strings once that is scrubbed.
     pub fn new(value: T) -> Result<Self, serde_json::Error> {
         let mut json = serde_json::to_value(&value)?;
-        if clean_value(&mut json, scrub_secrets) {
+        if Cleaner::default().value(&mut json, Rules::Secrets) {
             serde_json::from_value(json).map(Self)
         } else {
             Ok(Self(value))
@@ -57,28 +68,54 @@ impl<T> Deref for Scrubbed<T> {
     }
 }
 
-/// Returns whether anything changed.
-fn clean_value(value: &mut Value, scrub_text: Scrub) -> bool {
-    let mut changed = false;
-    match value {
-        Value::String(text) => changed = clean_string(text, scrub_text),
-        Value::Array(items) => {
-            items.iter_mut().for_each(|item| changed |= clean_value(item, scrub_text));
-        }
-        Value::Object(entries) => {
-            for (mut key, mut value) in std::mem::take(entries) {
-                let scrub_field = if PROSE_FIELDS.contains(&&*key) { scrub } else { scrub_text };
-                changed |= LINE_FIELDS.contains(&&*key) && clean_lines(&mut value);
-                changed |= key == "labels" && clean_labels(&mut value);
-                changed |=
-                    clean_string(&mut key, scrub_text) | clean_value(&mut value, scrub_field);
-                changed |= key.ends_with("url") && clean_link(&mut value);
-                entries.entry(key).or_insert(value);
+/// Each method returns whether anything changed.
+impl Cleaner {
+    fn value(&mut self, value: &mut Value, rules: Rules) -> bool {
+        match value {
+            Value::String(text) => self.string(text, rules),
+            Value::Array(items) => {
+                items.iter_mut().fold(false, |any, it| self.value(it, rules) | any)
             }
+            Value::Object(entries) => self.object(entries, rules),
+            Value::Null | Value::Bool(_) | Value::Number(_) => false,
         }
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
-    changed
+
+    fn object(&mut self, entries: &mut Map<String, Value>, rules: Rules) -> bool {
+        let has_new_key = entries.keys().any(|key| !self.0[rules as usize].contains(key));
+        if !has_new_key {
+            return entries
+                .iter_mut()
+                .fold(false, |any, (key, it)| self.field(key, it, rules) | any);
+        }
+        let mut changed = false;
+        for (mut key, mut value) in std::mem::take(entries) {
+            changed |= self.field(&key, &mut value, rules) | self.string(&mut key, rules);
+            entries.entry(key).or_insert(value);
+        }
+        changed
+    }
+
+    fn field(&mut self, key: &str, value: &mut Value, rules: Rules) -> bool {
+        let rules = if PROSE_FIELDS.contains(&key) { Rules::Prose } else { rules };
+        (LINE_FIELDS.contains(&key) && clean_lines(value))
+            | (key == "labels" && clean_labels(value))
+            | self.value(value, rules)
+            | (key.ends_with("url") && clean_link(value))
+    }
+
+    fn string(&mut self, text: &mut String, rules: Rules) -> bool {
+        let clean = &mut self.0[rules as usize];
+        if clean.contains(text) {
+            return false;
+        }
+        let changed = match rules {
+            Rules::Secrets => clean_string(text, scrub_secrets),
+            Rules::Prose => clean_string(text, scrub),
+        };
+        clean.extend((!changed).then(|| text.clone()));
+        changed
+    }
 }
 
 /// Only a label's name may show that its value is a secret.

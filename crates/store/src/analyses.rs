@@ -85,16 +85,16 @@ impl Tx {
         digest: &AnalysisDigest,
         documents: Documents<'_>,
     ) -> Result<Option<i64>> {
-        let [snapshot, package] = self.deltas(documents).await?;
+        let delta = self.delta(documents).await?;
         let query = query_scalar!(
             r#"WITH outdated AS (
                 SELECT i.id, onset FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
-                WHERE i.id = $1 AND (a.base, a.package_delta) IS DISTINCT FROM ($4, $6) FOR UPDATE OF i
+                WHERE i.id = $1 AND (a.base, a.delta) IS DISTINCT FROM ($4, $5) FOR UPDATE OF i
             ), marked AS (
                 INSERT INTO stale_outages (onset) SELECT onset FROM outdated
             ), added AS (
-                INSERT INTO analyses (incident_id, digest, base, snapshot_delta, package_delta)
-                SELECT id, $3, $4, $5, $6 FROM outdated RETURNING id
+                INSERT INTO analyses (incident_id, digest, base, delta)
+                SELECT id, $3, $4, $5 FROM outdated RETURNING id
             )
             UPDATE incidents SET service = $2, analysis_id = added.id FROM added WHERE incidents.id = $1
             RETURNING added.id AS "id!""#,
@@ -102,8 +102,7 @@ impl Tx {
             service,
             Json(digest) as _,
             documents.base,
-            snapshot,
-            package,
+            delta,
         );
         Ok(query.fetch_optional(self.sql()).await?)
     }

@@ -1,14 +1,14 @@
 //! The snapshots and packages of rankings. Those on one failing commit have most of their text in
 //! common, so each is compressed with the first of them as its dictionary.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader};
 
 use changegraph_domain::IncidentId;
-use sqlx::query;
+use sqlx::{query, query_scalar};
 
 use crate::{Error, Result, Tx};
 
-const LEVEL: i32 = 3;
+const LEVEL: i32 = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Document {
@@ -20,6 +20,7 @@ pub enum Document {
 pub struct Documents<'a> {
     /// Documents that have the same one are alike.
     pub base: &'a str,
+    /// Each is one line, with its newline.
     pub snapshot: &'a str,
     pub package: &'a str,
 }
@@ -33,41 +34,34 @@ impl Tx {
         document: Document,
     ) -> Result<Option<String>> {
         let query = query!(
-            "SELECT CASE WHEN $3 THEN a.snapshot ELSE a.package END AS text,
-                CASE WHEN $3 THEN b.snapshot ELSE b.package END AS base,
-                CASE WHEN $3 THEN snapshot_delta ELSE package_delta END AS delta
+            r#"SELECT CASE WHEN $3 THEN snapshot ELSE package END AS text, documents AS "base?", delta
             FROM analyses a LEFT JOIN analysis_bases b ON b.name = a.base
-            WHERE incident_id = $1 AND id = coalesce($2, (SELECT analysis_id FROM incidents WHERE id = $1))",
+            WHERE incident_id = $1 AND id = coalesce($2, (SELECT analysis_id FROM incidents WHERE id = $1))"#,
             incident.uuid(),
             analysis,
             document == Document::Snapshot,
         );
         let Some(row) = query.fetch_optional(self.sql()).await? else { return Ok(None) };
-        let unpacked = row.base.zip(row.delta).map(|(base, delta)| unpack(&base, &delta));
+        let unpacked = row.base.zip(row.delta).map(|(base, delta)| unpack(&base, &delta, document));
         Ok(unpacked.transpose().map_err(unreadable)?.or(row.text))
     }
 
-    /// The snapshot's and the package's difference from their base, which they become if it is new.
-    pub(crate) async fn deltas(&mut self, documents: Documents<'_>) -> Result<[Vec<u8>; 2]> {
-        let Documents { base, snapshot, package } = documents;
+    /// The documents' difference from their base, which they become if it is new.
+    pub(crate) async fn delta(&mut self, documents: Documents<'_>) -> Result<Vec<u8>> {
+        let (name, text) = (documents.base, [documents.package, documents.snapshot].concat());
         loop {
             // The lock keeps the base from expiring.
-            let query = query!(
-                "SELECT snapshot, package FROM analysis_bases WHERE name = $1 FOR KEY SHARE",
-                base
+            let query = query_scalar!(
+                "SELECT documents FROM analysis_bases WHERE name = $1 FOR KEY SHARE",
+                name
             );
-            if let Some(row) = query.fetch_optional(self.sql()).await? {
-                let deltas = [pack(&row.snapshot, snapshot), pack(&row.package, package)];
-                let [snapshot, package] = deltas.map(|it| it.map_err(unreadable));
-                return Ok([snapshot?, package?]);
+            if let Some(base) = query.fetch_optional(self.sql()).await? {
+                return pack(&base, &text).map_err(unreadable);
             }
-            let whole =
-                |text: &str| zstd::bulk::compress(text.as_bytes(), LEVEL).map_err(unreadable);
             let query = query!(
-                "INSERT INTO analysis_bases (name, snapshot, package) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-                base,
-                whole(snapshot)?,
-                whole(package)?,
+                "INSERT INTO analysis_bases (name, documents) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                name,
+                zstd::bulk::compress(text.as_bytes(), LEVEL).map_err(unreadable)?,
             );
             query.execute(self.sql()).await?;
         }
@@ -75,14 +69,19 @@ impl Tx {
 }
 
 fn pack(base: &[u8], text: &str) -> io::Result<Vec<u8>> {
-    zstd::bulk::Compressor::new(LEVEL)?
-        .compress_with_prefix(text.as_bytes(), &zstd::decode_all(base)?)
+    let base = zstd::decode_all(base)?;
+    zstd::bulk::Compressor::new(LEVEL)?.compress_with_prefix(text.as_bytes(), &base)
 }
 
-fn unpack(base: &[u8], delta: &[u8]) -> io::Result<String> {
-    let (base, mut text) = (zstd::decode_all(base)?, String::new());
-    zstd::Decoder::with_ref_prefix(delta, &base)?.read_to_string(&mut text)?;
-    Ok(text)
+/// The package comes first, since it is read far more often.
+fn unpack(base: &[u8], delta: &[u8], document: Document) -> io::Result<String> {
+    let (base, mut line) = (zstd::decode_all(base)?, String::new());
+    let mut lines = BufReader::new(zstd::Decoder::with_ref_prefix(delta, &base)?);
+    if document == Document::Snapshot {
+        lines.skip_until(b'\n')?;
+    }
+    lines.read_line(&mut line)?;
+    Ok(line)
 }
 
 fn unreadable(error: io::Error) -> Error {
@@ -97,10 +96,10 @@ mod tests {
     fn a_document_comes_back_whole_and_takes_only_its_difference() {
         let shared: String = (0..30_000).map(|_| uuid::Uuid::new_v4().to_string()).collect();
         let base = zstd::bulk::compress(format!("first {shared}").as_bytes(), LEVEL).unwrap();
-        for text in [format!("второй {shared} 🛒"), String::new()] {
-            let delta = pack(&base, &text).unwrap();
-            assert!(delta.len() < 1000, "{} bytes", delta.len());
-            assert_eq!(unpack(&base, &delta).unwrap(), text);
-        }
+        let (package, snapshot) = (format!("второй {shared}\n"), format!("{shared} 🛒\n"));
+        let delta = pack(&base, &format!("{package}{snapshot}")).unwrap();
+        assert!(delta.len() < 1000, "{} bytes", delta.len());
+        assert_eq!(unpack(&base, &delta, Document::Package).unwrap(), package);
+        assert_eq!(unpack(&base, &delta, Document::Snapshot).unwrap(), snapshot);
     }
 }

@@ -188,6 +188,18 @@ impl Tx {
         Ok(())
     }
 
+    /// Up to `most` of those that wait only for a worker.
+    pub async fn count_due_rankings(&mut self, most: i64) -> Result<i32> {
+        let query = query_scalar!(
+            r#"SELECT count(*)::int AS "count!" FROM (
+                SELECT FROM jobs WHERE kind = $1 AND lease IS NULL AND run_at <= now() LIMIT $2
+            ) due"#,
+            RANK,
+            most,
+        );
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+
     /// Makes the rankings that were put off by no more than `put_off` due after `delay`.
     pub async fn hasten_rankings(&mut self, put_off: TimeDelta, delay: TimeDelta) -> Result<()> {
         let query = query!(

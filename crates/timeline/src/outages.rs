@@ -62,7 +62,7 @@ pub fn group(members: &[Member]) -> Vec<Outage> {
 
         let any = |group: &Group, is_tied: &dyn Fn(&Member) -> bool| {
             let mut earlier = group.members.iter().rev().map(|&it| &members[it]);
-            earlier.any(|it| member.may_follow(it) && is_tied(it))
+            earlier.any(|it| is_tied(it) && member.may_follow(it))
         };
         let repeats = |group: &Group| any(group, &|it| member.is_same_failure(it));
         // An alert that has flapped for days says nothing of what else begins at one of its firings.

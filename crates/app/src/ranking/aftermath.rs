@@ -6,8 +6,7 @@ use changegraph_domain::snapshot::{
     Aftermath, CalledService, CodeChange, Confirmed, FailureSource, Incident, OtherChange, Snapshot,
 };
 use changegraph_domain::{Cause, CommitSha, IncidentId, ShaPrefix, Time};
-use changegraph_enrich::{describe_commit, known_only_by_sha, try_revert};
-use changegraph_evidence::suspect_commit;
+use changegraph_enrich::{describe_commit, known_only_by_sha};
 use changegraph_git::Repository;
 use changegraph_store::{NamedCause, Sightings, Tx};
 use changegraph_timeline::{Baseline, WINDING_DOWN};
@@ -108,9 +107,6 @@ impl Outcome {
             }
         }
         snapshot.aftermath = aftermath;
-        if let Some(git) = git {
-            snapshot.aftermath.revert = try_revert(snapshot, suspect_commit(snapshot), git)?;
-        }
         Ok(())
     }
 }

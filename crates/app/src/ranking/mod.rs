@@ -39,6 +39,10 @@ use crate::workers::jobs::Slot;
 
 /// How the error begins of a ranking that is retried only because a commit may still turn up.
 pub(crate) const LACKS_COMMIT: &str = "the git host lacks commit";
+/// Grouping reads every recent incident, so in a storm it waits this long for each ranking that is
+/// due, up to so many. The last ranking makes it due at once.
+const GROUPING_DELAY: TimeDelta = TimeDelta::milliseconds(20);
+const MOST_AWAITED: i64 = 100;
 
 impl App {
     /// A mirror that cannot be fetched, or lacks a commit that the ranking rests on, is an error, so
@@ -160,7 +164,10 @@ impl App {
         }
         // A worker that was frozen or cut off must not write over its successor's newer ranking.
         ensure!(tx.holds(lease).await?, "another worker took the job over");
-        tx.enqueue(saved.map(|_| Job::GroupOutages(tenant)), TimeDelta::zero()).await?;
+        if saved.is_some() {
+            let delay = GROUPING_DELAY * tx.count_due_rankings(MOST_AWAITED).await?;
+            tx.enqueue([Job::GroupOutages(tenant)], delay).await?;
+        }
         tx.commit().await?;
         tracing::debug!(%tenant, incident = %id, verdict = %package.verdict, "ranked");
         Ok(saved)

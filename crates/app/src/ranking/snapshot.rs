@@ -3,8 +3,9 @@
 use changegraph_domain::CommitSha;
 use changegraph_domain::snapshot::{Aftermath, FORMAT, OtherChange, SettingChange, Snapshot};
 use changegraph_enrich::{
-    Request, Span, from_mirror, from_payloads, keep_telling_fields, layout_at,
+    Request, Span, from_mirror, from_payloads, keep_telling_fields, layout_at, try_revert,
 };
+use changegraph_evidence::Shortlist;
 use changegraph_git::{Error, Mirror, Repository, Result};
 use changegraph_symbols::Engine;
 use changegraph_timeline::{Layout, considered_since};
@@ -68,7 +69,9 @@ impl Needs {
             }
             let lacking = self.wanted.essential().find(|sha| !present.contains(sha)).cloned();
             let mut snapshot = build((records, related), Some((git, engine)), fetch_error.clone())?;
-            let unreported = add_known_impacts(&mut snapshot, git)?;
+            let Shortlist { suspect, candidates } = Shortlist::of(&snapshot);
+            snapshot.aftermath.revert = try_revert(&snapshot, suspect.as_ref(), git)?;
+            let unreported = add_known_impacts(&mut snapshot, &candidates, git)?;
             Ok(Some(Draft { snapshot, lacking, unreported }))
         });
         let cause = match read {

@@ -1,6 +1,6 @@
 //! Change reports from a mirror: whole for the API, and in gist for each candidate.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,7 +10,6 @@ use changegraph_detect::{History, Report};
 use changegraph_domain::snapshot::{CodeChange, Snapshot};
 use changegraph_domain::{Actor, CommitSha, MirrorId, TenantId};
 use changegraph_enrich::{Delivered, Span, gist};
-use changegraph_evidence::listed_commits;
 use changegraph_git::{Error as GitError, Mirror, Repository};
 use changegraph_scrub::Scrubbed;
 use changegraph_store::Tx;
@@ -84,10 +83,11 @@ pub(super) fn report(
 /// Gives each candidate its `impact` where that is in the cache, and returns the others.
 pub(crate) fn add_known_impacts(
     snapshot: &mut Snapshot,
+    candidates: &BTreeSet<CommitSha>,
     git: &Repository,
 ) -> changegraph_git::Result<Vec<Span>> {
-    let (listed, mut unreported) = (listed_commits(snapshot), Vec::new());
-    for change in own_changes(snapshot).filter(|change| listed.contains(&change.sha)) {
+    let mut unreported = Vec::new();
+    for change in own_changes(snapshot).filter(|change| candidates.contains(&change.sha)) {
         let Some(span) = Span::of_change(change, git)? else { continue };
         match git.cache().peek::<Scrubbed<Report>>(&span) {
             Some(report) => change.impact = Some(gist(&report, change)),

@@ -7,6 +7,7 @@ mod ingest;
 mod payloads;
 mod repository;
 mod service;
+mod storm;
 mod table;
 
 use std::path::PathBuf;
@@ -30,6 +31,9 @@ struct Options {
     /// The time between its commits
     #[arg(long, default_value_t = 300)]
     seconds_apart: i64,
+    /// A clone of a real repository, for `storm`. May be repeated
+    #[arg(long = "clone", value_name = "DIR", required_if_eq("parts", "storm"))]
+    clones: Vec<PathBuf>,
     /// Work in this folder, and leave the databases and logs there
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -43,6 +47,7 @@ enum Part {
     Ingest,
     History,
     Flood,
+    Storm,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -62,6 +67,9 @@ async fn main() -> Result<ExitCode> {
     }
     if is_wanted(Part::Flood) {
         flood::run(&postgres, options.seconds_apart, &mut table).await?;
+    }
+    for clone in options.clones.iter().filter(|_| is_wanted(Part::Storm)) {
+        storm::run(&postgres, clone, &mut table).await?;
     }
     Ok(table.exit_code())
 }

@@ -59,6 +59,14 @@ pub(crate) fn merge(number: usize, commits: &[Commit]) -> Delivery {
 
 /// `stage` is `succeeded` or `promoted`.
 pub(crate) fn deploy(stage: &str, sha: &str, at: Time) -> Delivery {
+    deploy_to("production", stage, sha, at)
+}
+
+pub(crate) fn go_live(sha: &str, target: &str, at: Time) -> [Delivery; 2] {
+    ["succeeded", "promoted"].map(|stage| deploy_to(target, stage, sha, at))
+}
+
+fn deploy_to(target: &str, stage: &str, sha: &str, at: Time) -> Delivery {
     let event = format!("deployment.{stage}");
     let meta =
         json!({ "githubCommitSha": sha, "githubCommitOrg": "acme", "githubCommitRepo": "shop" });
@@ -67,7 +75,7 @@ pub(crate) fn deploy(stage: &str, sha: &str, at: Time) -> Delivery {
         "id": Uuid::new_v4(),
         "type": event,
         "createdAt": at.timestamp_millis(),
-        "payload": { "project": { "id": "prj_web" }, "deployment": deployment, "target": "production" },
+        "payload": { "project": { "id": "prj_web" }, "deployment": deployment, "target": target },
     });
     delivery(VERCEL, &event, &body)
 }
@@ -88,16 +96,24 @@ pub(crate) fn crash(issue: usize, release: &str, place: Place, at: Time) -> Deli
         "lineno": place.line(),
         "in_app": true,
     });
-    let exception = json!({
-        "type": "TypeError",
-        "value": "Cannot read properties of undefined",
-        "stacktrace": { "frames": Vec::from_iter(framework.chain([own])) },
-    });
+    let frames = framework.chain([own]).collect();
+    error(issue, release, ("Cannot read properties of undefined", frames), at)
+}
+
+/// The frame that threw is last.
+pub(crate) fn error(
+    issue: usize,
+    release: &str,
+    (message, frames): (&str, Vec<Value>),
+    at: Time,
+) -> Delivery {
+    let exception =
+        json!({ "type": "TypeError", "value": message, "stacktrace": { "frames": frames } });
     let event = json!({
         "event_id": Uuid::new_v4().simple().to_string(),
         "issue_id": issue.to_string(),
         "project": 10,
-        "title": "TypeError: Cannot read properties of undefined",
+        "title": format!("TypeError: {message}"),
         "timestamp": at.timestamp_millis() as f64 / 1000.0,
         "release": release,
         "environment": "production",

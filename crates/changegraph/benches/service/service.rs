@@ -35,7 +35,7 @@ pub(crate) struct Postgres {
 pub(crate) struct Server {
     child: Child,
     data_dir: PathBuf,
-    database_url: String,
+    pub(crate) database_url: String,
     address: String,
 }
 

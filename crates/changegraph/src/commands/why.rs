@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use changegraph_domain::{CommitSha, Failure, RepoName, service_root};
 use changegraph_enrich::{Regression, from_checkout, try_revert};
 use changegraph_evidence::package::Package;
-use changegraph_evidence::{SealedSnapshot, analyze, suspect_commit};
+use changegraph_evidence::{SealedSnapshot, Shortlist, analyze};
 use changegraph_git::Repository;
 use changegraph_symbols::Engine;
 use clap::Args;
@@ -111,7 +111,8 @@ pub(super) fn rank(
     );
     let git = git.clone().allowing_partial();
     let mut snapshot = from_checkout((&git, engine), regression)?;
-    snapshot.aftermath.revert = try_revert(&snapshot, suspect_commit(&snapshot), &git)?;
+    snapshot.aftermath.revert =
+        try_revert(&snapshot, Shortlist::of(&snapshot).suspect.as_ref(), &git)?;
     Ok(analyze(&SealedSnapshot::new(snapshot)?, &changegraph_sources::WORDING))
 }
 

@@ -149,6 +149,10 @@ fn check_any_order(has_mirror: bool) {
     assert_eq!(in_order.column("incidents", "suspect_number"), suspects);
     let expected = everything(&in_order);
 
+    let one_by_one = new_tenant();
+    story.deliveries.iter().for_each(|delivery| one_by_one.deliver([delivery]));
+    assert_eq!(everything(&one_by_one), expected);
+
     let reversed = new_tenant();
     story.deliveries.iter().rev().for_each(|delivery| reversed.deliver([delivery]));
     assert_eq!(everything(&reversed), expected);

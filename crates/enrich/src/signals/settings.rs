@@ -34,11 +34,11 @@ impl<'a> Settings<'a> {
     pub(crate) fn applies(&self, path: &str) -> bool {
         let inside = self.folder.and_then(|folder| path_inside(path, folder)).unwrap_or(path);
         let without_extension = inside.rsplit_once('.').map_or(inside, |(stem, _)| stem);
-        let stage = without_extension.rsplit('/').find_map(Environment::stage_in);
+        let stage = || without_extension.rsplit('/').find_map(Environment::stage_in);
         (self.takes_all || (is_configuration(path) && !is_code_or_ci(path)))
             && !is_docs_or_tests(path, self.folder)
             && !is_lockfile(path)
-            && stage.is_none_or(|stage| stage.overlaps(&self.environment))
+            && stage().is_none_or(|stage| stage.overlaps(&self.environment))
     }
 }
 

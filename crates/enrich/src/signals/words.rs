@@ -53,21 +53,25 @@ impl Signal for Words<'_> {
             for line in &found.changed_lines {
                 self.terms.count_stems(line, &mut words.lines, &mut words.pairs);
             }
-            files.push((file.path.clone(), self.terms.count_in(&found.whole)));
-            for (line, passage) in &found.passages {
-                passages.push((format!("{}:{line}", file.path), self.terms.count_in(passage)));
+            files.push((&file.path, self.terms.count_in(&found.whole)));
+            for &(line, ref passage) in &found.passages {
+                passages.push(((&file.path, line), self.terms.count_in(passage)));
             }
         }
-        (words.passages, words.files) = (best(passages), best(files));
+        words.passages = best(passages, |(path, line)| format!("{path}:{line}"));
+        words.files = best(files, String::clone);
         change.clues.words = Some(words);
         Ok(())
     }
 }
 
-fn best(mut texts: Vec<(String, WordCounts)>) -> BTreeMap<String, WordCounts> {
+fn best<T>(
+    mut texts: Vec<(T, WordCounts)>,
+    name: impl Fn(T) -> String,
+) -> BTreeMap<String, WordCounts> {
     texts.retain(|(_, text)| !text.counts.is_empty());
     texts.sort_by_key(|(_, text)| (Reverse(text.counts.len()), text.length));
-    texts.into_iter().take(TEXTS_KEPT).collect()
+    texts.into_iter().take(TEXTS_KEPT).map(|(place, text)| (name(place), text)).collect()
 }
 
 /// All that can be counted without git.

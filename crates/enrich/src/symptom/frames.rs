@@ -5,7 +5,7 @@ mod submodules;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use changegraph_domain::snapshot::{LocatedFrame, Location, Service};
 use changegraph_domain::{Frame, path_inside};
@@ -25,20 +25,16 @@ const COMMON_STEMS: &[&str] =
 /// The folders in which the JVM's packages start.
 const SOURCE_ROOTS: &[&str] = &["groovy", "java", "kotlin", "scala", "src"];
 
-/// The paths of a repository, by file name.
+/// The paths of a repository.
 pub(crate) struct Listing<'a> {
-    by_name: HashMap<&'a str, BTreeSet<&'a str>>,
+    paths: Vec<&'a str>,
     submodules: Vec<&'a str>,
     is_complete: bool,
 }
 
 impl<'a> Listing<'a> {
     pub(crate) fn complete(paths: impl Iterator<Item = &'a str>) -> Self {
-        let mut by_name: HashMap<_, BTreeSet<_>> = HashMap::new();
-        for path in paths {
-            by_name.entry(file_name(path)).or_default().insert(path);
-        }
-        Self { by_name, submodules: Vec::new(), is_complete: true }
+        Self { paths: paths.collect(), submodules: Vec::new(), is_complete: true }
     }
 
     pub(crate) fn with_submodules(self, paths: &'a [String]) -> Self {
@@ -47,10 +43,16 @@ impl<'a> Listing<'a> {
 
     /// Only the files that some change touched are known. Any of them may be a submodule.
     pub(crate) fn partial(paths: impl Iterator<Item = &'a str>) -> Self {
-        let listing = Self::complete(paths);
-        let submodules = listing.by_name.iter().filter(|(name, _)| !name.contains('.'));
-        let submodules = BTreeSet::from_iter(submodules.flat_map(|(_, paths)| paths).copied());
-        Self { is_complete: false, submodules: submodules.into_iter().collect(), ..listing }
+        let paths = Vec::from_iter(BTreeSet::from_iter(paths));
+        let submodules = paths.iter().copied().filter(|path| !file_name(path).contains('.'));
+        Self { submodules: submodules.collect(), paths, is_complete: false }
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.paths
+            .iter()
+            .copied()
+            .filter(move |path| path.ends_with(name) && file_name(path) == name)
     }
 }
 
@@ -199,9 +201,8 @@ impl<'a> Locator<'a> {
     /// The files that fit best. More than one means that the frame is ambiguous.
     fn best_fit(&self, spellings: &[String]) -> Option<(Fit, Vec<&'a str>)> {
         let fits: Vec<_> = (spellings.iter())
-            .filter_map(|spelling| Some((spelling, self.listing.by_name.get(file_name(spelling))?)))
-            .flat_map(|(spelling, paths)| {
-                paths.iter().map(|&path| (self.fit(spelling, path), path))
+            .flat_map(|spelling| {
+                self.listing.named(file_name(spelling)).map(|path| (self.fit(spelling, path), path))
             })
             .collect();
         let best = fits.iter().map(|&(fit, _)| fit).max()?;

@@ -126,11 +126,6 @@ pub fn advise<'a>(snapshot: &'a Snapshot, ranking: &Ranking<'a>) -> Advice<'a> {
     }
 }
 
-/// The suspect, if it is in the code.
-pub fn suspect_commit(snapshot: &Snapshot) -> Option<&CodeChange> {
-    advise(snapshot, &crate::rank(snapshot)).suspect?.subject.code()
-}
-
 /// Of the tied changes that a deploy brought, one whose deploy is the one to undo.
 fn tied_in_question<'a, 'r>(
     snapshot: &Snapshot,

@@ -1,6 +1,8 @@
 //! Far more happens than a ranking reads, or than the workers can rank at once.
 
-use crate::harness::{CART, CRASHING_LINE, Crash, HOUR, Story, eventually, time};
+use serde_json::json;
+
+use crate::harness::{CART, CRASHING_LINE, Crash, HOUR, Story, event, eventually, time};
 
 fn one_culprit() -> Story {
     let mut story = Story::new();
@@ -55,7 +57,7 @@ fn a_new_incident_is_ranked_ahead_of_those_that_a_deploy_made_due() {
         };
         // These take up the tenant's slots.
         sql("INSERT INTO jobs (tenant_id, kind, subject, lease, leased_until)
-            SELECT tenant_id, 'fetch_mirror', gen_random_uuid(), gen_random_uuid(), 'infinity'
+            SELECT tenant_id, 'rank_incident', gen_random_uuid(), gen_random_uuid(), 'infinity'
             FROM tenants, generate_series(1, 3)");
         let mut later = Story::new();
         later.deliveries.clear();
@@ -68,5 +70,30 @@ fn a_new_incident_is_ranked_ahead_of_those_that_a_deploy_made_due() {
 
         let next = "SELECT external_id FROM lease_job_from('work', '1 min', 4) JOIN incidents ON id = subject";
         assert_eq!(sql(next), ["4"]);
+    });
+}
+
+#[test]
+fn each_outage_gets_its_first_answer_before_any_gets_a_second() {
+    let mut story = Story::storm(5);
+    let alert =
+        json!({ "id": "API", "service": "api", "environment": "production", "title": "Slow" });
+    story.deliveries.push(event("incident.opened", 0, &alert));
+    let incidents = story.deliveries.split_off(story.deliveries.len() - 7);
+
+    story.tell_alone(|tenant| {
+        let sql = |text: &str| tenant.install.sql(text).unwrap();
+        // These take up the tenant's slots.
+        sql("INSERT INTO jobs (tenant_id, kind, subject, lease, leased_until)
+            SELECT tenant_id, 'rank_incident', gen_random_uuid(), gen_random_uuid(), 'infinity'
+            FROM tenants, generate_series(1, 3)");
+        incidents.iter().for_each(|delivery| drop(tenant.post(delivery)));
+        let due = "SELECT kind FROM jobs WHERE kind = 'rank_incident' AND run_at < now()";
+        eventually("the rankings are due", || (sql(due).len() == incidents.len()).then_some(()));
+
+        let next = "SELECT external_id FROM lease_job_from('work', '1 min', 10) JOIN incidents ON id = subject";
+        // The first alert of `web` came before anything better was known.
+        let first = [(); 3].map(|()| sql(next).remove(0));
+        assert!(first[0] == "CRASH" && first[1..].contains(&"API".to_owned()), "{first:?}");
     });
 }

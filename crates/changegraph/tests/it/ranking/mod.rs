@@ -1,6 +1,8 @@
 //! Situations that other tools get wrong, each told through webhooks and read back from the API.
 
 mod advice;
+mod again;
+mod caches;
 mod calls;
 mod crowds;
 mod deploys;
