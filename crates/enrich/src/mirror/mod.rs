@@ -114,13 +114,17 @@ fn run(
     changes: &mut [(CodeChange, ChangeFacts<'_>)],
     contents: &mut Contents,
 ) -> Result<()> {
-    for signal in &mut signals {
-        let takes_old = signal.examines_old_changes();
-        let is_shown = |it: &CodeChange| request.is_new(it) || (it.in_tip && takes_old);
-        let shown = changes.iter().filter(|(change, _)| is_shown(change));
+    let is_shown =
+        |change: &CodeChange, takes_old| request.is_new(change) || (change.in_tip && takes_old);
+    for signal in &signals {
+        let shown = changes.iter().filter(|(it, _)| is_shown(it, signal.examines_old_changes()));
         signal.prefetch(&Vec::from_iter(shown.map(|(_, facts)| facts)), contents)?;
-        for (change, facts) in changes.iter_mut().rev().filter(|(change, _)| is_shown(change)) {
-            signal.examine(facts, change, contents)?;
+    }
+    for (change, facts) in changes.iter_mut().rev() {
+        for signal in &mut signals {
+            if is_shown(change, signal.examines_old_changes()) {
+                signal.examine(facts, change, contents)?;
+            }
         }
     }
     Ok(())

@@ -1,14 +1,16 @@
 //! The values that a change altered in configuration files.
 
+use std::sync::Arc;
+
 use changegraph_domain::paths::{is_configuration, is_docs_or_tests};
-use changegraph_domain::snapshot::{CodeChange, Incident};
+use changegraph_domain::snapshot::{CodeChange, Incident, SettingChange};
 use changegraph_domain::{Environment, path_inside};
 use changegraph_git::{BlobId, Result};
 use changegraph_hazards::changed_settings;
 use changegraph_lockfiles::is_lockfile;
 
 use super::Signal;
-use crate::facts::{ChangeFacts, Contents};
+use crate::facts::{ChangeFacts, Contents, NetChange};
 
 const MAX_FILES: usize = 20;
 const MAX_SETTINGS: usize = 30;
@@ -30,8 +32,12 @@ impl<'a> Settings<'a> {
         Self { takes_all: true, ..Self::new(incident, folder) }
     }
 
+    fn files_of<'f>(&self, facts: &'f ChangeFacts<'_>) -> impl Iterator<Item = &'f NetChange<'f>> {
+        facts.net.iter().filter(|file| self.applies(file.path)).take(MAX_FILES)
+    }
+
     /// A file such as `values-staging.yaml` or `envs/dev/main.tf` is another stage's.
-    pub(crate) fn applies(&self, path: &str) -> bool {
+    fn applies(&self, path: &str) -> bool {
         let inside = self.folder.and_then(|folder| path_inside(path, folder)).unwrap_or(path);
         let without_extension = inside.rsplit_once('.').map_or(inside, |(stem, _)| stem);
         let stage = || without_extension.rsplit('/').find_map(Environment::stage_in);
@@ -49,7 +55,21 @@ fn is_code_or_ci(path: &str) -> bool {
         || [".github/", ".circleci/"].iter().any(|folder| path.starts_with(folder))
 }
 
+fn changed_in(file: &NetChange<'_>, contents: &mut Contents) -> Result<Arc<Vec<SettingChange>>> {
+    contents.cached((file.path, file.before, file.after), |contents| {
+        let mut text = |blob: Option<&BlobId>| -> Result<String> {
+            Ok(Vec::from_iter(contents.text(blob)?.unwrap_or_default().text().all()).join("\n"))
+        };
+        Ok(changed_settings(file.path, &text(file.before)?, &text(file.after)?))
+    })
+}
+
 impl Signal for Settings<'_> {
+    fn prefetch(&self, changes: &[&ChangeFacts<'_>], contents: &Contents) -> Result<()> {
+        let files = Vec::from_iter(changes.iter().flat_map(|facts| self.files_of(facts)));
+        contents.in_parallel(&files, |file, own| changed_in(file, own)).map(drop)
+    }
+
     fn examine(
         &mut self,
         facts: &ChangeFacts<'_>,
@@ -57,15 +77,8 @@ impl Signal for Settings<'_> {
         contents: &mut Contents,
     ) -> Result<()> {
         let settings = &mut change.clues.settings;
-        for file in facts.net.iter().filter(|file| self.applies(file.path)).take(MAX_FILES) {
-            let changed = contents.cached((file.path, file.before, file.after), |contents| {
-                let mut text = |blob: Option<&BlobId>| -> Result<String> {
-                    let source = contents.text(blob)?.unwrap_or_default();
-                    Ok(Vec::from_iter(source.text().all()).join("\n"))
-                };
-                Ok(changed_settings(file.path, &text(file.before)?, &text(file.after)?))
-            })?;
-            settings.extend_from_slice(&changed);
+        for file in self.files_of(facts) {
+            settings.extend_from_slice(&changed_in(file, contents)?);
         }
         // What was there before is what the running service depends on.
         settings.sort_by_key(|setting| setting.before.is_none());

@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 
 use super::run::Run;
 use super::script::{SCRIPT, filler, git};
-use crate::harness::{CART, CRASHING_LINE, HOUR, Install, Story, Tenant, eventually, stderr};
+use crate::harness::{
+    CART, CRASHING_LINE, HOUR, Install, Server, Story, Tenant, eventually, stderr,
+};
 
 type Damage = fn(&Path);
 
