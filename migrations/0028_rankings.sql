@@ -16,7 +16,8 @@ ALTER TABLE analyses
     ADD base text, ADD delta bytea,
     -- It went out ahead of its change reports, and the next one is the same ranking with them.
     ADD is_draft boolean NOT NULL DEFAULT false,
-    ADD FOREIGN KEY (tenant_id, base) REFERENCES analysis_bases;
+    -- Deferred, since a tenant's removal may reach the bases first.
+    ADD FOREIGN KEY (tenant_id, base) REFERENCES analysis_bases DEFERRABLE INITIALLY DEFERRED;
 ALTER TABLE analyses ALTER delta SET STORAGE EXTERNAL;
 CREATE INDEX ON analyses (tenant_id, base);
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use changegraph_domain::event::GraphEvent;
 use changegraph_domain::snapshot::Activation;
-use changegraph_domain::{CommitSha, Environment, RepoId};
+use changegraph_domain::{CommitSha, Environment, MirrorId, RepoId};
 use changegraph_enrich::ReleaseReadings;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,6 +16,8 @@ const SHORT_SHA: usize = 7;
 pub(crate) enum Input<'a> {
     /// The entries of a deploy log, in all environments of the same stage.
     Deploys(&'a str, &'a Environment),
+    /// The entries of any deploy log in that stage, unless it is production.
+    Stage(&'a Environment),
     /// A project's changes with no commit.
     OtherChanges(&'a str),
     /// A repository's merges, and the pushes to its default branch.
@@ -28,16 +30,19 @@ pub(crate) enum Input<'a> {
     Sha(&'a str),
     /// A tag, or a deployment's ID or release.
     Name(&'a str),
+    /// The mirror lacks the incident's release, and a fetch may bring it.
+    UnknownRelease(MirrorId),
 }
 
 /// By their hashes. Two that share one cost a needless ranking, and nothing else.
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Inputs(BTreeSet<i32>);
 
-impl Inputs {
-    pub(crate) fn add(&mut self, input: Input<'_>) {
-        // These are stored, so a change to them needs a migration that clears `incidents.inputs`.
-        let name = match input {
+impl Input<'_> {
+    /// These are stored, so a change to them needs a migration that clears `incidents.inputs`.
+    pub(crate) fn hash(self) -> i32 {
+        let name = match self {
+            Input::Stage(environment) => format!("stage {}", environment.stage()),
             Input::Deploys(log, environment) => format!("deploys {} {log}", environment.stage()),
             Input::OtherChanges(project) => format!("changes {project}"),
             Input::Landings(repo) => format!("landings {}", repo.as_str()),
@@ -45,8 +50,15 @@ impl Inputs {
             Input::PushOf(sha) => format!("push {sha}"),
             Input::Sha(sha) => format!("sha {sha:.SHORT_SHA$}"),
             Input::Name(name) => format!("name {name}"),
+            Input::UnknownRelease(mirror) => format!("release {mirror}"),
         };
-        self.0.insert(xxh3_64(name.as_bytes()) as i32);
+        xxh3_64(name.as_bytes()) as i32
+    }
+}
+
+impl Inputs {
+    pub(crate) fn add(&mut self, input: Input<'_>) {
+        self.0.insert(input.hash());
     }
 
     pub(crate) fn add_all<'a>(&mut self, inputs: impl IntoIterator<Item = Input<'a>>) {
@@ -94,7 +106,13 @@ impl Inputs {
     /// An entry of a deploy log, which may have got its SHA from a mirror.
     pub(crate) fn add_entry(&mut self, log: &str, environment: &Environment, entry: &Activation) {
         self.add_all([Input::Deploys(log, environment), Input::Name(&entry.deployment)]);
+        self.add_stage(environment);
         self.add_all(entry.sha.as_ref().map(|sha| Input::Sha(sha.as_str())));
+    }
+
+    /// A ranking lists the deploys just before onset. In production any of those ranks it again.
+    pub(crate) fn add_stage(&mut self, environment: &Environment) {
+        self.add_all(environment.is_known_non_production().then_some(Input::Stage(environment)));
     }
 
     pub(crate) fn hashes(&self) -> Vec<i32> {

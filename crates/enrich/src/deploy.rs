@@ -14,6 +14,7 @@ use crate::mirror::{MAX_COMMITS, floor_below};
 
 /// The newest edits that are read. The cache would not hold many more.
 const MAX_EDITS: usize = 2000;
+const EDITS_AT_ONCE: usize = 400;
 
 pub struct Deploy {
     pub sha: CommitSha,
@@ -24,8 +25,13 @@ pub struct Deploy {
 
 impl Deploy {
     /// Reads the diffs, words and strings that any ranking on this deploy would. Returns the changes
-    /// that it brought, newest first.
-    pub fn prepare(&self, git: &Repository, delivered: &Delivered) -> Result<Vec<Span>> {
+    /// that it brought, newest first. It leaves the rest undone once `goes_on` is false.
+    pub fn prepare(
+        &self,
+        git: &Repository,
+        delivered: &Delivered,
+        goes_on: impl Fn() -> bool,
+    ) -> Result<Vec<Span>> {
         let since = self.at - LONGEST_WINDOW;
         let floor = floor_below(&self.previous, since, delivered, git)?;
         let tips = BTreeSet::from([self.sha.clone(), self.previous.clone()]);
@@ -39,13 +45,15 @@ impl Deploy {
             product.map(move |file| (commit, file, is_old))
         });
         let edits = Vec::from_iter(edits.take(MAX_EDITS));
-        Carried::prefetch(
-            edits.iter().map(|&(commit, file, _)| (commit, file, &*file.path)),
-            contents,
-        )?;
-        let new = Vec::from_iter(edits.iter().filter(|(.., is_old)| !**is_old));
-        contents.in_parallel(&new, |(_, file, _), own| file.words(own))?;
-        Quotes::of_tip(|_| true, contents)?;
+        for edits in edits.chunks(EDITS_AT_ONCE).take_while(|_| goes_on()) {
+            let at_tip = edits.iter().map(|&(commit, file, _)| (commit, file, &*file.path));
+            Carried::prefetch(at_tip, contents)?;
+            let new = Vec::from_iter(edits.iter().filter(|(.., is_old)| !**is_old));
+            contents.in_parallel(&new, |(_, file, _), own| file.words(own))?;
+        }
+        if goes_on() {
+            Quotes::of_tip(|_| true, contents)?;
+        }
 
         let changes =
             outline(Chronicle { deploys: &[], delivered, since }, &history, Some(&self.sha));

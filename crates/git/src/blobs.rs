@@ -29,7 +29,7 @@ impl Repository {
         if self.objects.header(&id.0)?.ok_or_else(missing)?.size > max_bytes {
             return Ok(None);
         }
-        self.objects.read(&id.0, |blob| blob.data.to_vec())?.ok_or_else(missing).map(Some)
+        self.objects.read(&id.0, <[u8]>::to_vec)?.ok_or_else(missing).map(Some)
     }
 
     /// As [`Self::blob`], and also `None` when a clone that may be partial lacks it.

@@ -48,7 +48,7 @@ pub(crate) fn read_only(dir: &Path) -> Command {
 pub(crate) fn isolated(dir: &Path) -> Command {
     let mut git = read_only(dir);
     git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
-    git.env("GIT_NO_REPLACE_OBJECTS", "1");
+    git.env("GIT_NO_REPLACE_OBJECTS", "1").env("GIT_GRAFT_FILE", "");
     git
 }
 

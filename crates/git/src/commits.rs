@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use changegraph_domain::{Commit, CommitSha, Time};
-use gix_object::{CommitRef, Data, Kind, TagRef};
+use gix_object::Kind;
+use gix_object::bstr::ByteSlice;
 
 use crate::{Error, Repository, Result};
 
@@ -57,9 +58,7 @@ impl Repository {
     }
 
     fn peel(&self, sha: CommitSha) -> Result<Option<CommitSha>> {
-        let target = |tag: Data<'_>| {
-            TagRef::from_bytes(tag.data, tag.object_hash).ok()?.target.to_string().parse().ok()
-        };
+        let target = |tag: &[u8]| headers(tag, "object ").find_map(parse_sha);
         match self.objects.header(sha.as_str())?.map(|header| header.kind) {
             Some(Kind::Commit) => Ok(Some(sha)),
             Some(Kind::Tag) => {
@@ -86,27 +85,64 @@ impl Repository {
     }
 }
 
-fn decode(sha: &CommitSha, data: Data<'_>) -> Option<(Commit, String)> {
-    let commit = CommitRef::from_bytes(data.data, data.object_hash).ok()?;
-    let encoding = commit.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
+/// As lenient as git: imported histories have commits with no author, or a date that does not parse.
+fn decode(sha: &CommitSha, object: &[u8]) -> Option<(Commit, String)> {
+    let encoding = headers(object, "encoding ").find_map(encoding_rs::Encoding::for_label);
     let text = |bytes| encoding.unwrap_or(encoding_rs::UTF_8).decode_without_bom_handling(bytes).0;
 
-    let message = text(commit.message);
+    let message = text(object.split_once_str("\n\n").map_or(&[], |(_, message)| message));
     let mut lines = message.lines().map(str::trim_ascii_end).skip_while(|line| line.is_empty());
     let title = Vec::from_iter(lines.by_ref().take_while(|line| !line.is_empty())).join(" ");
-    // Old repositories have commits whose author or date does not parse.
-    let author = commit.author().map(|author| text(author.name).into_owned()).unwrap_or_default();
-    let committed_at = commit.committer().ok().and_then(|it| Time::from_timestamp(it.seconds(), 0));
+    let author = headers(object, "author ").last().and_then(|it| it.split_once_str("<"));
+    let committed_at = headers(object, "committer ").last().and_then(|committer| {
+        let seconds = committer.rsplit_once_str(">")?.1.to_str().ok()?.split_whitespace().next()?;
+        Time::from_timestamp(seconds.parse().ok()?, 0)
+    });
     let commit = Commit {
         sha: sha.clone(),
-        parents: commit
-            .parents
-            .iter()
-            .map(|it| it.to_string().parse().ok())
-            .collect::<Option<_>>()?,
+        parents: headers(object, "parent ").map(parse_sha).collect::<Option<_>>()?,
         committed_at: committed_at.unwrap_or_default(),
-        author,
+        author: author.map(|(name, _)| text(name.trim_ascii()).into_owned()).unwrap_or_default(),
         title,
     };
     Some((commit, Vec::from_iter(lines).join("\n")))
+}
+
+/// What follows `name` on each of the lines above an object's message.
+fn headers<'a>(object: &'a [u8], name: &str) -> impl Iterator<Item = &'a [u8]> {
+    let lines = object.split(|&byte| byte == b'\n').take_while(|line| !line.is_empty());
+    lines.filter_map(move |line| line.strip_prefix(name.as_bytes()))
+}
+
+fn parse_sha(text: &[u8]) -> Option<CommitSha> {
+    text.to_str().ok()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commit_is_read_however_odd_its_headers_are() {
+        let (sha, parent) = ("a".repeat(40).parse().unwrap(), "b".repeat(40));
+        let cases: [(&[u8], _, _, _); 5] = [
+            (
+                b"author A B <a@b> 1 +0000\ncommitter C <c> 7 +0100\n\nOne\ntwo \n\nMore",
+                "A B",
+                7,
+                "One two",
+            ),
+            (b"author nobody 1 +0000\ncommitter C <c> soon\nodd\n\n\nOne", "", 0, "One"),
+            (b"committer C <c> 7 +0100\n", "", 7, ""),
+            (b"author Ren\xe9 <r> 1 +0000\nencoding ISO-8859-1\n\nCaf\xe9", "René", 0, "Café"),
+            (b"gpgsig a\n \n parent b\n\nparent c", "", 0, "parent c"),
+        ];
+        for (rest, author, seconds, title) in cases {
+            let object = [format!("tree {parent}\nparent {parent}\n").as_bytes(), rest].concat();
+            let (commit, _) = decode(&sha, &object).unwrap();
+            assert_eq!(commit.parents, [parent.parse().unwrap()]);
+            let read = (&*commit.author, commit.committed_at.timestamp(), &*commit.title);
+            assert_eq!(read, (author, seconds, title));
+        }
+    }
 }

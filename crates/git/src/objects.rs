@@ -34,13 +34,11 @@ impl Objects {
         self.ask(id, |reader, id| reader.try_header(id))
     }
 
-    /// Gives `decode` the object. `None` if the repository lacks it.
-    pub(crate) fn read<T>(
-        &self,
-        id: &str,
-        decode: impl FnOnce(gix_object::Data<'_>) -> T,
-    ) -> Result<Option<T>> {
-        self.ask(id, |reader, id| reader.try_find(id, &mut Vec::new()).map(|it| it.map(decode)))
+    /// Gives `decode` the object's bytes. `None` if the repository lacks it.
+    pub(crate) fn read<T>(&self, id: &str, decode: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+        self.ask(id, |reader, id| {
+            reader.try_find(id, &mut Vec::new()).map(|it| it.map(|it| decode(it.data)))
+        })
     }
 
     fn ask<T, E>(

@@ -101,7 +101,7 @@ impl Tx {
     pub async fn incidents_reading(
         &mut self,
         inputs: &[i32],
-        (from, all_from): (Time, Time),
+        (from, all_from): (Time, Option<Time>),
     ) -> Result<Vec<IncidentId>> {
         let query = query_scalar!(
             "SELECT id FROM incidents WHERE onset >= $2 AND (
@@ -113,6 +113,23 @@ impl Tx {
             all_from,
         );
         Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
+    }
+
+    /// Of the newest `most` incidents, those with this input, each with its release.
+    pub async fn releases_reading(
+        &mut self,
+        input: i32,
+        most: i64,
+    ) -> Result<Vec<(IncidentId, String)>> {
+        let query = query!(
+            r#"SELECT id, release AS "release!"
+            FROM (SELECT id, release, inputs FROM incidents ORDER BY onset DESC LIMIT $2) newest
+            WHERE release IS NOT NULL AND $1 = ANY(inputs)"#,
+            input,
+            most,
+        );
+        let rows = query.fetch_all(self.sql()).await?.into_iter();
+        Ok(rows.map(|row| (row.id.into(), row.release)).collect())
     }
 
     /// Records what the incident's ranking read.

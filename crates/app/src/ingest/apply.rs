@@ -137,7 +137,7 @@ impl Batch {
             sync::import_new_repositories(tx).await?;
         } else if let Some(since) = self.touched.since() {
             // What came before an incident bears on it in more ways than are worth listing.
-            let onsets = (since - HORIZON, since);
+            let onsets = (since - HORIZON, self.touched.all_since);
             outdated.extend(tx.incidents_reading(&self.touched.inputs.hashes(), onsets).await?);
         }
         if !outdated.is_empty() {

@@ -94,7 +94,7 @@ impl App {
         }
         fetched?;
         self.survey(tenant, id).await?;
-        self.ask_to_prepare(tenant, id).await?;
+        self.follow_fetch(tenant, id).await?;
         let (left, _) = self.sought_in(tenant, id).await?;
         match left.iter().find(|it| it.missing_from() == Some(id)) {
             Some(it) => bail!(

@@ -5,6 +5,7 @@ pub(crate) mod attempts;
 pub(crate) mod causes;
 pub(crate) mod dead_letters;
 pub(crate) mod derivation;
+mod fetched;
 mod firings;
 pub(crate) mod incidents;
 pub(crate) mod locate;

@@ -21,6 +21,8 @@ pub(crate) struct Touched {
     pub(crate) has_confirmations: bool,
     /// The earliest moment whose changes now look different.
     changes_since: Option<Time>,
+    /// Every incident from this moment on is ranked again, whatever it read.
+    pub(crate) all_since: Option<Time>,
     pub(crate) timeline: Outdated,
     pub(crate) inputs: Inputs,
 }
@@ -43,7 +45,9 @@ pub(crate) async fn save_all(
     let mut bulk = Bulk::default();
     for (sender, event) in events {
         bulk.take_or_save(tx, sender, event, touched).await?;
-        touched.changes_since = touched.changes_since.into_iter().chain(changed_at(event)).min();
+        if let Some(at) = changed_at(event) {
+            touched.add_time(at, true);
+        }
         touched.timeline.add_commits_of(event);
         touched.inputs.add_event(event);
     }
@@ -56,6 +60,11 @@ pub(crate) async fn save_all(
         let activated = bulk.activations.iter().map(|(activation, _)| &activation.project);
         for project in bulk.deployments.iter().map(|it| &it.project).chain(activated) {
             touched.timeline.add_deploys(project, since);
+        }
+        // In any environment, a deploy shows that its source was not silent then.
+        let activated = bulk.activations.iter().map(|(activation, _)| activation.at);
+        for at in bulk.deployments.iter().map(|it| it.at).chain(activated) {
+            touched.add_time(at.max(since), true);
         }
     }
     tx.save_occurrences(&bulk.occurrences).await?;
@@ -80,7 +89,15 @@ impl Touched {
     pub(crate) fn add_entries(&mut self, entries: &[LogEntry]) {
         for LogEntry { log, environment, entry } in entries {
             self.inputs.add_entry(log, environment, &entry.activation);
-            self.changes_since = self.changes_since.into_iter().chain([entry.activation.at]).min();
+            self.add_time(entry.activation.at, !environment.is_known_non_production());
+        }
+    }
+
+    fn add_time(&mut self, at: Time, bears_on_all: bool) {
+        let earliest = |known: Option<Time>| Some(known.map_or(at, |known| known.min(at)));
+        self.changes_since = earliest(self.changes_since);
+        if bears_on_all {
+            self.all_since = earliest(self.all_since);
         }
     }
 

@@ -69,6 +69,11 @@ impl Outcome {
         moments.filter(|&at| incident.onset < at && at <= until).max()
     }
 
+    /// The named causes that some repository is known to have.
+    pub(super) fn named_commits(&self) -> impl Iterator<Item = &CommitSha> {
+        self.named.iter().filter_map(|it| it.sha.as_ref())
+    }
+
     pub(super) fn awaited_commits(&self) -> Vec<ShaPrefix> {
         self.named
             .iter()

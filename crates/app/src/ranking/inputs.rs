@@ -17,6 +17,11 @@ pub(super) fn add_service(inputs: &mut Inputs, service: &Service, log: &str, at:
 /// All that went into `snapshot`.
 pub(super) fn of(records: &Records, snapshot: &Snapshot) -> Inputs {
     let (mut inputs, environment) = (records.inputs.clone(), &records.environment);
+    inputs.add_stage(environment);
+    if snapshot.release.as_ref().is_some_and(|release| release.matches.is_empty()) {
+        let mirror = records.repo.as_ref().and_then(|repo| repo.mirror.as_ref());
+        inputs.add_all(mirror.map(|mirror| Input::UnknownRelease(mirror.id)));
+    }
     let own_repo = records.repo.as_ref().and_then(|repo| repo.id.as_ref());
     match snapshot.code.as_ref().zip(own_repo) {
         // With no mirror, history is pieced together from the pushes to all branches.

@@ -48,7 +48,11 @@ impl Needs {
             records.delivered.heads_since(considered_since(failure.incident.onset, deploys));
         let commits = (essential.map(|sha| (sha, Reason::Essential)))
             .chain(deployed.filter_map(|deploy| Some((deploy.sha.clone()?, Reason::Deployed))))
-            .chain(landed.map(|sha| (sha.clone(), Reason::Pushed)));
+            .chain(
+                landed
+                    .chain(records.outcome.named_commits())
+                    .map(|sha| (sha.clone(), Reason::Pushed)),
+            );
         Self { failing, wanted: Wanted { commits: commits.collect(), refs } }
     }
 

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use changegraph_domain::{MirrorId, TenantId, Time};
 use changegraph_enrich::{Delivered, Deploy};
 use changegraph_git::Error as GitError;
-use changegraph_store::{Job, Tx};
+use changegraph_store::Tx;
 use changegraph_timeline::LONGEST_WINDOW;
-use chrono::TimeDelta;
 use tokio_util::sync::CancellationToken;
 
 use super::impact::report;
@@ -18,16 +17,10 @@ use crate::{App, Catalog, Result};
 const RECENT_ENTRIES: i64 = 20;
 /// Of one mirror. The others were prepared when they were the newest.
 const MOST_DEPLOYS: usize = 4;
-/// The reports that are not made by then are left to the rankings that need them.
+/// What is not done by then is left to the rankings that need it.
 const LONGEST_PREPARATION: Duration = Duration::from_secs(30);
 
 impl App {
-    pub(crate) async fn ask_to_prepare(&self, tenant: TenantId, id: MirrorId) -> Result<()> {
-        let mut tx = self.store.begin(tenant).await?;
-        tx.enqueue([Job::PrepareDeploys(id)], TimeDelta::zero()).await?;
-        Ok(tx.commit().await?)
-    }
-
     /// It only fills caches, so what it cannot read is left for a ranking to report.
     pub(crate) async fn prepare_deploys(
         &self,
@@ -43,8 +36,10 @@ impl App {
             mirror.read(|git| {
                 for (deploy, delivered) in deploys.iter().take_while(|_| goes_on()) {
                     if git.has_all([&deploy.sha, &deploy.previous]) {
-                        let (spans, engine) =
-                            (deploy.prepare(git, delivered)?, reports.engine(id, &mirror));
+                        let (spans, engine) = (
+                            deploy.prepare(git, delivered, &goes_on)?,
+                            reports.engine(id, &mirror),
+                        );
                         for span in spans.iter().take_while(|_| goes_on()) {
                             _ = report(span, git, &engine);
                         }

@@ -265,7 +265,7 @@ impl Story {
         then(&self.told_to(Tenant::add(&install, &server, "acme")))
     }
 
-    fn told_to<'a>(&self, mut tenant: Tenant<'a>) -> Tenant<'a> {
+    pub(crate) fn told_to<'a>(&self, mut tenant: Tenant<'a>) -> Tenant<'a> {
         for provider in [EVENTS, ALERTMANAGER] {
             if self.deliveries.iter().any(|delivery| delivery.provider == provider) {
                 tenant.connect(provider, &[]);

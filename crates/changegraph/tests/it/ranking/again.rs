@@ -4,7 +4,7 @@ use changegraph_fixtures::Delivery;
 use serde_json::json;
 
 use crate::harness::{
-    CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, event, flag, get, time,
+    CART, CRASHING_LINE, Crash, DAY, HOUR, Story, Tenant, confirmed, event, flag, get, time,
 };
 
 /// `web` calls `tax`, and fails after a deploy of #1. `blog` has nothing to do with either.
@@ -52,10 +52,19 @@ fn only_a_delivery_that_can_change_an_incident_ranks_it_again() {
     story.git(&["switch", "-c", "topic"]);
     let topic = story.edit("src/footer.js", 5).commit("Try something", -5);
     story.git(&["switch", "main"]);
-    let staging = json!({ "service": "web", "environment": "staging", "sha": topic });
+    let first = story.git(&["rev-parse", "main~1"]);
+    let in_staging = |sha: &str, ago| {
+        event(
+            "deploy.live",
+            ago,
+            &json!({ "service": "web", "environment": "staging", "sha": sha }),
+        )
+    };
+    story.deliveries.push(in_staging(&story.head(), 2 * HOUR));
     let cases = [
         ("a push to a branch", false, later(&mut story, |it| push_to_branch(it, &topic, -5))),
-        ("a staging deploy", false, vec![event("deploy.live", -6, &staging)]),
+        ("a staging deploy", false, vec![in_staging(&topic, -5)]),
+        ("a rollback in staging", false, vec![in_staging(&first, -6)]),
         ("another service's deploy", false, later(&mut story, |it| it.go_live("blog", &topic, -7))),
         ("another service's flag", false, vec![flag("blog", "banner", -8)]),
         ("a called service's deploy", true, later(&mut story, |it| it.go_live("tax", &topic, -9))),
@@ -66,21 +75,39 @@ fn only_a_delivery_that_can_change_an_incident_ranks_it_again() {
     ];
 
     story.tell_alone(|tenant| {
+        let package = || tenant.get(&tenant.newest("evidence")).text;
         for (name, can_change_it, deliveries) in &cases {
-            let (before, package) = (rankings(tenant), tenant.get(&tenant.newest("evidence")).text);
+            let (ranked, before) = (rankings(tenant), package());
             tenant.deliver(deliveries);
-            assert_eq!(rankings(tenant) > before, *can_change_it, "{name}");
-            assert_eq!(
-                tenant.get(&tenant.newest("evidence")).text != package,
-                *can_change_it,
-                "{name}"
-            );
+            assert_eq!(rankings(tenant) > ranked, *can_change_it, "{name}");
+            // A push from before the incident ranks it again in any case.
+            tenant
+                .deliver(&[Delivery { id: name.replace(' ', "-"), ..story.deliveries[0].clone() }]);
+            assert_eq!(package() != before, *can_change_it, "{name}");
         }
-        // A ranking that was not asked for would have said the same.
-        let package = tenant.get(&tenant.newest("evidence")).text;
-        tenant.deliver(&[Delivery { id: "again".to_owned(), ..story.deliveries[0].clone() }]);
-        assert_eq!(tenant.get(&tenant.newest("evidence")).text, package);
     });
+}
+
+#[test]
+fn a_fetch_for_another_service_brings_a_missing_tag_or_cause() {
+    let mut story = incident();
+    story.deliveries.pop();
+    story.deliveries.push(Crash { release: Some("2.0.0".to_owned()), ..story.crash() }.delivery());
+    let (tenant, failing) = (story.told_to(Tenant::new()), story.head());
+    let snapshot = || tenant.get(&tenant.newest("snapshot")).json();
+    assert_eq!(snapshot()["release"]["matches"], json!([]));
+
+    story.git(&["tag", "v2.0.0"]);
+    tenant.deliver(&later(&mut story, |it| it.go_live("blog", &failing, -5)));
+    assert_eq!(snapshot()["release"]["matches"][0]["sha"], failing);
+
+    // Nothing is fetched for a ranking whose release is known, so this commit stays out of sight.
+    tenant.deliver([&Crash { issue: 2, ago: -1, ..story.crash() }.delivery()]);
+    let cause = story.edit("src/footer.js", 5).commit("Unseen", -6);
+    tenant.deliver([&confirmed("2", -7, json!({ "sha": &cause[..12] }))]);
+    assert_ne!(tenant.package_of("2")["suspect"]["sha"], cause);
+    tenant.deliver(&later(&mut story, |it| it.go_live("blog", &cause, -8)));
+    assert_eq!(tenant.package_of("2")["suspect"]["sha"], cause);
 }
 
 #[test]

@@ -124,7 +124,7 @@ proptest! {
         let (shared, engine) = (open(), Engine::with_cache_folder(parses.path()));
 
         let [previous, sha] = questions[0].range(&shas);
-        Deploy { sha, at: time(0), previous }.prepare(&shared, &Delivered::default()).unwrap();
+        Deploy { sha, at: time(0), previous }.prepare(&shared, &Delivered::default(), || true).unwrap();
         let cold = questions.iter().map(|it| it.snapshot(&shas, (&open(), &Engine::in_memory())));
         let cold = Vec::from_iter(cold);
         for (question, cold) in questions.iter().zip(&cold).cycle().take(2 * questions.len()) {
