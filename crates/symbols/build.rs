@@ -6,14 +6,8 @@ use std::{fs, io};
 use xxhash_rust::xxh3::Xxh3;
 
 /// Everything that decides what is cached for a blob. The lockfile pins the grammars.
-const INPUTS: [&str; 6] = [
-    "src/cache",
-    "src/extract",
-    "src/facts.rs",
-    "src/languages",
-    "src/words.rs",
-    "../../Cargo.lock",
-];
+const INPUTS: [&str; 6] =
+    ["src/cache", "src/extract", "src/facts", "src/languages", "src/words.rs", "../../Cargo.lock"];
 
 fn main() -> io::Result<()> {
     let mut hasher = Xxh3::new();

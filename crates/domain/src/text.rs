@@ -26,7 +26,7 @@ pub fn decode_lossy(bytes: &[u8]) -> (Cow<'_, str>, bool) {
 
 /// Git's rule: a NUL near the start.
 pub fn is_binary(text: &str) -> bool {
-    text.bytes().take(8000).any(|byte| byte == 0)
+    text.as_bytes()[..text.len().min(8000)].contains(&0)
 }
 
 #[cfg(test)]

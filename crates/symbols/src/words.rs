@@ -1,7 +1,7 @@
 //! The set of words in a file: a test of "could this file mention that name?" that costs about
 //! a hundredth of parsing it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -22,10 +22,23 @@ impl Word {
     pub(crate) fn declared(self) -> Self {
         Self(!self.0)
     }
+
+    pub(crate) fn hash(self) -> u32 {
+        self.0
+    }
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+    // A lookup takes no branch, where the comparisons take several for each byte of the project.
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// Sorted and distinct.
@@ -34,7 +47,8 @@ pub(crate) struct Words(Box<[Word]>);
 
 impl Words {
     pub(crate) fn of(text: &str, syntax: &Syntax) -> Self {
-        let mut distinct: FxHashSet<Word> = Word::all_in(text).collect();
+        let mut distinct = FxHashSet::with_capacity_and_hasher(text.len() / 16, FxBuildHasher);
+        distinct.extend(Word::all_in(text));
         if syntax.has_c_functions {
             distinct.extend(outside_functions(text).flat_map(Word::all_in).map(Word::declared));
         } else if !syntax.declarers.is_empty() {
@@ -45,8 +59,17 @@ impl Words {
         Self(words)
     }
 
-    pub(crate) fn contains(&self, word: Word) -> bool {
-        self.0.binary_search(&word).is_ok()
+    pub(crate) fn contains_all(&self, words: &[Word]) -> bool {
+        words.iter().all(|word| self.contains(*word))
+    }
+
+    /// Hashes are spread evenly, so a word lies near its share of the way through. That is one miss
+    /// of the processor's cache, where a binary search has several.
+    fn contains(&self, word: Word) -> bool {
+        let (below, above) =
+            self.0.split_at(((u64::from(word.0) * self.0.len() as u64) >> 32) as usize);
+        below.iter().rfind(|&&held| held <= word) == Some(&word)
+            || above.iter().find(|&&held| held >= word) == Some(&word)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Word> {
@@ -74,7 +97,8 @@ fn declared_words(text: &str, declarers: &[&str]) -> Vec<Word> {
     declared
 }
 
-/// All lines but the indented ones of a function whose braces are not indented. In doubt, a line is kept.
+/// All lines but `//` comments, and the indented ones of a function whose braces are not indented.
+/// In doubt, a line is kept.
 fn outside_functions(text: &str) -> impl Iterator<Item = &str> {
     let (mut in_function, mut after_parameters) = (false, false);
     text.lines().map(str::trim_end).filter(move |line| {
@@ -83,12 +107,14 @@ fn outside_functions(text: &str) -> impl Iterator<Item = &str> {
             return line.trim_start().starts_with('#');
         }
         if line.starts_with(|c: char| c.is_alphabetic() || "_{}".contains(c)) {
-            let opens = line.ends_with(") {") || (*line == "{" && after_parameters);
+            let opens = line.ends_with(") {")
+                || (*line == "{" && after_parameters)
+                || (line.starts_with("func ") && line.ends_with('{'));
             in_function =
                 opens && !line.contains("__attribute__") && !line.starts_with("namespace");
         }
         after_parameters = line.ends_with(')') && !line.ends_with("))") && !line.starts_with('#');
-        true
+        !line.starts_with("//")
     })
 }
 

@@ -5,9 +5,10 @@
 //! of them, then the table's length in rows. Each entry is checked against a hash when it is read.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
@@ -45,7 +46,7 @@ struct State {
 
 struct Pack {
     path: PathBuf,
-    file: File,
+    file: Arc<File>,
     bytes: u64,
 }
 
@@ -71,7 +72,9 @@ impl Packs {
     }
 
     pub(super) fn get(&self, key: Key) -> Option<Vec<u8>> {
-        self.read(&lock(&self.state), key)
+        // The lock is not held while reading.
+        let (file, entry) = lock(&self.state).locate(key)?;
+        self.read(key, &file, entry)
     }
 
     pub(super) fn put(&self, key: Key, bytes: &[u8]) {
@@ -92,10 +95,8 @@ impl Packs {
         }
     }
 
-    fn read(&self, state: &State, key: Key) -> Option<Vec<u8>> {
-        let entry = state.entries.get(&key)?;
-        let bytes =
-            read_at(&state.packs[entry.pack as usize].file, entry.offset, entry.length.into());
+    fn read(&self, key: Key, file: &File, entry: Entry) -> Option<Vec<u8>> {
+        let bytes = read_at(file, entry.offset, entry.length.into());
         bytes.ok().filter(|bytes| self.checksum(key, bytes) == entry.checksum)
     }
 
@@ -134,7 +135,9 @@ impl Packs {
         let entries = state.entries.iter();
         let moving = entries.filter(|(_, entry)| is_chosen(&state.packs[entry.pack as usize]));
         for key in moving.map(|(&key, _)| key).collect::<Vec<_>>() {
-            if let Some(bytes) = self.read(state, key) {
+            if let Some(bytes) =
+                state.locate(key).and_then(|(file, entry)| self.read(key, &file, entry))
+            {
                 self.append(state, key, &bytes);
             }
         }
@@ -188,6 +191,11 @@ impl Packs {
 }
 
 impl State {
+    fn locate(&self, key: Key) -> Option<(Arc<File>, Entry)> {
+        let entry = *self.entries.get(&key)?;
+        Some((self.packs[entry.pack as usize].file.clone(), entry))
+    }
+
     fn add(&mut self, path: PathBuf) -> io::Result<()> {
         let damaged = || io::Error::from(io::ErrorKind::InvalidData);
         let file = File::open(&path)?;
@@ -209,15 +217,14 @@ impl State {
                 .insert(little_endian(&row[..16]), Entry { pack, length, offset, checksum });
             offset += u64::from(length);
         }
-        self.packs.push(Pack { path, file, bytes });
+        self.packs.push(Pack { path, file: Arc::new(file), bytes });
         Ok(())
     }
 }
 
-fn read_at(mut file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+fn read_at(file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; usize::try_from(length).map_err(io::Error::other)?];
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(&mut bytes)?;
+    file.read_exact_at(&mut bytes, offset)?;
     Ok(bytes)
 }
 

@@ -47,7 +47,7 @@ pub(super) fn assemble<'t>(
     assembly.routing();
     assembly.damage();
     let mut facts = assembly.lowering.facts;
-    index(&mut facts);
+    sort(&mut facts);
     mark_exported(&mut facts);
     facts
 }
@@ -339,11 +339,7 @@ impl<'t> Assembly<'t, '_> {
     }
 }
 
-fn index(facts: &mut Facts) {
-    let mut by_name: Vec<SymbolIndex> = facts.indices().skip(1).collect();
-    by_name.sort_by_key(|&index| facts.name(index));
-    facts.by_name = by_name;
-
+fn sort(facts: &mut Facts) {
     let mut bindings = std::mem::take(&mut facts.bindings);
     bindings.sort_by_key(|binding| &facts[binding.name]);
     facts.bindings = bindings;

@@ -156,7 +156,8 @@ pub(crate) struct Syntax {
     /// stands for an assignment. A search of a shared namespace then parses only the files that
     /// may declare a name, and not all that use it. Leave it empty if there is no such rule.
     pub declarers: &'static [&'static str],
-    /// Serves as `declarers` does, where no keyword declares and functions are laid out as in C.
+    /// Serves as `declarers` does, where a name may be declared with no keyword on its line, and
+    /// functions are laid out as in C.
     pub has_c_functions: bool,
     /// Whether a local variable hides an outer name in its whole scope, and not only from its
     /// declaration on.
@@ -179,12 +180,20 @@ impl Syntax {
         has_c_functions: false,
         hoists_locals: false,
     };
+
+    /// Whether a file's text shows which words it may declare. A family's languages agree on this.
+    pub(crate) fn shows_declarations(&self) -> bool {
+        self.has_c_functions || !self.declarers.is_empty()
+    }
 }
 
 /// How names are looked up.
 pub(crate) struct Scoping {
     /// Top-level symbols are seen by other files of the same package or namespace, with no import.
     pub shared_namespaces: bool,
+    /// A package is the files directly in one folder, and only they add members to its types.
+    /// [`Language::package_of`] names it `/folder/`.
+    pub folder_packages: bool,
     /// Code in `a.b` also sees what `a` declares.
     pub nested_namespaces: bool,
     /// Wildcards are searched before the shared namespace, as C's includes are.
@@ -218,6 +227,7 @@ impl Scoping {
     /// Each file is a module, and sees only what it imports.
     pub(crate) const FILE_MODULES: Self = Self {
         shared_namespaces: false,
+        folder_packages: false,
         nested_namespaces: false,
         wildcards_first: false,
         global_fallback: false,

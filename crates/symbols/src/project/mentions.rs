@@ -1,129 +1,124 @@
 //! Finds the files that could mention a name, without parsing any.
 
-use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
+use super::word_index::WordIndex;
 use super::{FileId, Project};
-use crate::facts::equal_range;
 use crate::languages::prelude::Mention;
+use crate::paths;
 use crate::tree::Skip;
-use crate::words::{Word, Words};
+use crate::words::Word;
 
-/// Inverting the index costs about as much as this many scans of it.
-const SCANS_BEFORE_INVERTING: usize = 200;
-
-/// The words of every file in one family of languages.
-pub(super) struct WordIndex {
-    files: Vec<(FileId, Arc<Words>)>,
+/// The words that have been read so far.
+#[derive(Default)]
+pub(super) struct WordIndexes<'a> {
+    by_family: FxHashMap<&'static str, Rc<WordIndex>>,
+    by_folder: FxHashMap<(&'static str, &'a str), Rc<WordIndex>>,
     /// Hand-written files, as far as is known, whose words could not be read.
     unread: Vec<FileId>,
-    scans: Cell<usize>,
-    /// Each word with a position in `files`, sorted.
-    inverted: OnceCell<Vec<(Word, u32)>>,
 }
 
-impl WordIndex {
-    fn holding(&self, words: &[Word]) -> Vec<FileId> {
-        let holds_all = |(id, held): &(FileId, Arc<Words>)| {
-            words.iter().all(|&word| held.contains(word)).then_some(*id)
-        };
-        if words.is_empty() || self.scans.replace(self.scans.get() + 1) < SCANS_BEFORE_INVERTING {
-            return self.files.iter().filter_map(holds_all).collect();
-        }
-        let inverted = self.inverted.get_or_init(|| self.invert());
-        let postings = words.iter().map(|word| equal_range(inverted, |(held, _)| held.cmp(word)));
-        let rarest = postings.min_by_key(|postings| postings.len()).unwrap_or_default();
-        rarest.iter().filter_map(|&(_, file)| holds_all(&self.files[file as usize])).collect()
-    }
-
-    fn invert(&self) -> Vec<(Word, u32)> {
-        let files = (0..).zip(&self.files);
-        let mut inverted: Vec<_> = files
-            .flat_map(|(file, (_, words))| words.iter().map(move |word| (word, file)))
-            .collect();
-        inverted.par_sort_unstable();
-        inverted
-    }
-
-    fn words(&self, id: FileId) -> Option<&Words> {
-        let position = self.files.binary_search_by_key(&id, |(id, _)| *id).ok()?;
-        Some(&self.files[position].1)
-    }
-}
-
-impl Project<'_> {
+impl<'a> Project<'a> {
     /// The files of a family of languages that fit `mention`, in order.
     pub(crate) fn mentioning(&self, family: &'static str, mention: &Mention) -> Vec<FileId> {
         match mention {
-            Mention::Text(text) => {
-                self.word_index(family).holding(&Word::all_in(text).collect::<Vec<_>>())
-            }
+            Mention::Text(text) => self.holding(family, None, &Vec::from_iter(Word::all_in(text))),
             Mention::Under(folder) => {
                 self.ids_under(folder).filter(|&id| self.is_in(family, id)).collect()
             }
         }
     }
 
-    /// Whether the file holds the words of `name`.
-    pub(crate) fn may_mention(&self, id: FileId, name: &str) -> bool {
-        self.holds(id, Word::all_in(name))
+    /// The files of a family that hold all of `words`, in order. With a `folder`, only the files
+    /// directly in it are read.
+    pub(crate) fn holding(
+        &self,
+        family: &'static str,
+        folder: Option<&str>,
+        words: &[Word],
+    ) -> Vec<FileId> {
+        match folder {
+            None => self.family_index(family).holding(words),
+            Some(folder) => {
+                self.folder_index(family, folder).map(|it| it.holding(words)).unwrap_or_default()
+            }
+        }
     }
 
-    /// Whether the file holds `name` where its language declares top-level names.
-    pub(crate) fn may_declare(&self, id: FileId, name: &str) -> bool {
-        let syntax = self.language(id).map(|language| language.syntax());
-        syntax.is_some_and(|it| it.declarers.is_empty() && !it.has_c_functions)
-            || self.holds(id, Word::all_in(name).map(Word::declared))
+    /// Whether the file holds the words of `name`.
+    pub(crate) fn may_mention(&self, id: FileId, name: &str) -> bool {
+        self.holds(id, &Vec::from_iter(Word::all_in(name)))
+    }
+
+    pub(crate) fn holds(&self, id: FileId, words: &[Word]) -> bool {
+        let indexed = &self.entry(id).indexed;
+        if let (None, Some(language)) = (indexed.get(), self.language(id)) {
+            self.family_index(language.family());
+        }
+        indexed.get().is_some_and(|(index, position)| index.holds(*position, words))
     }
 
     /// The source files that a search had to pass over, any of which may hold a caller.
     pub(crate) fn unsearched(&self) -> Vec<FileId> {
-        let indexes = self.word_indexes.borrow();
-        let unread = indexes.values().flat_map(|index| index.unread.iter().copied());
         let gave_up = |id: &FileId| {
             matches!(
                 self.entry(*id).facts.get(),
                 Some(Err(Skip::NotUnicode | Skip::TooDeep | Skip::TooCostly | Skip::Failed))
             )
         };
-        let mut ids: Vec<FileId> = unread.chain(self.ids().filter(gave_up)).collect();
+        let mut ids = self.word_indexes.borrow().unread.clone();
+        ids.extend(self.ids().filter(gave_up));
         ids.sort_unstable();
+        ids.dedup();
         ids
-    }
-
-    fn holds(&self, id: FileId, mut words: impl Iterator<Item = Word>) -> bool {
-        let Some(language) = self.language(id) else { return false };
-        let index = self.word_index(language.family());
-        index.words(id).is_some_and(|held| words.all(|word| held.contains(word)))
     }
 
     fn is_in(&self, family: &str, id: FileId) -> bool {
         self.language(id).is_some_and(|language| language.family() == family)
     }
 
-    fn word_index(&self, family: &'static str) -> Rc<WordIndex> {
-        let mut indexes = self.word_indexes.borrow_mut();
-        indexes.entry(family).or_insert_with(|| Rc::new(self.read_words(family))).clone()
+    fn family_index(&self, family: &'static str) -> Rc<WordIndex> {
+        if let Some(index) = self.word_indexes.borrow().by_family.get(family) {
+            return index.clone();
+        }
+        let index = self.read_words(family, self.ids());
+        for (position, id) in index.files().enumerate() {
+            self.entry(id).indexed.get_or_init(|| (index.clone(), position));
+        }
+        self.word_indexes.borrow_mut().by_family.insert(family, index.clone());
+        index
     }
 
-    fn read_words(&self, family: &str) -> WordIndex {
-        let ids = self.ids().filter(|&id| self.is_in(family, id));
+    fn folder_index(&self, family: &'static str, folder: &str) -> Option<Rc<WordIndex>> {
+        if let Some(index) = self.word_indexes.borrow().by_folder.get(&(family, folder)) {
+            return Some(index.clone());
+        }
+        let parent = |id| paths::parent(self.path(id));
+        let mut ids = self.ids_under(folder).filter(|&id| parent(id) == folder).peekable();
+        let key = (family, parent(*ids.peek()?));
+        let index = self.read_words(family, ids);
+        self.word_indexes.borrow_mut().by_folder.insert(key, index.clone());
+        Some(index)
+    }
+
+    fn read_words(&self, family: &str, ids: impl Iterator<Item = FileId>) -> Rc<WordIndex> {
+        let ids = ids.filter(|&id| self.is_in(family, id));
         let jobs: Vec<_> =
             ids.filter_map(|id| Some((id, self.file(id), self.entry(id).dialect?))).collect();
         let (tree, cache) = (self.tree, self.cache);
         let read =
             jobs.into_par_iter().map(|(id, file, dialect)| (id, cache.words(tree, file, dialect)));
-        let (mut files, mut unread) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
         for (id, words) in read.collect::<Vec<_>>() {
             match words {
                 Ok(words) => files.push((id, words)),
                 Err(Skip::Binary | Skip::Minified) => {}
-                Err(_) => unread.push(id),
+                Err(_) => self.word_indexes.borrow_mut().unread.push(id),
             }
         }
-        WordIndex { files, unread, scans: Cell::new(0), inverted: OnceCell::new() }
+        Rc::new(WordIndex::new(files))
     }
 }

@@ -1,17 +1,18 @@
 //! One tree as the engine sees it: files by path, parsed when first needed.
 
 mod mentions;
+mod word_index;
 
 use std::any::{Any, TypeId};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+use changegraph_domain::text::decode_lossy;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use self::mentions::WordIndex;
-use changegraph_domain::text::decode_lossy;
-
+use self::mentions::WordIndexes;
+use self::word_index::WordIndex;
 use crate::cache::{Cache, Loaded};
 use crate::facts::{FILE_SYMBOL, Facts, Symbol, SymbolIndex, equal_range};
 use crate::languages::Dialect;
@@ -34,7 +35,7 @@ pub(crate) struct Project<'a> {
     cache: &'a Cache,
     entries: Vec<Entry<'a>>,
     by_file_name: OnceCell<Vec<&'a str>>,
-    word_indexes: RefCell<FxHashMap<&'static str, Rc<WordIndex>>>,
+    word_indexes: RefCell<WordIndexes<'a>>,
     memos: RefCell<FxHashMap<(TypeId, String), Rc<dyn Any>>>,
 }
 
@@ -42,6 +43,8 @@ struct Entry<'a> {
     file: &'a File,
     dialect: Option<Dialect>,
     facts: OnceCell<Loaded<Facts>>,
+    /// Its family's words, and its position among them.
+    indexed: OnceCell<(Rc<WordIndex>, usize)>,
 }
 
 impl FileId {
@@ -109,7 +112,7 @@ impl<'a> Project<'a> {
     pub(crate) fn new(tree: &'a dyn Tree, cache: &'a Cache) -> Self {
         let entry = |file: &'a File| {
             let dialect = Dialect::of(&file.path).filter(|_| file.kind == FileKind::Regular);
-            Entry { file, dialect, facts: OnceCell::new() }
+            Entry { file, dialect, facts: OnceCell::new(), indexed: OnceCell::new() }
         };
         let mut entries: Vec<Entry<'a>> = tree.files().iter().map(entry).collect();
         entries.sort_by_key(|entry| &entry.file.path);
@@ -152,7 +155,7 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn parsed(&self, id: FileId) -> Result<&Facts, &Skip> {
-        let Entry { file, dialect, facts } = self.entry(id);
+        let Entry { file, dialect, facts, .. } = self.entry(id);
         facts.get_or_init(|| load(self.tree, self.cache, file, *dialect)).as_deref()
     }
 

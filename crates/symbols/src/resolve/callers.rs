@@ -4,12 +4,11 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Resolver, Value};
 use crate::facts::{
-    Binding, CONSTRUCTOR_CHAIN, DEFAULT_EXPORT, Expr, ExprId, FILE_SYMBOL, Facts, Kind, Reach,
-    Reference, Usage, Visibility, WHOLE_EXPORT, equal_range,
+    Binding, CONSTRUCTOR_CHAIN, DEFAULT_EXPORT, Expr, FILE_SYMBOL, Kind, Reference, Usage,
+    Visibility, WHOLE_EXPORT,
 };
 use crate::languages::prelude::{BareMembers, Mention};
 use crate::project::{FileId, SymbolId};
@@ -49,13 +48,6 @@ pub(super) struct Findings {
     uncertain: Vec<Use>,
 }
 
-/// A file's references and exports, by the hashes of the names that they may end in.
-#[derive(Default)]
-pub(super) struct NameIndex {
-    references: Vec<(u64, u32)>,
-    exports: Vec<(u64, u32)>,
-}
-
 impl Use {
     pub(crate) fn user(&self) -> SymbolId {
         self.file.symbol(self.reference.from)
@@ -83,12 +75,16 @@ impl Resolver<'_> {
     /// The uses that hand an object on, after which any of its members may run. `None` if the
     /// project does not use the object at all.
     pub(crate) fn whole_uses(&self, object: SymbolId) -> Option<Vec<Use>> {
-        self.whole_uses.get(object, None, || {
-            let mut uses = self.direct_callers(object).uses;
-            uses.retain(|used| used.reference.usage != Usage::Import && used.user() != object);
-            let whole = uses.iter().filter(|used| used.reference.usage == Usage::Read).copied();
-            (!uses.is_empty()).then(|| whole.collect())
-        })
+        self.whole_uses.get(
+            object,
+            || None,
+            || {
+                let mut uses = self.direct_callers(object).uses;
+                uses.retain(|used| used.reference.usage != Usage::Import && used.user() != object);
+                let whole = uses.iter().filter(|used| used.reference.usage == Usage::Read).copied();
+                (!uses.is_empty()).then(|| whole.collect())
+            },
+        )
     }
 
     pub(crate) fn direct_callers(&self, id: SymbolId) -> Callers {
@@ -135,7 +131,7 @@ impl Resolver<'_> {
     pub(crate) fn prefetch_callers(&self, ids: &[SymbolId]) {
         let searches = ids.iter().flat_map(|&id| self.first_searches(id));
         let distinct: rustc_hash::FxHashSet<Search> = searches.collect();
-        let new = distinct.iter().filter(|search| !self.findings.0.borrow().contains_key(search));
+        let new = distinct.iter().filter(|search| !self.findings.has(search));
         self.project.prefetch(new.flat_map(|search| self.files(&search.among)));
     }
 
@@ -256,7 +252,7 @@ impl Resolver<'_> {
     }
 
     fn findings(&self, search: Search) -> Rc<Findings> {
-        self.findings.get(search.clone(), Rc::default(), || {
+        self.findings.get(search.clone(), Rc::default, || {
             let files = self.files(&search.among);
             self.project.prefetch(files.iter().copied());
             let mut findings = Findings::default();
@@ -267,10 +263,8 @@ impl Resolver<'_> {
 
     fn search_file(&self, file: FileId, name: &str, findings: &mut Findings) {
         let facts = self.project.facts(file);
-        let index = self.name_indexes.get(file, Rc::default(), || Rc::new(NameIndex::new(facts)));
-        let hash = xxh3_64(name.as_bytes());
-        for &(_, position) in equal_range(&index.references, |(key, _)| key.cmp(&hash)) {
-            let used = Use { file, reference: facts.references[position as usize] };
+        for &reference in facts.references_ending_in(name) {
+            let used = Use { file, reference };
             let targets = self.targets(file, &used.reference);
             for target in targets.iter().filter_map(Value::symbol) {
                 findings.uses.entry(target).or_default().push(used);
@@ -282,8 +276,7 @@ impl Resolver<'_> {
                 findings.uncertain.push(used);
             }
         }
-        for &(_, position) in equal_range(&index.exports, |(key, _)| key.cmp(&hash)) {
-            let export = facts.bindings[position as usize];
+        for &export in facts.exports_ending_in(name) {
             let (from, expr) = (export.scope, export.target);
             let reference = Reference {
                 from,
@@ -317,33 +310,4 @@ impl Resolver<'_> {
             _ => false,
         })
     }
-}
-
-impl NameIndex {
-    fn new(facts: &Facts) -> Self {
-        let references = (0..).zip(facts.references.iter().map(|reference| reference.expr));
-        let exports =
-            (0..).zip(&facts.bindings).filter(|(_, binding)| binding.reach != Reach::Inside);
-        Self {
-            references: by_name(facts, references),
-            exports: by_name(facts, exports.map(|(position, binding)| (position, binding.target))),
-        }
-    }
-}
-
-/// An imported name is filed under the name that it was exported by, too.
-fn by_name(facts: &Facts, exprs: impl Iterator<Item = (u32, ExprId)>) -> Vec<(u64, u32)> {
-    let mut index = Vec::new();
-    for (position, expr) in exprs {
-        let imports = match facts[expr] {
-            Expr::Name(name) => facts.bindings_named(&facts[name]),
-            _ => &[],
-        };
-        let meanings = imports.iter().map(|import| import.target).chain([expr]);
-        let names = meanings.filter_map(|expr| facts.last_name(expr));
-        index.extend(names.map(|name| (xxh3_64(name.as_bytes()), position)));
-    }
-    index.sort_unstable();
-    index.dedup();
-    index
 }

@@ -1,9 +1,10 @@
 //! Functions that are declared apart from a type and called like its members.
 
+use super::declarations::Sought;
 use super::overloads::primitive;
 use super::{Resolver, Value, Values, as_values, each};
 use crate::facts::{Kind, Reach};
-use crate::languages::prelude::{ExtensionFunctions, Mention};
+use crate::languages::prelude::ExtensionFunctions;
 use crate::project::SymbolId;
 
 impl Resolver<'_> {
@@ -60,9 +61,10 @@ impl Resolver<'_> {
 
     fn extensions_by_namespace(&self, at: SymbolId, name: &str) -> Vec<SymbolId> {
         let family = self.family(at.file);
-        let declared = self.extension_methods.get((family, name.into()), Vec::new(), || {
-            let mut files = self.project.mentioning(family, &Mention::Text(format!("this {name}")));
-            files.retain(|&file| self.project.may_declare(file, name));
+        let declared = self.extension_methods.get((family, name.into()), Vec::new, || {
+            let sought =
+                Sought { mentioned: &format!("this {name}"), declared: name, folder: None };
+            let files = self.declaring(self.project.language(at.file), sought);
             let named = self.symbols_named(&files, name);
             named.filter(|&id| self.project.symbol(id).receiver.is_some()).collect()
         });

@@ -16,7 +16,7 @@ impl Resolver<'_> {
         from == file
             || self
                 .included
-                .get(from, Rc::default(), || Rc::new(self.all_included(from)))
+                .get(from, Rc::default, || Rc::new(self.all_included(from)))
                 .contains(&file)
     }
 

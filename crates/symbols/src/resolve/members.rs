@@ -1,8 +1,9 @@
 //! Members of types: their own, those added elsewhere, and those inherited.
 
-use super::{Resolver, Value, Values, as_values, each, is_found};
+use super::declarations::Sought;
+use super::wildcards::Wildcards;
+use super::{Resolver, Value, Values, as_values, each, is_found, unknown};
 use crate::facts::{Kind, Reach};
-use crate::languages::prelude::Mention;
 use crate::project::{FileId, SymbolId};
 
 /// Bounds the walk of an inheritance graph, which generated code can make very large.
@@ -63,7 +64,7 @@ impl Resolver<'_> {
             return vec![Value::Unknown];
         }
         // Aliases that stand for each other would otherwise be followed by every path among them.
-        self.members_of_values.get((from, id, name.into()), vec![Value::Unknown], || {
+        self.members_of_values.get((from, id, name.into()), unknown, || {
             self.deeper(|| each(self.value_of(id), |value| self.member(from, &value, name)))
         })
     }
@@ -117,7 +118,7 @@ impl Resolver<'_> {
             own.extend(as_values(self.added_members(from, &Value::Symbol(owner), name)));
         }
         if own.is_empty() {
-            own = self.through_wildcards(from, self.wildcards_of(owner, Reach::Inside), name);
+            own = self.through_wildcards(from, Wildcards::Of(owner, Reach::Inside), name);
             own.retain(Value::is_in_project);
         }
         own
@@ -144,9 +145,14 @@ impl Resolver<'_> {
         if !self.scoping(home).open_types {
             return search(&[home]);
         }
-        self.added_members.get((owner.clone(), name.into()), Vec::new(), || {
-            let words = Mention::Text(format!("{owner_name} {name}"));
-            search(&self.project.mentioning(self.family(home), &words))
+        self.added_members.get((owner.clone(), name.into()), Vec::new, || {
+            let mentioned = &format!("{owner_name} {name}");
+            let language = self.project.language(home);
+            // A declaring keyword need not be on the line of either name.
+            let is_by_layout = language.is_some_and(|it| it.syntax().has_c_functions);
+            let declared = if is_by_layout { mentioned } else { "" };
+            let folder = owner.symbol().and_then(|id| self.package_folder(id.file));
+            search(&self.declaring(language, Sought { mentioned, declared, folder }))
         })
     }
 
@@ -172,18 +178,16 @@ impl Resolver<'_> {
 
     /// A type, then its extensions and other parts.
     pub(super) fn parts(&self, whole: SymbolId) -> Vec<SymbolId> {
-        self.parts.get(whole, vec![whole], || {
+        let others = self.other_parts.get(whole, Vec::new, || {
             let name = self.project.name(whole);
-            let mut files = vec![whole.file];
-            if self.scoping(whole.file).open_types {
-                files =
-                    self.project.mentioning(self.family(whole.file), &Mention::Text(name.into()));
-                files.retain(|&file| self.project.may_declare(file, name));
-            }
+            let files = match self.scoping(whole.file).open_types {
+                true => self.declaring(self.project.language(whole.file), self.part_of(whole)),
+                false => vec![whole.file],
+            };
             let others = self.symbols_named(&files, name);
-            let others = others.filter(|&part| self.is_part_of(part, &Value::Symbol(whole)));
-            std::iter::once(whole).chain(others).collect()
-        })
+            others.filter(|&part| self.is_part_of(part, &Value::Symbol(whole))).collect()
+        });
+        std::iter::once(whole).chain(others).collect()
     }
 
     /// What `this` means inside `at`.
@@ -221,6 +225,10 @@ impl Resolver<'_> {
 
     /// Every supertype, depth first.
     pub(super) fn ancestors(&self, class: SymbolId) -> Values {
+        self.ancestors.get_if_certain(class, || self.ancestors_anew(class))
+    }
+
+    fn ancestors_anew(&self, class: SymbolId) -> Values {
         let mut seen = Values::new();
         let mut pending = vec![Value::Symbol(class)];
         while let Some(next) = pending.pop().filter(|_| seen.len() < MAX_ANCESTORS) {
@@ -277,7 +285,6 @@ impl Resolver<'_> {
             Some(found).filter(|found| !found.is_empty())
         };
         let inherited = || self.ancestors(class).iter().filter_map(Value::symbol).find_map(own);
-        self.constructors
-            .get(class, Vec::new(), || own(class).or_else(inherited).unwrap_or_default())
+        self.constructors.get(class, Vec::new, || own(class).or_else(inherited).unwrap_or_default())
     }
 }

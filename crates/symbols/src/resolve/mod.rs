@@ -4,23 +4,27 @@
 //! alike. Nothing is ever linked by name alone: an unknown receiver gives [`Value::Unknown`].
 
 mod callers;
+mod declarations;
 mod extensions;
 mod includes;
 mod members;
+mod memo;
 mod modules;
 mod names;
 mod namespaces;
 mod overloads;
 mod targets;
+mod wildcards;
 
-use std::cell::{Cell, RefCell};
-use std::hash::Hash;
+use std::cell::Cell;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::callers::Use;
-use self::callers::{Findings, NameIndex, Search};
+use self::callers::{Findings, Search};
+use self::memo::{Guesses, Memo};
+use self::wildcards::{Level, Wildcards};
 use crate::facts::{Expr, ExprId, Kind, Text};
 use crate::languages::prelude::Scoping;
 use crate::project::{FileId, Project, SymbolId};
@@ -58,6 +62,7 @@ pub(crate) struct Resolver<'a> {
     /// A name that more files than this may declare is not looked for.
     pub widest_search: usize,
     depth: Cell<usize>,
+    guesses: Guesses,
     evaluated: Memo<(SymbolId, ExprId), Values>,
     members_of_values: Memo<(FileId, SymbolId, Rc<str>), Values>,
     results_of_values: Memo<SymbolId, Values>,
@@ -67,33 +72,14 @@ pub(crate) struct Resolver<'a> {
     added_members: Memo<(Value, Rc<str>), Vec<SymbolId>>,
     extension_methods: Memo<(&'static str, Rc<str>), Vec<SymbolId>>,
     included: Memo<FileId, Rc<FxHashSet<FileId>>>,
-    parts: Memo<SymbolId, Vec<SymbolId>>,
+    other_parts: Memo<SymbolId, Vec<SymbolId>>,
     constructors: Memo<SymbolId, Vec<SymbolId>>,
     passed_on: Memo<(FileId, Rc<str>), Values>,
     whole_uses: Memo<SymbolId, Option<Vec<Use>>>,
-    name_indexes: Memo<FileId, Rc<NameIndex>>,
+    wildcard_levels: Memo<(Wildcards, usize), Level>,
+    top_level_names: Memo<(SymbolId, Rc<str>, bool), Values>,
+    ancestors: Memo<SymbolId, Values>,
     findings: Memo<Search, Rc<Findings>>,
-}
-
-/// Remembers a function's results. A call that needs its own result gets `on_cycle`.
-struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(RefCell::default())
-    }
-}
-
-impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    fn get(&self, key: K, on_cycle: V, compute: impl FnOnce() -> V) -> V {
-        if let Some(known) = self.0.borrow().get(&key) {
-            return known.clone();
-        }
-        self.0.borrow_mut().insert(key.clone(), on_cycle);
-        let value = compute();
-        self.0.borrow_mut().insert(key, value.clone());
-        value
-    }
 }
 
 impl Value {
@@ -112,33 +98,35 @@ impl Value {
 
 impl<'a> Resolver<'a> {
     pub(crate) fn new(project: Project<'a>) -> Self {
+        let guesses = Guesses::default();
         Self {
             project,
             widest_search: usize::MAX,
             depth: Cell::new(0),
-            evaluated: Memo::default(),
-            members_of_values: Memo::default(),
-            results_of_values: Memo::default(),
-            located: Memo::default(),
-            packages: Memo::default(),
-            namespace_members: Memo::default(),
-            added_members: Memo::default(),
-            extension_methods: Memo::default(),
-            included: Memo::default(),
-            parts: Memo::default(),
-            constructors: Memo::default(),
-            passed_on: Memo::default(),
-            whole_uses: Memo::default(),
-            name_indexes: Memo::default(),
-            findings: Memo::default(),
+            evaluated: Memo::new(&guesses),
+            members_of_values: Memo::new(&guesses),
+            results_of_values: Memo::new(&guesses),
+            located: Memo::new(&guesses),
+            packages: Memo::new(&guesses),
+            namespace_members: Memo::new(&guesses),
+            added_members: Memo::new(&guesses),
+            extension_methods: Memo::new(&guesses),
+            included: Memo::new(&guesses),
+            other_parts: Memo::new(&guesses),
+            constructors: Memo::new(&guesses),
+            passed_on: Memo::new(&guesses),
+            whole_uses: Memo::new(&guesses),
+            wildcard_levels: Memo::new(&guesses),
+            top_level_names: Memo::new(&guesses),
+            ancestors: Memo::new(&guesses),
+            findings: Memo::new(&guesses),
+            guesses,
         }
     }
 
     /// What `expr` means inside the symbol `at`. Empty if the answer depends on itself.
     pub(crate) fn evaluate(&self, at: SymbolId, expr: ExprId) -> Values {
-        self.deeper(|| {
-            self.evaluated.get((at, expr), Values::new(), || self.evaluate_anew(at, expr))
-        })
+        self.deeper(|| self.evaluated.get((at, expr), Values::new, || self.evaluate_anew(at, expr)))
     }
 
     fn evaluate_anew(&self, at: SymbolId, expr: ExprId) -> Values {
@@ -183,7 +171,7 @@ impl<'a> Resolver<'a> {
 
     fn deeper(&self, compute: impl FnOnce() -> Values) -> Values {
         if self.depth.get() >= MAX_DEPTH {
-            return vec![Value::Unknown];
+            return self.guesses.add(unknown());
         }
         self.depth.update(|depth| depth + 1);
         let values = compute();
@@ -206,7 +194,7 @@ impl<'a> Resolver<'a> {
                 Kind::Type if self.project.symbol(id).value.is_none() => vec![callee],
                 Kind::Constructor => self.this(id),
                 kind if kind.is_callable() => self.value_of(id),
-                _ => self.results_of_values.get(id, vec![Value::Unknown], || {
+                _ => self.results_of_values.get(id, unknown, || {
                     self.deeper(|| each(self.value_of(id), |value| self.result_of(value)))
                 }),
             },
@@ -250,6 +238,10 @@ fn each<T>(inputs: impl IntoIterator<Item = T>, step: impl FnMut(T) -> Values) -
         values.dedup();
     }
     values
+}
+
+fn unknown() -> Values {
+    vec![Value::Unknown]
 }
 
 fn is_found(values: &[Value]) -> bool {

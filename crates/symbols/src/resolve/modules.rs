@@ -1,9 +1,8 @@
 //! What a file offers to those that import it.
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashSet;
 
+use super::wildcards::Wildcards;
 use super::{Resolver, Value, Values, as_values, each, is_found};
 use crate::facts::{
     DEFAULT_EXPORT, Expr, ExprId, FILE_SYMBOL, Kind, Reach, Text, Visibility, WHOLE_EXPORT,
@@ -13,12 +12,16 @@ use crate::project::{FileId, SymbolId};
 
 impl Resolver<'_> {
     pub(crate) fn locate(&self, from: FileId, specifier: Text) -> Value {
-        self.located.get((from, specifier), Value::Unknown, || {
-            let specifier = &self.project.facts(from)[specifier];
-            let Some(language) = self.project.language(from) else { return Value::Unknown };
-            let target = language.locate(specifier, self.project.path(from), &self.project);
-            self.value_at(from, target, language.outside_name(specifier))
-        })
+        self.located.get(
+            (from, specifier),
+            || Value::Unknown,
+            || {
+                let specifier = &self.project.facts(from)[specifier];
+                let Some(language) = self.project.language(from) else { return Value::Unknown };
+                let target = language.locate(specifier, self.project.path(from), &self.project);
+                self.value_at(from, target, language.outside_name(specifier))
+            },
+        )
     }
 
     pub(super) fn value_at(&self, from: FileId, target: Target, spelling: &str) -> Value {
@@ -60,9 +63,11 @@ impl Resolver<'_> {
             let is_commonjs = !whole.is_empty();
             return if is_commonjs { whole } else { vec![Value::File(file)] };
         }
-        let passed_on = self.passed_on.get((file, name.into()), vec![Value::Missing], || {
-            self.through_wildcards(file, self.wildcards_of(file.top_level(), Reach::Inside), name)
-        });
+        let passed_on = self.passed_on.get(
+            (file, name.into()),
+            || vec![Value::Missing],
+            || self.through_wildcards(file, Wildcards::Of(file.top_level(), Reach::Inside), name),
+        );
         if is_found(&passed_on) {
             return passed_on;
         }
@@ -118,60 +123,5 @@ impl Resolver<'_> {
             false => vec![id],
         };
         symbols.into_iter().flat_map(defined).collect()
-    }
-
-    /// The targets of `scope`'s wildcards, less those whose reach is `hidden`.
-    pub(super) fn wildcards_of(&self, scope: SymbolId, hidden: Reach) -> Values {
-        let wildcards = self.project.facts(scope.file).wildcards.iter();
-        let visible =
-            wildcards.filter(|wildcard| wildcard.scope == scope.index && wildcard.reach != hidden);
-        visible.flat_map(|wildcard| self.evaluate(scope, wildcard.target)).collect()
-    }
-
-    /// Searches `sources`, and all that they re-export, for `name`. A file that lacks the word is
-    /// parsed only once the others have failed, since it can only pass the name on.
-    pub(super) fn through_wildcards(&self, from: FileId, sources: Values, name: &str) -> Values {
-        let mut queue = VecDeque::from(sources);
-        let mut deferred: Vec<FileId> = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut failure = Value::Missing;
-        loop {
-            let mut found = Values::new();
-            while let Some(source) = queue.pop_front() {
-                if !seen.insert(source.clone()) {
-                    continue;
-                }
-                let values = match source {
-                    Value::File(file) if self.project.language(file).is_none() => {
-                        vec![Value::Unknown]
-                    }
-                    Value::File(file) => {
-                        deferred.push(file);
-                        match self.project.may_mention(file, name)
-                            && self.project.parsed(file).is_ok()
-                        {
-                            true => self.exported_by(file.top_level(), name),
-                            false => continue,
-                        }
-                    }
-                    _ => self.deeper(|| self.member(from, &source, name)),
-                };
-                if is_found(&values) {
-                    found.extend(values);
-                } else if values.iter().any(|value| *value != Value::Missing) {
-                    failure = Value::Unknown;
-                }
-            }
-            if !found.is_empty() {
-                return each([found], |values| values);
-            }
-            if deferred.is_empty() {
-                return vec![failure];
-            }
-            self.project.prefetch(deferred.iter().copied());
-            for file in deferred.drain(..) {
-                queue.extend(self.wildcards_of(file.top_level(), Reach::Inside));
-            }
-        }
     }
 }

@@ -1,9 +1,10 @@
 //! Looks a bare name up, from the innermost scope outward.
 
+use super::wildcards::Wildcards;
 use super::{Resolver, Value, Values, as_values, each, is_found};
 use crate::facts::{FILE_SYMBOL, Kind, Reach};
 use crate::languages::prelude::{BareMembers, Target};
-use crate::project::{FileId, SymbolId};
+use crate::project::SymbolId;
 
 impl Resolver<'_> {
     /// With `wants_type`, a member that shares its name with its type does not hide that type.
@@ -24,7 +25,8 @@ impl Resolver<'_> {
                         && (scoping.nested_namespaces || !in_namespace)
                         || scoping.global_fallback && kind == Kind::File;
                     in_namespace = true;
-                    self.in_scope(scope, name, is_shared)
+                    let search = || self.in_scope(scope, name, is_shared);
+                    self.top_level_names.get_if_certain((scope, name.into(), is_shared), search)
                 }
                 _ if self.lends_receiver(scope) => self.in_type(scope, name, wants_type),
                 _ if kind.has_members() && sees_members => self.in_type(scope, name, wants_type),
@@ -40,14 +42,8 @@ impl Resolver<'_> {
             in_function |= kind.is_callable();
             wants_type |= kind.has_members() && !scoping.nested_types_see_methods;
         }
-        let implicit = self.through_wildcards(at.file, self.implicit_imports(at.file), name);
+        let implicit = self.through_wildcards(at.file, Wildcards::Implicit(at.file), name);
         if is_found(&implicit) { implicit } else { vec![self.undeclared(at, name)] }
-    }
-
-    pub(super) fn implicit_imports(&self, file: FileId) -> Values {
-        let Some(language) = self.project.language(file) else { return Values::new() };
-        let targets = language.implicit_imports(self.project.path(file), &self.project);
-        targets.into_iter().map(|target| self.value_at(file, target, "")).collect()
     }
 
     fn in_scope(&self, scope: SymbolId, name: &str, is_shared: bool) -> Values {
@@ -75,7 +71,7 @@ impl Resolver<'_> {
             return own;
         }
         let imported = || {
-            let sources = self.wildcards_of(scope, Reach::Outside);
+            let sources = Wildcards::Of(scope, Reach::Outside);
             Some(self.through_wildcards(scope.file, sources, name))
                 .filter(|values| is_found(values))
         };

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::declarations::Sought;
 use super::{Resolver, Value, Values, as_values};
 use crate::facts::{Expr, Kind, Visibility};
 use crate::languages::prelude::Mention;
@@ -36,8 +37,7 @@ impl Resolver<'_> {
             return false;
         }
         let name = other.project.name(id);
-        let mut files = self.project.mentioning(other.family(id.file), &Mention::Text(name.into()));
-        files.retain(|&file| self.project.may_declare(file, name));
+        let files = self.declaring(other.project.language(id.file), other.part_of(id));
         let qualified_name = other.qualified_name(id);
         files.iter().any(|&file| {
             self.symbols_named(&[file], name).any(|part| {
@@ -48,10 +48,14 @@ impl Resolver<'_> {
     }
 
     fn package(&self, file: FileId) -> Option<Rc<str>> {
-        self.packages.get(file, None, || {
-            let language = self.project.language(file)?;
-            language.package_of(self.project.path(file), &self.project).map(Rc::from)
-        })
+        self.packages.get(
+            file,
+            || None,
+            || {
+                let language = self.project.language(file)?;
+                language.package_of(self.project.path(file), &self.project).map(Rc::from)
+            },
+        )
     }
 
     pub(super) fn namespace_member(&self, from: FileId, namespace: &str, name: &str) -> Values {
@@ -96,13 +100,18 @@ impl Resolver<'_> {
     pub(super) fn in_namespace(&self, from: FileId, namespace: &str, name: &str) -> Vec<SymbolId> {
         let family = self.family(from);
         let mut members =
-            self.namespace_members.get((family, namespace.into(), name.into()), Vec::new(), || {
+            self.namespace_members.get((family, namespace.into(), name.into()), Vec::new, || {
                 let is_by_place = self.package(from).is_some();
-                let words = if is_by_place { name.to_owned() } else { qualify(namespace, name) };
-                let mut files = self.project.mentioning(family, &Mention::Text(words));
+                let mentioned = if is_by_place { name } else { &qualify(namespace, name) };
+                let folder = self
+                    .package_folder(from)
+                    .map(|_| paths::parent(namespace).trim_start_matches('/'));
+                let mut files = self.declaring(
+                    self.project.language(from),
+                    Sought { mentioned, declared: name, folder },
+                );
                 files.retain(|&file| {
                     self.package(file).is_none_or(|package| namespace.starts_with(&*package))
-                        && self.project.may_declare(file, name)
                 });
                 let is_member = |&id: &SymbolId| {
                     let (symbol, parent) = (self.project.symbol(id), self.project.parent(id));
@@ -117,18 +126,6 @@ impl Resolver<'_> {
             self.project.symbol(id).visibility != Visibility::Importers || self.sees(from, id.file)
         });
         members
-    }
-
-    pub(super) fn symbols_named(
-        &self,
-        files: &[FileId],
-        name: &str,
-    ) -> impl Iterator<Item = SymbolId> {
-        let files = if files.len() > self.widest_search { &[] } else { files };
-        self.project.prefetch(files.iter().copied());
-        files.iter().flat_map(move |&file| {
-            self.project.facts(file).named(name).iter().map(move |&index| file.symbol(index))
-        })
     }
 
     /// Where several programs in one tree declare the same name, keeps the one nearest to `from`.

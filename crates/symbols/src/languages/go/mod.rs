@@ -32,11 +32,16 @@ const SYNTAX: Syntax = Syntax {
     // A group of declarations shares one keyword, which is therefore part of none of them.
     ignored: &[";", "const", "var", "type"],
     verbatim: &["interpreted_string_literal", "raw_string_literal"],
+    has_c_functions: true,
     ..Syntax::DEFAULT
 };
 
-const SCOPING: Scoping =
-    Scoping { shared_namespaces: true, open_types: true, ..Scoping::FILE_MODULES };
+const SCOPING: Scoping = Scoping {
+    shared_namespaces: true,
+    folder_packages: true,
+    open_types: true,
+    ..Scoping::FILE_MODULES
+};
 
 const PREDECLARED: &str = "any append bool byte cap clear close comparable complex complex64 \
     complex128 copy delete error float32 float64 imag int int8 int16 int32 int64 len make max min \

@@ -1,10 +1,13 @@
 //! What is known of one file from its bytes alone. This is what the cache holds, so nothing here
 //! depends on the file's path or on another file.
 
+mod names;
+
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
+use self::names::Names;
 use crate::report::ProcessType;
 
 /// A position in [`Facts::symbols`].
@@ -28,8 +31,6 @@ pub(crate) struct Facts {
     pub exprs: Vec<Expr>,
     /// In source order, so a parent precedes its children.
     pub symbols: Vec<Symbol>,
-    /// Every symbol but the file's own, ordered by name.
-    pub by_name: Vec<SymbolIndex>,
     /// Ordered by name.
     pub bindings: Vec<Binding>,
     pub wildcards: Vec<Wildcard>,
@@ -41,6 +42,8 @@ pub(crate) struct Facts {
     pub closures: Vec<Closure>,
     pub routing: Vec<Routing>,
     pub damage: Option<Damage>,
+    #[serde(skip)]
+    names: Names,
 }
 
 /// A part of a route table that names no handler outright.
@@ -324,15 +327,6 @@ impl Facts {
 
     pub(crate) fn indices(&self) -> std::ops::Range<SymbolIndex> {
         0..self.symbols.len() as SymbolIndex
-    }
-
-    /// The symbols with this name, at any depth.
-    pub(crate) fn named(&self, name: &str) -> &[SymbolIndex] {
-        equal_range(&self.by_name, |&index| self.name(index).cmp(name))
-    }
-
-    pub(crate) fn bindings_named(&self, name: &str) -> &[Binding] {
-        equal_range(&self.bindings, |binding| self[binding.name].cmp(name))
     }
 
     pub(crate) fn references_from(&self, index: SymbolIndex) -> &[Reference] {
