@@ -93,6 +93,12 @@ pub(crate) trait Language: Sync {
         None
     }
 
+    /// Folders that hold copies of dependencies, to which no import leads. A search passes over
+    /// them, but for the folder that it starts in.
+    fn vendored_folders<'p>(&self, _project: &Project<'p>) -> Vec<&'p str> {
+        Vec::new()
+    }
+
     /// How to find the files that import `path` without naming any of its symbols.
     fn importers(&self, _path: &str, _project: &Project<'_>) -> Vec<Mention> {
         Vec::new()

@@ -1,5 +1,6 @@
 //! Finds the files that could mention a name, without parsing any.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rayon::prelude::*;
@@ -21,8 +22,12 @@ pub(super) struct WordIndexes<'a> {
     unread: Vec<FileId>,
 }
 
+/// The files of one family's vendored folders.
+struct Vendored(Vec<Range<u32>>);
+
 impl<'a> Project<'a> {
-    /// The files of a family of languages that fit `mention`, in order.
+    /// The files of a family of languages that fit `mention`, in order. Text is not looked for in
+    /// vendored files.
     pub(crate) fn mentioning(&self, family: &'static str, mention: &Mention) -> Vec<FileId> {
         match mention {
             Mention::Text(text) => self.holding(family, None, &Vec::from_iter(Word::all_in(text))),
@@ -76,6 +81,16 @@ impl<'a> Project<'a> {
         ids
     }
 
+    /// Whether the file is a dependency's, and so is found only by a search of its own folder.
+    pub(crate) fn is_vendored(&self, id: FileId) -> bool {
+        let Some(language) = self.language(id) else { return false };
+        let vendored = self.memo(language.family(), || {
+            let folders = language.vendored_folders(self).into_iter();
+            Vendored(folders.map(|folder| self.range_under(folder)).collect())
+        });
+        vendored.0.iter().any(|range| range.contains(&id.0))
+    }
+
     fn is_in(&self, family: &str, id: FileId) -> bool {
         self.language(id).is_some_and(|language| language.family() == family)
     }
@@ -84,7 +99,8 @@ impl<'a> Project<'a> {
         if let Some(index) = self.word_indexes.borrow().by_family.get(family) {
             return index.clone();
         }
-        let index = self.read_words(family, self.ids());
+        let index = self
+            .read_words(self.ids().filter(|&id| self.is_in(family, id) && !self.is_vendored(id)));
         for (position, id) in index.files().enumerate() {
             self.entry(id).indexed.get_or_init(|| (index.clone(), position));
         }
@@ -99,13 +115,12 @@ impl<'a> Project<'a> {
         let parent = |id| paths::parent(self.path(id));
         let mut ids = self.ids_under(folder).filter(|&id| parent(id) == folder).peekable();
         let key = (family, parent(*ids.peek()?));
-        let index = self.read_words(family, ids);
+        let index = self.read_words(ids.filter(|&id| self.is_in(family, id)));
         self.word_indexes.borrow_mut().by_folder.insert(key, index.clone());
         Some(index)
     }
 
-    fn read_words(&self, family: &str, ids: impl Iterator<Item = FileId>) -> Rc<WordIndex> {
-        let ids = ids.filter(|&id| self.is_in(family, id));
+    fn read_words(&self, ids: impl Iterator<Item = FileId>) -> Rc<WordIndex> {
         let jobs: Vec<_> =
             ids.filter_map(|id| Some((id, self.file(id), self.entry(id).dialect?))).collect();
         let (tree, cache) = (self.tree, self.cache);

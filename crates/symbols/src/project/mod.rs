@@ -5,6 +5,7 @@ mod word_index;
 
 use std::any::{Any, TypeId};
 use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use changegraph_domain::text::decode_lossy;
@@ -126,11 +127,15 @@ impl<'a> Project<'a> {
     }
 
     fn ids_under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
+        self.range_under(folder).map(FileId)
+    }
+
+    fn range_under(&self, folder: &str) -> Range<u32> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let start = self.entries.partition_point(|entry| entry.file.path < prefix);
         let count =
             self.entries[start..].partition_point(|entry| entry.file.path.starts_with(&prefix));
-        (start as u32..(start + count) as u32).map(FileId)
+        start as u32..(start + count) as u32
     }
 
     pub(crate) fn find(&self, path: &str) -> Option<FileId> {

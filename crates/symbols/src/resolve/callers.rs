@@ -12,6 +12,7 @@ use crate::facts::{
 };
 use crate::languages::prelude::{BareMembers, Mention};
 use crate::project::{FileId, SymbolId};
+use crate::words::Word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Use {
@@ -37,6 +38,8 @@ pub(super) struct Search {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Among {
     File(FileId),
+    /// The files beside this one that hold the name.
+    Folder(FileId),
     Family(&'static str, Mention),
 }
 
@@ -132,18 +135,22 @@ impl Resolver<'_> {
         let searches = ids.iter().flat_map(|&id| self.first_searches(id));
         let distinct: rustc_hash::FxHashSet<Search> = searches.collect();
         let new = distinct.iter().filter(|search| !self.findings.has(search));
-        self.project.prefetch(new.flat_map(|search| self.files(&search.among)));
+        self.project.prefetch(new.flat_map(|search| self.files_to_search(search)));
     }
 
     /// The files that may import `file` without naming any of its symbols.
     pub(crate) fn importers(&self, file: FileId) -> Vec<FileId> {
-        self.among_importers(file).iter().flat_map(|among| self.files(among)).collect()
+        self.importer_searches(file)
+            .iter()
+            .flat_map(|search| self.files_to_search(search))
+            .collect()
     }
 
-    fn among_importers(&self, file: FileId) -> Vec<Among> {
+    fn importer_searches(&self, file: FileId) -> Vec<Search> {
         let Some(language) = self.project.language(file) else { return Vec::new() };
         let mentions = language.importers(self.project.path(file), &self.project);
-        mentions.into_iter().map(|mention| Among::Family(language.family(), mention)).collect()
+        let among = mentions.into_iter().map(|mention| Among::Family(language.family(), mention));
+        among.map(|among| Search { among, name: DEFAULT_EXPORT.into() }).collect()
     }
 
     /// Calls of an inherited or an interface's member, on a receiver that may be `id`'s class.
@@ -204,7 +211,7 @@ impl Resolver<'_> {
         }
         let classes = self.constructed_by(id);
         // Every class has a constructor of this name, so only files that name the class are searched.
-        let Some(&class) = classes.first() else { return vec![self.search_by_name(id, id)] };
+        let Some(&class) = classes.first() else { return self.searches_by_own_name(id) };
         let by_class = self.search_by_name(class, class);
         let chained = Search { name: CONSTRUCTOR_CHAIN.into(), ..by_class.clone() };
         let mut searches = vec![by_class, chained, self.search_by_name(id, class)];
@@ -213,6 +220,17 @@ impl Resolver<'_> {
             searches.pop();
         }
         searches
+    }
+
+    /// No import leads to vendored code, so outside its folder only a member of it can be meant,
+    /// by a receiver of unknown type.
+    fn searches_by_own_name(&self, id: SymbolId) -> Vec<Search> {
+        let in_project = self.search_by_name(id, id);
+        if !self.project.is_vendored(id.file) {
+            return vec![in_project];
+        }
+        let beside = Search { among: Among::Folder(id.file), ..in_project.clone() };
+        self.is_member(id).then_some(in_project).into_iter().chain([beside]).collect()
     }
 
     /// A search for `id`'s name, in the files that can see and name `anchor`.
@@ -237,15 +255,18 @@ impl Resolver<'_> {
     fn searches_for_export(&self, file: FileId, export: &Binding) -> Vec<Search> {
         let name = &self.project.facts(file)[export.name];
         if name == DEFAULT_EXPORT || name == WHOLE_EXPORT {
-            let importers = self.among_importers(file).into_iter();
-            return importers.map(|among| Search { among, name: DEFAULT_EXPORT.into() }).collect();
+            return self.importer_searches(file);
         }
         let among = Among::Family(self.family(file), Mention::Text(name.into()));
         vec![Search { among, name: name.into() }]
     }
 
-    fn files(&self, among: &Among) -> Vec<FileId> {
-        match among {
+    fn files_to_search(&self, search: &Search) -> Vec<FileId> {
+        match &search.among {
+            Among::Folder(file) => {
+                let words = Vec::from_iter(Word::all_in(&search.name));
+                self.project.holding(self.family(*file), self.package_folder(*file), &words)
+            }
             Among::File(file) => vec![*file],
             Among::Family(family, mention) => self.project.mentioning(family, mention),
         }
@@ -253,7 +274,7 @@ impl Resolver<'_> {
 
     fn findings(&self, search: Search) -> Rc<Findings> {
         self.findings.get(search.clone(), Rc::default, || {
-            let files = self.files(&search.among);
+            let files = self.files_to_search(&search);
             self.project.prefetch(files.iter().copied());
             let mut findings = Findings::default();
             files.into_iter().for_each(|file| self.search_file(file, &search.name, &mut findings));

@@ -120,6 +120,10 @@ impl Language for Go {
         packages::imported_as(name, from, project)
     }
 
+    fn vendored_folders<'p>(&self, project: &Project<'p>) -> Vec<&'p str> {
+        packages::vendored_folders(project)
+    }
+
     fn package_of(&self, path: &str, _: &Project<'_>) -> Option<String> {
         Some(packages::namespace_of(paths::parent(path)))
     }

@@ -108,6 +108,16 @@ fn modules(project: &Project<'_>) -> Vec<Module> {
     project.named("go.mod").iter().filter_map(module).collect()
 }
 
+/// What `go mod vendor` wrote. Before Go 1.17 it copied `go.mod` files too, and imports lead to those.
+pub(super) fn vendored_folders<'a>(project: &Project<'a>) -> Vec<&'a str> {
+    let folders = project.named("modules.txt").iter().map(|list| paths::parent(list));
+    let holds_module = |folder: &str| {
+        let manifests = project.named("go.mod").iter();
+        manifests.flat_map(|path| paths::ancestors(path)).any(|above| above == folder)
+    };
+    folders.filter(|folder| paths::file_name(folder) == "vendor" && !holds_module(folder)).collect()
+}
+
 fn sources<'a>(folder: &str, project: &Project<'a>) -> impl Iterator<Item = &'a str> {
     project.under(folder).filter(move |path| {
         paths::parent(path) == folder && path.ends_with(".go") && !path.ends_with("_test.go")
