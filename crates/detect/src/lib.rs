@@ -9,6 +9,8 @@ mod history;
 mod options;
 mod snapshot;
 
+use std::{panic, thread};
+
 use changegraph_git::{Checkout, Entry, Repository};
 use changegraph_symbols::Engine;
 pub use changegraph_symbols::{
@@ -53,25 +55,18 @@ use crate::snapshot::{BlobReaders, Snapshot};
 /// `HEAD`, or git fails. A file that cannot be analyzed is no error: the report lists it. But
 /// see [`Options::as_gate`].
 pub fn detect_changes(options: &Options) -> Result<Report, Error> {
-    let repository = error::open(&options.repo)?;
-    let checkout = Checkout::open(&options.repo)?.map(|checkout| match &options.index_file {
-        Some(file) => checkout.with_index_file(file),
-        None => checkout,
+    // Most of a small run is spent waiting for git, so its two lists are asked for at once.
+    let (committed, local) = thread::scope(|scope| {
+        let committed = scope.spawn(|| committed_side(options));
+        let local = local_side(options);
+        (committed.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), local)
     });
-    let (before, after) = match (&options.scope, &checkout) {
-        (Scope::Unstaged, Some(checkout)) => {
-            let status = checkout.status()?;
-            (status.index, status.working_tree)
-        }
-        (Scope::Staged, Some(checkout)) => (head(&repository)?, checkout.index()?),
-        (Scope::All, Some(checkout)) => (head(&repository)?, checkout.status()?.working_tree),
-        (Scope::Compare { base_ref }, Some(checkout)) => {
-            (merge_base(&repository, base_ref)?, checkout.status()?.working_tree)
-        }
-        (Scope::Compare { base_ref }, None) => {
-            (merge_base(&repository, base_ref)?, head(&repository)?)
-        }
-        (_, None) => return Err(Error::NoWorkingTree(options.repo.clone())),
+    let (repository, committed) = committed?;
+    let (checkout, before, after) = match (local?, &options.scope) {
+        (Some(Local { checkout, index, files }), Scope::Unstaged) => (Some(checkout), index, files),
+        (Some(Local { checkout, files, .. }), _) => (Some(checkout), committed, files),
+        (None, Scope::Compare { .. }) => (None, committed, head(&repository)?),
+        (None, _) => return Err(Error::NoWorkingTree(options.repo.clone())),
     };
     let readers = BlobReaders::new(&repository);
     let snapshot = |entries| Snapshot::new(entries, &readers, checkout.as_ref());
@@ -83,6 +78,38 @@ pub fn detect_changes(options: &Options) -> Result<Report, Error> {
         Some(error) => Err(error),
         None => Ok(report),
     }
+}
+
+/// The repository, and the files of the commit that the scope starts from, if it has one.
+fn committed_side(options: &Options) -> Result<(Repository, Vec<Entry>), Error> {
+    let repository = error::open(&options.repo)?;
+    let entries = match &options.scope {
+        Scope::Unstaged => Vec::new(),
+        Scope::Staged | Scope::All => head(&repository)?,
+        Scope::Compare { base_ref } => merge_base(&repository, base_ref)?,
+    };
+    Ok((repository, entries))
+}
+
+struct Local {
+    checkout: Checkout,
+    /// Empty if the scope ends at the index.
+    index: Vec<Entry>,
+    /// What the scope ends at.
+    files: Vec<Entry>,
+}
+
+/// `None` where there is no working tree.
+fn local_side(options: &Options) -> Result<Option<Local>, Error> {
+    let Some(mut checkout) = Checkout::open(&options.repo)? else { return Ok(None) };
+    if let Some(file) = &options.index_file {
+        checkout = checkout.with_index_file(file);
+    }
+    let (index, files) = match options.scope {
+        Scope::Staged => (Vec::new(), checkout.index()?),
+        _ => checkout.status().map(|status| (status.index, status.working_tree))?,
+    };
+    Ok(Some(Local { checkout, index, files }))
 }
 
 /// Nothing, before the first commit.

@@ -1,6 +1,5 @@
 //! A list of git's entries as a tree that the engine can read.
 
-use std::collections::HashMap;
 use std::fs;
 use std::io::Read;
 use std::path::Path;
@@ -16,9 +15,10 @@ use crate::Error;
 const READERS: usize = 4;
 
 pub(crate) struct Snapshot<'a> {
+    /// In the order of their paths.
     files: Vec<File>,
-    /// Where to find each regular file's bytes, by content ID.
-    sources: HashMap<String, Content>,
+    /// Where to find the bytes of each of `files`.
+    sources: Vec<Content>,
     readers: &'a BlobReaders<'a>,
     checkout: Option<&'a Checkout>,
     /// Why the first file that could not be read could not.
@@ -34,14 +34,14 @@ pub(crate) struct BlobReaders<'a> {
 
 impl<'a> Snapshot<'a> {
     pub(crate) fn new(
-        entries: Vec<Entry>,
+        mut entries: Vec<Entry>,
         readers: &'a BlobReaders<'a>,
         checkout: Option<&'a Checkout>,
     ) -> Self {
-        let sources = HashMap::with_capacity(entries.len());
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
         let mut snapshot = Self {
             files: Vec::with_capacity(entries.len()),
-            sources,
+            sources: Vec::with_capacity(entries.len()),
             readers,
             checkout,
             failure: OnceLock::new(),
@@ -55,9 +55,7 @@ impl<'a> Snapshot<'a> {
                 Content::Symlink(id) => (FileKind::Symlink, id.clone()),
                 Content::Submodule(id) => (FileKind::Submodule, id.clone()),
             };
-            if kind == FileKind::Regular {
-                snapshot.sources.insert(content_id.clone(), content);
-            }
+            snapshot.sources.push(content);
             snapshot.files.push(File { path, content_id, kind });
         }
         snapshot
@@ -83,7 +81,7 @@ impl Tree for Snapshot<'_> {
     }
 
     fn read(&self, file: &File) -> Result<Vec<u8>, Skip> {
-        let source = self.sources.get(&file.content_id);
+        let source = self.sources.get(self.files.partition_point(|held| held.path < file.path));
         let bytes = match source {
             Some(Content::Stored(blob)) => self.readers.read(blob),
             Some(Content::OnDisk(path)) => {

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{fs, io, panic, thread};
 
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
@@ -37,7 +37,8 @@ pub struct Status {
 /// The output of `ls-files`, by the bytes of each path.
 #[derive(Default)]
 struct Listing {
-    index: BTreeMap<Vec<u8>, Content>,
+    /// In order. A modified file comes twice.
+    index: Vec<(Vec<u8>, Content)>,
     /// Changed, deleted, in conflict or untracked.
     dirty: Vec<Vec<u8>>,
 }
@@ -74,24 +75,21 @@ impl Checkout {
 
     /// What is staged. A path in conflict has our side's version.
     pub fn index(&self) -> Result<Vec<Entry>> {
-        let mut git = self.git(&[]);
-        git.args(["ls-files", "-z", "-t", "--stage"]);
-        Ok(entries(Listing::parse(&succeed(git, "ls-files", b"")?)?.index))
+        Ok(entries(self.list(&[], &["--stage"])?.index))
     }
 
     pub fn status(&self) -> Result<Status> {
-        let filters = self.filter_settings()?;
-        let mut git = self.git(&filters);
-        git.args([
-            "ls-files",
-            "-z",
-            "-t",
-            "--stage",
-            "--modified",
-            "--others",
-            "--exclude-standard",
-        ]);
-        let Listing { index, mut dirty } = Listing::parse(&succeed(git, "ls-files", b"")?)?;
+        // Each of the two walks the whole working tree, on one core.
+        let (tracked, untracked) = thread::scope(|scope| {
+            let untracked = scope.spawn(|| self.list(&[], &["--others", "--exclude-standard"]));
+            let tracked = self.filter_settings().and_then(|filters| {
+                Ok((self.list(&filters, &["--stage", "--modified"])?, filters))
+            });
+            (tracked, untracked.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+        });
+        let (Listing { index, mut dirty }, filters) = tracked?;
+        let index = BTreeMap::from_iter(index);
+        dirty.extend(untracked?.dirty);
         dirty.sort();
         dirty.dedup();
         let converted = self.same_once_converted(&index, &dirty, &filters);
@@ -112,6 +110,12 @@ impl Checkout {
             true => hex::encode(Sha256::new().chain_update(header).chain_update(bytes).finalize()),
             false => hex::encode(Sha1::new().chain_update(header).chain_update(bytes).finalize()),
         }
+    }
+
+    fn list(&self, blanked: &[OsString], options: &[&str]) -> Result<Listing> {
+        let mut git = self.git(blanked);
+        git.args(["ls-files", "-z", "-t"]).args(options);
+        Listing::parse(&succeed(git, "ls-files", b"")?)
     }
 
     /// Keeps the user's configuration, which says what is ignored and how lines end, and sets each
@@ -217,15 +221,16 @@ impl Listing {
             self.dirty.push(path.clone());
         }
         if matches!(stage, "0" | "2") {
-            self.index.insert(path, Content::recorded(mode, id));
+            self.index.push((path, Content::recorded(mode, id)));
         }
         Some(())
     }
 }
 
-fn entries(contents: BTreeMap<Vec<u8>, Content>) -> Vec<Entry> {
+fn entries(contents: impl IntoIterator<Item = (Vec<u8>, Content)>) -> Vec<Entry> {
     let entry = |(path, content): (Vec<u8>, Content)| Entry {
-        path: String::from_utf8_lossy(&path).into_owned(),
+        path: String::from_utf8(path)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
         content,
     };
     contents.into_iter().map(entry).collect()
