@@ -7,7 +7,7 @@ use changegraph_git::Repository;
 use changegraph_symbols::{Engine, Report};
 
 use crate::error::{self, Error};
-use crate::snapshot::{BlobReaders, Snapshot};
+use crate::snapshot::Snapshot;
 
 /// A repository, bare or not, whose commits are compared.
 ///
@@ -25,7 +25,7 @@ impl History {
     /// # Errors
     /// `repo` is not in a repository.
     pub fn open(repo: &Path, cache_dir: Option<&Path>) -> Result<Self, Error> {
-        let engine = cache_dir.map_or_else(Engine::in_memory, Engine::with_cache_folder);
+        let engine = crate::engine(cache_dir);
         Ok(Self { repository: error::open(repo)?, engine: Arc::new(engine), is_complete: false })
     }
 
@@ -47,13 +47,15 @@ impl History {
     /// # Errors
     /// A revision names no commit, or git fails.
     pub fn compare_commits(&self, before: Option<&str>, after: &str) -> Result<Report, Error> {
-        let readers = BlobReaders::new(&self.repository);
         let entries = |revision| {
             error::entries(&self.repository, &error::commit(&self.repository, revision)?)
         };
-        let before =
-            Snapshot::new(before.map(entries).transpose()?.unwrap_or_default(), &readers, None);
-        let after = Snapshot::new(entries(after)?, &readers, None);
+        let before = Snapshot::new(
+            before.map(entries).transpose()?.unwrap_or_default(),
+            &self.repository,
+            None,
+        );
+        let after = Snapshot::new(entries(after)?, &self.repository, None);
         let report = self.engine.compare(&before, &after);
         let failure = before.into_failure().or(after.into_failure());
         failure.filter(|_| self.is_complete).map_or(Ok(report), Err)

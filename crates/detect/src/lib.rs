@@ -9,6 +9,7 @@ mod history;
 mod options;
 mod snapshot;
 
+use std::path::Path;
 use std::{panic, thread};
 
 use changegraph_git::{Checkout, Entry, Repository};
@@ -22,7 +23,7 @@ pub use changegraph_symbols::{
 pub use crate::error::Error;
 pub use crate::history::History;
 pub use crate::options::{Options, Scope};
-use crate::snapshot::{BlobReaders, Snapshot};
+use crate::snapshot::Snapshot;
 
 /// Reports on the uncommitted changes in a checkout, or on all its changes since a base ref.
 ///
@@ -56,8 +57,9 @@ use crate::snapshot::{BlobReaders, Snapshot};
 /// see [`Options::as_gate`].
 pub fn detect_changes(options: &Options) -> Result<Report, Error> {
     // Most of a small run is spent waiting for git, so its two lists are asked for at once.
-    let (committed, local) = thread::scope(|scope| {
-        let committed = scope.spawn(|| committed_side(options));
+    let ((committed, engine), local) = thread::scope(|scope| {
+        let committed =
+            scope.spawn(|| (committed_side(options), engine(options.cache_dir.as_deref())));
         let local = local_side(options);
         (committed.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), local)
     });
@@ -68,16 +70,17 @@ pub fn detect_changes(options: &Options) -> Result<Report, Error> {
         (None, Scope::Compare { .. }) => (None, committed, head(&repository)?),
         (None, _) => return Err(Error::NoWorkingTree(options.repo.clone())),
     };
-    let readers = BlobReaders::new(&repository);
-    let snapshot = |entries| Snapshot::new(entries, &readers, checkout.as_ref());
-    let engine =
-        options.cache_dir.as_ref().map_or_else(Engine::in_memory, Engine::with_cache_folder);
+    let snapshot = |entries| Snapshot::new(entries, &repository, checkout.as_ref());
     let (before, after) = (snapshot(before), snapshot(after));
     let report = engine.compare(&before, &after);
     match before.into_failure().or(after.into_failure()).filter(|_| options.is_gate) {
         Some(error) => Err(error),
         None => Ok(report),
     }
+}
+
+fn engine(cache_dir: Option<&Path>) -> Engine {
+    cache_dir.map_or_else(Engine::in_memory, Engine::with_cache_folder)
 }
 
 /// The repository, and the files of the commit that the scope starts from, if it has one.

@@ -3,46 +3,35 @@
 use std::fs;
 use std::io::Read;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use changegraph_git::{BlobId, Blobs, Checkout, Content, Entry, Repository};
+use changegraph_git::{Checkout, Content, Entry, Repository};
 use changegraph_symbols::{File, FileKind, MAX_FILE_BYTES, Skip, Tree};
 
 use crate::Error;
-
-/// More `git cat-file` processes than this cost memory, and no longer save time.
-const READERS: usize = 4;
 
 pub(crate) struct Snapshot<'a> {
     /// In the order of their paths.
     files: Vec<File>,
     /// Where to find the bytes of each of `files`.
     sources: Vec<Content>,
-    readers: &'a BlobReaders<'a>,
+    repository: &'a Repository,
     checkout: Option<&'a Checkout>,
     /// Why the first file that could not be read could not.
     failure: OnceLock<Error>,
 }
 
-/// Started when first needed, so a run that the cache answers starts none.
-pub(crate) struct BlobReaders<'a> {
-    repository: &'a Repository,
-    slots: [Mutex<Option<Blobs>>; READERS],
-    turn: AtomicUsize,
-}
-
 impl<'a> Snapshot<'a> {
     pub(crate) fn new(
         mut entries: Vec<Entry>,
-        readers: &'a BlobReaders<'a>,
+        repository: &'a Repository,
         checkout: Option<&'a Checkout>,
     ) -> Self {
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         let mut snapshot = Self {
             files: Vec::with_capacity(entries.len()),
             sources: Vec::with_capacity(entries.len()),
-            readers,
+            repository,
             checkout,
             failure: OnceLock::new(),
         };
@@ -83,7 +72,12 @@ impl Tree for Snapshot<'_> {
     fn read(&self, file: &File) -> Result<Vec<u8>, Skip> {
         let source = self.sources.get(self.files.partition_point(|held| held.path < file.path));
         let bytes = match source {
-            Some(Content::Stored(blob)) => self.readers.read(blob),
+            Some(Content::Stored(blob)) => {
+                match self.repository.blob(blob, MAX_FILE_BYTES as u64) {
+                    Ok(bytes) => bytes.ok_or(Skip::TooLarge),
+                    Err(error) => Err(Skip::Unreadable(error.to_string())),
+                }
+            }
             Some(Content::OnDisk(path)) => {
                 // Other bytes must never be cached under this ID.
                 let bytes = read_file(path);
@@ -114,25 +108,4 @@ fn read_file(path: &Path) -> Result<Vec<u8>, Skip> {
     let read = fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes));
     read.map_err(|error| Skip::Unreadable(error.to_string()))?;
     if bytes.len() > MAX_FILE_BYTES { Err(Skip::TooLarge) } else { Ok(bytes) }
-}
-
-impl<'a> BlobReaders<'a> {
-    pub(crate) fn new(repository: &'a Repository) -> Self {
-        Self { repository, slots: Default::default(), turn: AtomicUsize::new(0) }
-    }
-
-    fn read(&self, blob: &BlobId) -> Result<Vec<u8>, Skip> {
-        let idle = self.slots.iter().find_map(|slot| slot.try_lock().ok());
-        let mut slot = idle.unwrap_or_else(|| {
-            let slot = &self.slots[self.turn.fetch_add(1, Ordering::Relaxed) % READERS];
-            slot.lock().unwrap_or_else(PoisonError::into_inner)
-        });
-        let unreadable = |error: changegraph_git::Error| Skip::Unreadable(error.to_string());
-        // A reader that fails may be out of step with its process, so it is not put back.
-        let mut reader =
-            slot.take().map_or_else(|| self.repository.blobs(), Ok).map_err(unreadable)?;
-        let bytes = reader.read(blob, MAX_FILE_BYTES as u64).map_err(unreadable)?;
-        *slot = Some(reader);
-        bytes.ok_or(Skip::TooLarge)
-    }
 }

@@ -48,16 +48,4 @@ impl Repository {
         let count = |it: &Missing| it.lock().unwrap_or_else(PoisonError::into_inner).len();
         self.missing.as_ref().map_or(0, count)
     }
-
-    pub fn blobs(&self) -> Result<Blobs> {
-        Ok(Blobs(self.clone()))
-    }
-}
-
-pub struct Blobs(Repository);
-
-impl Blobs {
-    pub fn read(&mut self, id: &BlobId, max_bytes: u64) -> Result<Option<Vec<u8>>> {
-        self.0.blob(id, max_bytes)
-    }
 }

@@ -22,7 +22,7 @@ mod revert;
 use std::io;
 
 pub use blame::Blamed;
-pub use blobs::{BlobId, Blobs};
+pub use blobs::BlobId;
 pub use cache::{Cache, bytes_of};
 pub use changegraph_domain::Commit;
 pub use checkout::{Checkout, Status};
