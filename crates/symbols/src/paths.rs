@@ -1,21 +1,21 @@
 //! Paths within a tree: relative, with `/` between the parts. The root is the empty string.
 
 pub(crate) fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+    split_at_last(b'/', path).map_or("", |(parent, _)| parent)
 }
 
 pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    split_at_last(b'/', path).map_or(path, |(_, name)| name)
 }
 
 /// The file name without its last extension.
 pub(crate) fn stem(path: &str) -> &str {
     let name = file_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    split_at_last(b'.', name).map_or(name, |(stem, _)| stem)
 }
 
 pub(crate) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    split_at_last(b'.', file_name(path)).map_or("", |(_, extension)| extension)
 }
 
 /// The folders that hold `path`, from the nearest to the root.
@@ -45,4 +45,10 @@ pub(crate) fn in_folder(path: &str, names: &[&str]) -> bool {
 pub(crate) fn shared_depth(a: &str, b: &str) -> usize {
     let pairs = parent(a).split('/').zip(parent(b).split('/'));
     pairs.take_while(|(a, b)| a == b).count()
+}
+
+/// As `rsplit_once`, which is several times slower on parts as short as these.
+fn split_at_last(separator: u8, text: &str) -> Option<(&str, &str)> {
+    let at = text.bytes().rposition(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
 }

@@ -97,21 +97,23 @@ fn declared_words(text: &str, declarers: &[&str]) -> Vec<Word> {
     declared
 }
 
-/// All lines but `//` comments, and the indented ones of a function whose braces are not indented.
+/// All lines but `//` comments, and the indented ones of a function whose head is not indented.
 /// In doubt, a line is kept.
 fn outside_functions(text: &str) -> impl Iterator<Item = &str> {
-    let (mut in_function, mut after_parameters) = (false, false);
+    let (mut open_braces, mut after_parameters) = (0, false);
     text.lines().map(str::trim_end).filter(move |line| {
-        let is_indented = line.starts_with([' ', '\t']);
-        if in_function && is_indented {
-            return line.trim_start().starts_with('#');
+        if open_braces > 0 && line.starts_with([' ', '\t']) {
+            let count = |brace| line.bytes().filter(|&byte| byte == brace).count();
+            open_braces = (open_braces + count(b'{')).saturating_sub(count(b'}'));
+            return open_braces == 0 || line.trim_start().starts_with('#');
         }
         if line.starts_with(|c: char| c.is_alphabetic() || "_{}".contains(c)) {
             let opens = line.ends_with(") {")
                 || (*line == "{" && after_parameters)
                 || (line.starts_with("func ") && line.ends_with('{'));
-            in_function =
+            let is_function =
                 opens && !line.contains("__attribute__") && !line.starts_with("namespace");
+            open_braces = usize::from(is_function);
         }
         after_parameters = line.ends_with(')') && !line.ends_with("))") && !line.starts_with('#');
         !line.starts_with("//")
@@ -127,5 +129,12 @@ mod tests {
         let source = "int a(void)\n{\n  call();\n  #define M\n}\nint b() {\n  call();\n}\nenum\n{\n  KEPT\n};";
         let indented: Vec<_> = outside_functions(source).filter(|it| it.starts_with(' ')).collect();
         assert_eq!(indented, ["  #define M", "  KEPT"]);
+    }
+
+    #[test]
+    fn a_go_function_ends_at_its_brace_however_that_is_indented() {
+        let source = "// A calls.\nfunc A() error {\n  if x {\n  }\n  call()\n  }\n  var kept int";
+        let kept: Vec<_> = outside_functions(source).collect();
+        assert_eq!(kept, ["func A() error {", "  }", "  var kept int"]);
     }
 }

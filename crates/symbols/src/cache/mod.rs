@@ -24,6 +24,8 @@ use crate::words::Words;
 
 /// How much is kept in memory from one comparison to the next, in encoded bytes.
 const MEMORY_BUDGET: usize = 24 << 20;
+/// What an entry takes besides its value, which for a skipped file is next to nothing.
+const ENTRY_BYTES: usize = 64;
 
 pub(crate) type Loaded<T> = Result<Arc<T>, Skip>;
 type Shelf<T> = Mutex<FxHashMap<Key, Loaded<T>>>;
@@ -92,7 +94,7 @@ impl Cache {
                 }
             },
         };
-        self.bytes_in_memory.fetch_add(size, Ordering::Relaxed);
+        self.bytes_in_memory.fetch_add(size + ENTRY_BYTES, Ordering::Relaxed);
         lock(shelf).entry(key).or_insert(value.map(Arc::new)).clone()
     }
 

@@ -377,7 +377,7 @@ fn new_uses_of_departed(
                 Expr::Member(module, _) => matches!(facts[module], Expr::Module(_)),
                 _ => after.imported_module(file, reference.expr).is_some(),
             };
-            if is_imported && after.targets(file, reference) == [Value::Missing] {
+            if is_imported && after.targets(file, reference)[..] == [Value::Missing] {
                 let file_path = after.project.path(file).to_owned();
                 broken.push(BrokenReference {
                     file_path,

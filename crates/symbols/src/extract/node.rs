@@ -40,7 +40,8 @@ impl<'t> Node<'t> {
     }
 
     pub(super) fn last_line(self) -> u32 {
-        self.slot().line + self.text().trim_end().matches('\n').count() as u32
+        self.slot().line
+            + self.text().trim_end().bytes().filter(|&byte| byte == b'\n').count() as u32
     }
 
     /// A string literal's text, without its quotes.

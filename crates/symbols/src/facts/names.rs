@@ -1,5 +1,4 @@
-//! Finds a file's symbols, bindings and references by name. The indexes are quicker to build than
-//! to read from the cache.
+//! Finds a file's symbols, bindings and references by name. Each index is built when first needed.
 
 use std::sync::OnceLock;
 
@@ -46,8 +45,7 @@ impl<T> ByName<T> {
 impl Facts {
     /// The symbols with this name, at any depth, in source order.
     pub(crate) fn named(&self, name: &str) -> &[SymbolIndex] {
-        let symbols = || self.indices().skip(1).map(|index| (hash(self.name(index)), index));
-        self.names.symbols.get_or_init(|| ByName::new(symbols())).get(name)
+        self.symbols_by_name().get(name)
     }
 
     pub(crate) fn bindings_named(&self, name: &str) -> &[Binding] {
@@ -57,9 +55,7 @@ impl Facts {
 
     /// The references that end in `name`, or in a name that it was imported as.
     pub(crate) fn references_ending_in(&self, name: &str) -> impl Iterator<Item = &Reference> {
-        let exprs = || (0..).zip(self.references.iter().map(|reference| reference.expr));
-        let index = self.names.references.get_or_init(|| self.by_last_name(exprs()));
-        index.get(name).iter().map(|&position| &self.references[position as usize])
+        self.references_by_name().get(name).iter().map(|&at| &self.references[at as usize])
     }
 
     /// The exports whose target ends in `name`, or in a name that it was imported as.
@@ -68,7 +64,23 @@ impl Facts {
             let exports = (0..).zip(&self.bindings).filter(|(_, it)| it.reach != Reach::Inside);
             self.by_last_name(exports.map(|(position, binding)| (position, binding.target)))
         });
-        index.get(name).iter().map(|&position| &self.bindings[position as usize])
+        index.get(name).iter().map(|&at| &self.bindings[at as usize])
+    }
+
+    /// Builds the larger indexes now, so that the one thread that binds names need not.
+    pub(crate) fn index_names(&self) {
+        self.symbols_by_name();
+        self.references_by_name();
+    }
+
+    fn symbols_by_name(&self) -> &ByName<SymbolIndex> {
+        let symbols = || self.indices().skip(1).map(|index| (hash(self.name(index)), index));
+        self.names.symbols.get_or_init(|| ByName::new(symbols()))
+    }
+
+    fn references_by_name(&self) -> &ByName<u32> {
+        let exprs = || (0..).zip(self.references.iter().map(|reference| reference.expr));
+        self.names.references.get_or_init(|| self.by_last_name(exprs()))
     }
 
     fn by_last_name(&self, exprs: impl Iterator<Item = (u32, ExprId)>) -> ByName<u32> {

@@ -13,6 +13,9 @@ use crate::paths;
 use crate::tree::Skip;
 use crate::words::Word;
 
+/// The words of fewer files are read in less time than it takes to wake another thread.
+const FILES_PER_TASK: usize = 16;
+
 /// The words that have been read so far.
 #[derive(Default)]
 pub(super) struct WordIndexes<'a> {
@@ -23,7 +26,14 @@ pub(super) struct WordIndexes<'a> {
 }
 
 /// The files of one family's vendored folders.
+#[derive(Default)]
 struct Vendored(Vec<Range<u32>>);
+
+impl Vendored {
+    fn holds(&self, id: FileId) -> bool {
+        self.0.iter().any(|range| range.contains(&id.0))
+    }
+}
 
 impl<'a> Project<'a> {
     /// The files of a family of languages that fit `mention`, in order. Text is not looked for in
@@ -83,12 +93,16 @@ impl<'a> Project<'a> {
 
     /// Whether the file is a dependency's, and so is found only by a search of its own folder.
     pub(crate) fn is_vendored(&self, id: FileId) -> bool {
-        let Some(language) = self.language(id) else { return false };
-        let vendored = self.memo(language.family(), || {
+        self.vendored(id).holds(id)
+    }
+
+    /// Of the family of `member`.
+    fn vendored(&self, member: FileId) -> Rc<Vendored> {
+        let Some(language) = self.language(member) else { return Rc::default() };
+        self.memo(language.family(), || {
             let folders = language.vendored_folders(self).into_iter();
             Vendored(folders.map(|folder| self.range_under(folder)).collect())
-        });
-        vendored.0.iter().any(|range| range.contains(&id.0))
+        })
     }
 
     fn is_in(&self, family: &str, id: FileId) -> bool {
@@ -99,8 +113,9 @@ impl<'a> Project<'a> {
         if let Some(index) = self.word_indexes.borrow().by_family.get(family) {
             return index.clone();
         }
-        let index = self
-            .read_words(self.ids().filter(|&id| self.is_in(family, id) && !self.is_vendored(id)));
+        let mut ids = self.ids().filter(|&id| self.is_in(family, id)).peekable();
+        let vendored = ids.peek().map(|&member| self.vendored(member)).unwrap_or_default();
+        let index = self.read_words(ids.filter(|&id| !vendored.holds(id)));
         for (position, id) in index.files().enumerate() {
             self.entry(id).indexed.get_or_init(|| (index.clone(), position));
         }
@@ -124,8 +139,10 @@ impl<'a> Project<'a> {
         let jobs: Vec<_> =
             ids.filter_map(|id| Some((id, self.file(id), self.entry(id).dialect?))).collect();
         let (tree, cache) = (self.tree, self.cache);
-        let read =
-            jobs.into_par_iter().map(|(id, file, dialect)| (id, cache.words(tree, file, dialect)));
+        let read = jobs
+            .into_par_iter()
+            .with_min_len(FILES_PER_TASK)
+            .map(|(id, file, dialect)| (id, cache.words(tree, file, dialect)));
         let mut files = Vec::new();
         for (id, words) in read.collect::<Vec<_>>() {
             match words {

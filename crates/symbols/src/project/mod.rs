@@ -11,6 +11,7 @@ use std::rc::Rc;
 use changegraph_domain::text::decode_lossy;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use self::mentions::WordIndexes;
 use self::word_index::WordIndex;
@@ -35,6 +36,7 @@ pub(crate) struct Project<'a> {
     tree: &'a dyn Tree,
     cache: &'a Cache,
     entries: Vec<Entry<'a>>,
+    by_path: FxHashMap<&'a str, FileId>,
     by_file_name: OnceCell<Vec<&'a str>>,
     word_indexes: RefCell<WordIndexes<'a>>,
     memos: RefCell<FxHashMap<(TypeId, String), Rc<dyn Any>>>,
@@ -71,12 +73,14 @@ impl<'a> Project<'a> {
 
     /// The paths whose last part is `file_name`, in order.
     pub(crate) fn named(&self, file_name: &str) -> &[&'a str] {
+        let key = |path: &str| xxh3_64(paths::file_name(path).as_bytes());
         let sorted = self.by_file_name.get_or_init(|| {
             let mut paths: Vec<&str> = self.ids().map(|id| self.path(id)).collect();
-            paths.sort_by_cached_key(|path| paths::file_name(path));
+            paths.sort_by_cached_key(|path| key(path));
             paths
         });
-        equal_range(sorted, |path| paths::file_name(path).cmp(file_name))
+        let wanted = xxh3_64(file_name.as_bytes());
+        equal_range(sorted, |path| key(path).cmp(&wanted))
     }
 
     /// The nearest file with this name in the folders around `path`.
@@ -119,7 +123,9 @@ impl<'a> Project<'a> {
         entries.sort_by_key(|entry| &entry.file.path);
         entries.dedup_by_key(|entry| &entry.file.path);
         let (by_file_name, word_indexes, memos) = Default::default();
-        Self { tree, cache, entries, by_file_name, word_indexes, memos }
+        let paths = entries.iter().map(|entry| entry.file.path.as_str());
+        let by_path = paths.zip((0..entries.len() as u32).map(FileId)).collect();
+        Self { tree, cache, entries, by_path, by_file_name, word_indexes, memos }
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
@@ -139,8 +145,7 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn find(&self, path: &str) -> Option<FileId> {
-        let index = self.entries.binary_search_by(|entry| entry.file.path.as_str().cmp(path));
-        index.ok().map(|index| FileId(index as u32))
+        self.by_path.get(path).copied()
     }
 
     pub(crate) fn file(&self, id: FileId) -> &'a File {
@@ -193,8 +198,9 @@ impl<'a> Project<'a> {
         }
         let (tree, cache) = (self.tree, self.cache);
         let jobs: Vec<_> = ids.iter().map(|&id| (self.file(id), self.entry(id).dialect)).collect();
-        let loaded: Vec<_> =
-            jobs.into_par_iter().map(|(file, dialect)| load(tree, cache, file, dialect)).collect();
+        let load =
+            |(file, dialect)| load(tree, cache, file, dialect).inspect(|it| it.index_names());
+        let loaded: Vec<_> = jobs.into_par_iter().with_max_len(1).map(load).collect();
         for (id, facts) in ids.into_iter().zip(loaded) {
             self.entry(id).facts.get_or_init(|| facts);
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Resolver, Value};
+use super::{Resolver, Value, Values};
 use crate::facts::{
     Binding, CONSTRUCTOR_CHAIN, DEFAULT_EXPORT, Expr, FILE_SYMBOL, Kind, Reference, Usage,
     Visibility, WHOLE_EXPORT,
@@ -201,7 +201,7 @@ impl Resolver<'_> {
     /// The classes whose constructor `id` is.
     fn constructed_by(&self, id: SymbolId) -> Vec<SymbolId> {
         let is_constructor = self.project.symbol(id).kind == Kind::Constructor;
-        let classes = if is_constructor { self.this(id) } else { Vec::new() };
+        let classes = if is_constructor { self.this(id) } else { Values::new() };
         classes.iter().filter_map(Value::symbol).collect()
     }
 

@@ -1,5 +1,7 @@
 //! Members of types: their own, those added elsewhere, and those inherited.
 
+use smallvec::smallvec;
+
 use super::declarations::Sought;
 use super::wildcards::Wildcards;
 use super::{Resolver, Value, Values, as_values, each, is_found, unknown};
@@ -25,20 +27,24 @@ impl Resolver<'_> {
         match object {
             Value::Symbol(id) => self.symbol_member(from, *id, name),
             Value::File(file) => self.file_member(from, *file, name),
-            Value::Folder(path) => vec![self.submodule(from, path, name).unwrap_or(Value::Missing)],
+            Value::Folder(path) => {
+                smallvec![self.submodule(from, path, name).unwrap_or(Value::Missing)]
+            }
             Value::Namespace(namespace) => self.namespace_member(from, namespace, name),
             Value::Unbound(head) if self.scoping(from).shared_namespaces => {
                 self.namespace_member(from, head, name)
             }
-            Value::Unbound(head) => vec![Value::Unbound(format!("{head}.{name}").into())],
+            Value::Unbound(head) => smallvec![Value::Unbound(format!("{head}.{name}").into())],
             // What an outside object holds may well be the project's.
-            Value::External(module) if module.is_empty() => vec![Value::Unknown],
-            Value::External(module) => vec![Value::External(format!("{module}.{name}").into())],
+            Value::External(module) if module.is_empty() => smallvec![Value::Unknown],
+            Value::External(module) => {
+                smallvec![Value::External(format!("{module}.{name}").into())]
+            }
             Value::Foreign(_) => match self.added_members(from, object, name) {
-                added if added.is_empty() => vec![Value::External("".into())],
+                added if added.is_empty() => smallvec![Value::External("".into())],
                 added => as_values(added),
             },
-            Value::Missing | Value::Unknown => vec![object.clone()],
+            Value::Missing | Value::Unknown => smallvec![object.clone()],
         }
     }
 
@@ -53,15 +59,15 @@ impl Resolver<'_> {
         }
         // A type that is no alias has only the members that are added to it.
         if kind == Kind::Type && self.project.symbol(id).value.is_none() {
-            return vec![Value::Missing];
+            return smallvec![Value::Missing];
         }
         // An alias of a literal type, or a function that returns a literal, stands for it.
         let returned = self.bound_in(id, name, Reach::Inside);
         if !returned.is_empty() {
             return returned;
         }
-        if self.value_of(id) == [Value::Symbol(id)] {
-            return vec![Value::Unknown];
+        if self.value_of(id)[..] == [Value::Symbol(id)] {
+            return smallvec![Value::Unknown];
         }
         // Aliases that stand for each other would otherwise be followed by every path among them.
         self.members_of_values.get((from, id, name.into()), unknown, || {
@@ -97,9 +103,9 @@ impl Resolver<'_> {
         }
         match found.is_empty() {
             false => found,
-            true if has_outside_base => vec![Value::builtin()],
-            true if self.project.facts(owner.file).may_have_lost(name) => vec![Value::Unknown],
-            true => vec![Value::Missing],
+            true if has_outside_base => smallvec![Value::builtin()],
+            true if self.project.facts(owner.file).may_have_lost(name) => smallvec![Value::Unknown],
+            true => smallvec![Value::Missing],
         }
     }
 
@@ -119,7 +125,7 @@ impl Resolver<'_> {
         }
         if own.is_empty() {
             own = self.through_wildcards(from, Wildcards::Of(owner, Reach::Inside), name);
-            own.retain(Value::is_in_project);
+            own.retain(|value| value.is_in_project());
         }
         own
     }
@@ -201,14 +207,14 @@ impl Resolver<'_> {
             Some(id) if self.project.symbol(id).kind == Kind::Extension => {
                 each(self.value_of(id), |extended| self.instance_of(extended))
             }
-            Some(id) => vec![Value::Symbol(id)],
-            None => vec![Value::Unknown],
+            Some(id) => smallvec![Value::Symbol(id)],
+            None => smallvec![Value::Unknown],
         }
     }
 
     /// The direct supertypes of a type.
     pub(super) fn bases_of(&self, class: &Value) -> Values {
-        let Some(class) = class.symbol() else { return vec![Value::Unknown] };
+        let Some(class) = class.symbol() else { return smallvec![Value::Unknown] };
         let mut bases = Values::new();
         for part in self.parts(class) {
             let symbol = self.project.symbol(part);
@@ -240,7 +246,7 @@ impl Resolver<'_> {
             }
             seen.push(next);
         }
-        seen.split_off(1)
+        seen.drain(1..).collect()
     }
 
     /// The types of these values: what a variable holds, and what an alias stands for.
@@ -249,7 +255,7 @@ impl Resolver<'_> {
             Some(id) if !self.project.symbol(id).kind.has_members() => {
                 self.deeper(|| self.types_of(&self.value_of(id)))
             }
-            _ => vec![value.clone()],
+            _ => smallvec![value.clone()],
         })
     }
 

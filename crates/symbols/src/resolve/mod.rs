@@ -20,6 +20,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::callers::Use;
 use self::callers::{Findings, Search};
@@ -52,7 +53,7 @@ pub(crate) enum Value {
 }
 
 /// Several values stand for overloads, conditional definitions, or the parts of an open type.
-pub(crate) type Values = Vec<Value>;
+pub(crate) type Values = SmallVec<[Value; 1]>;
 
 /// A family of languages, a namespace and a name.
 type NamespacedName = (&'static str, Rc<str>, Rc<str>);
@@ -160,12 +161,12 @@ impl<'a> Resolver<'a> {
                 };
                 each(classes, |class| self.instance_of(class))
             }
-            Expr::Module(specifier) => vec![self.locate(at.file, specifier)],
-            Expr::Root => vec![Value::Namespace("".into())],
+            Expr::Module(specifier) => smallvec![self.locate(at.file, specifier)],
+            Expr::Root => smallvec![Value::Namespace("".into())],
             Expr::This => self.this(at),
             Expr::Super => each(self.this(at), |this| self.bases_of(&this)),
-            Expr::Builtin => vec![Value::builtin()],
-            Expr::Unknown => vec![Value::Unknown],
+            Expr::Builtin => smallvec![Value::builtin()],
+            Expr::Unknown => smallvec![Value::Unknown],
         }
     }
 
@@ -184,14 +185,14 @@ impl<'a> Resolver<'a> {
         let symbol = self.project.symbol(id);
         let scope = if symbol.kind == Kind::Extension { self.project.parent(id) } else { id };
         let values = symbol.value.map(|value| self.evaluate(scope, value)).unwrap_or_default();
-        if values.is_empty() { vec![Value::Unknown] } else { values }
+        if values.is_empty() { smallvec![Value::Unknown] } else { values }
     }
 
     fn result_of(&self, callee: Value) -> Values {
         match callee {
             Value::Symbol(id) => match self.project.symbol(id).kind {
-                kind if kind.has_members() => vec![callee],
-                Kind::Type if self.project.symbol(id).value.is_none() => vec![callee],
+                kind if kind.has_members() => smallvec![callee],
+                Kind::Type if self.project.symbol(id).value.is_none() => smallvec![callee],
                 Kind::Constructor => self.this(id),
                 kind if kind.is_callable() => self.value_of(id),
                 _ => self.results_of_values.get(id, unknown, || {
@@ -201,9 +202,9 @@ impl<'a> Resolver<'a> {
             Value::File(file) => {
                 self.deeper(|| each(self.whole_export(file), |value| self.result_of(value)))
             }
-            Value::Unbound(name) => vec![Value::Foreign(name)],
+            Value::Unbound(name) => smallvec![Value::Foreign(name)],
             // Outside code, such as a container, can hand back one of the project's objects.
-            _ => vec![Value::Unknown],
+            _ => smallvec![Value::Unknown],
         }
     }
 
@@ -211,10 +212,10 @@ impl<'a> Resolver<'a> {
         match class {
             Value::File(file) => self.whole_export(file),
             Value::Namespace(name) | Value::Unbound(name) | Value::External(name) => {
-                vec![Value::Foreign(name.rsplit('.').next().unwrap_or_default().into())]
+                smallvec![Value::Foreign(name.rsplit('.').next().unwrap_or_default().into())]
             }
-            Value::Missing | Value::Folder(_) => vec![Value::Unknown],
-            Value::Symbol(_) | Value::Foreign(_) | Value::Unknown => vec![class],
+            Value::Missing | Value::Folder(_) => smallvec![Value::Unknown],
+            Value::Symbol(_) | Value::Foreign(_) | Value::Unknown => smallvec![class],
         }
     }
 
@@ -229,10 +230,12 @@ impl<'a> Resolver<'a> {
 
 /// Applies `step` to each value. If any result is in the project, only such results are kept.
 fn each<T>(inputs: impl IntoIterator<Item = T>, step: impl FnMut(T) -> Values) -> Values {
-    let mut values: Values = inputs.into_iter().flat_map(step).collect();
+    let mut results = inputs.into_iter().map(step);
+    let mut values = results.next().unwrap_or_default();
+    results.for_each(|more| values.extend(more));
     if values.len() > 1 {
         if is_found(&values) {
-            values.retain(Value::is_in_project);
+            values.retain(|value| value.is_in_project());
         }
         values.sort_unstable();
         values.dedup();
@@ -241,7 +244,7 @@ fn each<T>(inputs: impl IntoIterator<Item = T>, step: impl FnMut(T) -> Values) -
 }
 
 fn unknown() -> Values {
-    vec![Value::Unknown]
+    smallvec![Value::Unknown]
 }
 
 fn is_found(values: &[Value]) -> bool {

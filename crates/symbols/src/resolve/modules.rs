@@ -1,6 +1,7 @@
 //! What a file offers to those that import it.
 
 use rustc_hash::FxHashSet;
+use smallvec::smallvec;
 
 use super::wildcards::Wildcards;
 use super::{Resolver, Value, Values, as_values, each, is_found};
@@ -52,7 +53,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn file_member(&self, from: FileId, file: FileId, name: &str) -> Values {
-        let Ok(facts) = self.project.parsed(file) else { return vec![Value::Unknown] };
+        let Ok(facts) = self.project.parsed(file) else { return smallvec![Value::Unknown] };
         let own = self.exported_by(file.top_level(), name);
         if !own.is_empty() {
             return own;
@@ -61,23 +62,23 @@ impl Resolver<'_> {
         if name == DEFAULT_EXPORT {
             // Without a default export, a default import is the module itself.
             let is_commonjs = !whole.is_empty();
-            return if is_commonjs { whole } else { vec![Value::File(file)] };
+            return if is_commonjs { whole } else { smallvec![Value::File(file)] };
         }
         let passed_on = self.passed_on.get(
             (file, name.into()),
-            || vec![Value::Missing],
+            || smallvec![Value::Missing],
             || self.through_wildcards(file, Wildcards::Of(file.top_level(), Reach::Inside), name),
         );
         if is_found(&passed_on) {
             return passed_on;
         }
         if let Some(submodule) = self.submodule(from, self.project.path(file), name) {
-            return vec![submodule];
+            return smallvec![submodule];
         }
         if !whole.is_empty() {
             return self.deeper(|| each(whole, |value| self.member(from, &value, name)));
         }
-        if facts.may_have_lost(name) { vec![Value::Unknown] } else { passed_on }
+        if facts.may_have_lost(name) { smallvec![Value::Unknown] } else { passed_on }
     }
 
     pub(super) fn submodule(&self, from: FileId, parent: &str, name: &str) -> Option<Value> {
@@ -88,7 +89,7 @@ impl Resolver<'_> {
     /// What a module is when it is called or constructed.
     pub(super) fn whole_export(&self, file: FileId) -> Values {
         let values = self.bound_in(file.top_level(), WHOLE_EXPORT, Reach::Inside);
-        if values.is_empty() { vec![Value::Unknown] } else { values }
+        if values.is_empty() { smallvec![Value::Unknown] } else { values }
     }
 
     /// What a file or an inline module declares or re-exports by name.

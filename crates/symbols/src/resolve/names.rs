@@ -1,5 +1,7 @@
 //! Looks a bare name up, from the innermost scope outward.
 
+use smallvec::smallvec;
+
 use super::wildcards::Wildcards;
 use super::{Resolver, Value, Values, as_values, each, is_found};
 use crate::facts::{FILE_SYMBOL, Kind, Reach};
@@ -43,7 +45,7 @@ impl Resolver<'_> {
             wants_type |= kind.has_members() && !scoping.nested_types_see_methods;
         }
         let implicit = self.through_wildcards(at.file, Wildcards::Implicit(at.file), name);
-        if is_found(&implicit) { implicit } else { vec![self.undeclared(at, name)] }
+        if is_found(&implicit) { implicit } else { smallvec![self.undeclared(at, name)] }
     }
 
     fn in_scope(&self, scope: SymbolId, name: &str, is_shared: bool) -> Values {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::smallvec;
+
 use super::declarations::Sought;
 use super::{Resolver, Value, Values, as_values};
 use crate::facts::{Expr, Kind, Visibility};
@@ -66,7 +68,7 @@ impl Resolver<'_> {
             members = self.added_members(from, &Value::Foreign(last.into()), name);
         }
         if members.is_empty() {
-            return vec![Value::Namespace(qualify(namespace, name).into())];
+            return smallvec![Value::Namespace(qualify(namespace, name).into())];
         }
         as_values(members)
     }

@@ -92,7 +92,7 @@ impl Resolver<'_> {
             return Value::Unknown;
         }
         let types = self.types_of(&self.evaluate(at, expr));
-        <[Value; 1]>::try_from(types).map_or(Value::Unknown, |[only]| only)
+        types.into_inner().map_or(Value::Unknown, |[only]| only)
     }
 
     fn fit_of_type(&self, argument: &Value, parameter: &Value) -> Fit {

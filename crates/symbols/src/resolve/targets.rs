@@ -1,5 +1,7 @@
 //! Narrows what a reference could mean by how it is used.
 
+use smallvec::smallvec;
+
 use super::{Resolver, Value, Values, as_values, each, is_found};
 use crate::facts::{Expr, Kind, Reference, Usage};
 use crate::languages::prelude::Mention;
@@ -49,9 +51,9 @@ impl Resolver<'_> {
             })
         };
         if values.iter().any(fits) {
-            values.retain(fits);
+            values.retain(|value| fits(value));
         } else if language.scoping().overloads && !values.is_empty() {
-            values = vec![Value::Missing];
+            values = smallvec![Value::Missing];
         }
         values
     }
@@ -105,14 +107,14 @@ impl Resolver<'_> {
         match value {
             Value::Symbol(id) if self.project.symbol(id).is_prototype => {
                 match self.definitions_of(id) {
-                    found if found.is_empty() => vec![Value::Missing],
+                    found if found.is_empty() => smallvec![Value::Missing],
                     found => as_values(found),
                 }
             }
-            Value::File(file) if usage != Usage::Import => {
-                Some(self.whole_export(file)).filter(|whole| is_found(whole)).unwrap_or(vec![value])
-            }
-            _ => vec![value],
+            Value::File(file) if usage != Usage::Import => Some(self.whole_export(file))
+                .filter(|whole| is_found(whole))
+                .unwrap_or(smallvec![value]),
+            _ => smallvec![value],
         }
     }
 
@@ -125,9 +127,9 @@ impl Resolver<'_> {
             _ => !matches!(value, Value::File(_)),
         };
         if !values.is_empty() && !values.iter().any(suits) {
-            return vec![Value::Missing];
+            return smallvec![Value::Missing];
         }
-        values.retain(suits);
+        values.retain(|value| suits(value));
         if usage == Usage::Read {
             self.prefer(&mut values, |kind| kind == Kind::Field);
         }
@@ -150,7 +152,7 @@ impl Resolver<'_> {
         let fits = |value: &Value| value.symbol().is_none_or(|id| self.takes(id, count));
         // A lone function is meant whatever the count: its defaults may be declared elsewhere.
         if values.iter().any(fits) {
-            values.retain(fits);
+            values.retain(|value| fits(value));
         }
         values
     }
@@ -173,7 +175,7 @@ impl Resolver<'_> {
     fn prefer(&self, values: &mut Values, is_preferred: impl Fn(Kind) -> bool) {
         let is_preferred = |value: &Value| self.kind_of(value).is_some_and(&is_preferred);
         if values.iter().any(is_preferred) {
-            values.retain(is_preferred);
+            values.retain(|value| is_preferred(value));
         }
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use smallvec::smallvec;
 
 use super::{Resolver, Value, Values, each, is_found};
 use crate::facts::Reach;
@@ -42,7 +43,7 @@ impl Resolver<'_> {
         if let Wildcards::Of(scope, _) = start
             && self.project.facts(scope.file).wildcards.iter().all(|it| it.scope != scope.index)
         {
-            return vec![Value::Missing];
+            return smallvec![Value::Missing];
         }
         let (words, guesses) = (Vec::from_iter(Word::all_in(name)), self.guesses.count());
         let mut levels: Vec<Level> = Vec::new();
@@ -52,13 +53,13 @@ impl Resolver<'_> {
             let level =
                 self.wildcard_levels.get_if_certain_since(guesses, (start, levels.len()), next);
             if level.is_empty() {
-                return vec![failure];
+                return smallvec![failure];
             }
             let mut found = Values::new();
             for source in level.iter() {
                 let values = match *source {
                     Value::File(file) if self.project.language(file).is_none() => {
-                        vec![Value::Unknown]
+                        smallvec![Value::Unknown]
                     }
                     Value::File(file)
                         if self.project.holds(file, &words)

@@ -38,7 +38,7 @@ impl Registration {
             true => named::by_folders(resolver, &project.facts(file).spell(target)),
             false => Vec::new(),
         };
-        if loaded.is_empty() { self.site.targets(resolver, target) } else { loaded }
+        if loaded.is_empty() { self.site.targets(resolver, target).into_vec() } else { loaded }
     }
 }
 

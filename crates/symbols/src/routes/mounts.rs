@@ -3,7 +3,7 @@
 use super::pattern::Pattern;
 use crate::facts::{ExprId, Reference, Routing, RoutingKind, Usage};
 use crate::project::{FileId, SymbolId};
-use crate::resolve::{Resolver, Value};
+use crate::resolve::{Resolver, Value, Values};
 
 /// A chain of calls may begin this many lines above the route that it adds.
 const LONGEST_CHAIN_LINES: u32 = 10;
@@ -35,7 +35,7 @@ impl Site {
     }
 
     /// What an expression that is written here points at.
-    pub(super) fn targets(self, resolver: &Resolver<'_>, expr: ExprId) -> Vec<Value> {
+    pub(super) fn targets(self, resolver: &Resolver<'_>, expr: ExprId) -> Values {
         let (from, line, usage) = (self.within.index, self.line, Usage::Read);
         resolver.targets(
             self.within.file,

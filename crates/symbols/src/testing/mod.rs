@@ -1,5 +1,6 @@
 //! What the tests of every language share.
 
+mod caching;
 mod flows;
 mod scenarios;
 mod shop;
@@ -22,6 +23,11 @@ pub(crate) enum Edit<'a> {
 
 /// The report on making `edits` to `files`.
 pub(crate) fn report(files: Files<'_>, edits: &[Edit<'_>]) -> Report {
+    let before = MemoryTree::from_iter(files.iter().copied());
+    Engine::in_memory().compare(&before, &MemoryTree::from_iter(edited(files, edits)))
+}
+
+fn edited<'a>(files: Files<'a>, edits: &[Edit<'a>]) -> BTreeMap<&'a str, String> {
     let mut after: BTreeMap<&str, String> =
         files.iter().map(|&(path, text)| (path, text.into())).collect();
     for &edit in edits {
@@ -38,8 +44,7 @@ pub(crate) fn report(files: Files<'_>, edits: &[Edit<'_>]) -> Report {
             }
         }
     }
-    let before = MemoryTree::from_iter(files.iter().copied());
-    Engine::in_memory().compare(&before, &MemoryTree::from_iter(after))
+    after
 }
 
 /// Each changed symbol as `Modified Cart.add`, sorted.

@@ -173,3 +173,62 @@ var serve = &cobra.Command{Use: "serve [port]", Run: func() { tax() }}
     assert_eq!(processes(&report), expected);
     assert_eq!(report.affected_tests[0].name, "TestTax");
 }
+
+const LIBRARY: &str = "vendor/example.org/queue/queue.go";
+
+const VENDORING: Files = &[
+    ("go.mod", "module example.com/shop\n"),
+    (
+        "shop.go",
+        "package shop\ntype Cart struct{}\nfunc (c Cart) Flush() int { return 1 }\n\
+         func Drain() { for _, it := range all { it.Flush() } }\n",
+    ),
+    ("vendor/modules.txt", "# example.org/queue v1.0.0\n"),
+    (LIBRARY, "package queue\ntype Queue struct{}\nfunc (q Queue) Flush() int { return 1 }\n"),
+    ("vendor/example.org/queue/close.go", "package queue\nfunc Close(q Queue) { q.Flush() }\n"),
+    (
+        "vendor/example.org/log/log.go",
+        "package log\nfunc Sync() { for _, it := range all { it.Flush() } }\n",
+    ),
+];
+
+fn unresolved(files: Files<'_>, changed: &str) -> Vec<(usize, String)> {
+    let report = report(files, &[Replace(changed, "return 1", "return 2")]);
+    report.unresolved_callers.into_iter().map(|it| (it.count, it.file_path)).collect()
+}
+
+#[test]
+fn a_vendored_dependency_is_not_searched_for_callers() {
+    assert_eq!(unresolved(VENDORING, "shop.go"), [(1, "shop.go".into())]);
+}
+
+#[test]
+fn a_changed_vendored_package_is_searched_along_with_the_project() {
+    let report = report(VENDORING, &[Replace(LIBRARY, "return 1", "return 2")]);
+    assert_eq!(changes(&report), ["Modified Queue.Flush"]);
+    assert_eq!(processes(&report), ["Export Close"]);
+    assert_eq!(unresolved(VENDORING, LIBRARY), [(1, "shop.go".into())]);
+}
+
+#[test]
+fn a_vendor_folder_that_imports_can_lead_to_is_searched() {
+    let mut own_package = VENDORING.to_vec();
+    own_package.retain(|(path, _)| *path != "vendor/modules.txt");
+    let manifest = ("vendor/example.org/log/go.mod", "module example.org/log\n");
+    for files in [own_package, [VENDORING, &[manifest]].concat()] {
+        assert_eq!(unresolved(&files, "shop.go"), [(2, "shop.go".into())]);
+    }
+}
+
+#[test]
+fn a_method_of_a_type_that_is_generated_later_is_found_from_another_package() {
+    let files: Files = &[
+        ("go.mod", "module example.com/shop\n"),
+        ("pb/extra.go", "package pb\n\nfunc (o *Order) Total() int {\n\treturn 1\n}\n"),
+        (
+            "api.go",
+            "package shop\nimport \"example.com/shop/pb\"\nfunc Show(o *pb.Order) {\n\to.Total()\n}\n",
+        ),
+    ];
+    assert_eq!(users(files, "pb/extra.go", "Order.Total"), ["Show"]);
+}
