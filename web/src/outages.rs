@@ -51,12 +51,6 @@ impl OutagesPage {
     }
 }
 
-/// The answer of an outage with no suspect, unless the verdict's badge says the same.
-fn remark(outage: &Outage) -> Option<&str> {
-    let badge = outage.verdict.as_ref().map(words::verdict)?;
-    outage.headline.as_deref().filter(|headline| !headline.starts_with(badge))
-}
-
 pub(crate) async fn list(visitor: Visitor, State(app): State<App>, view: View) -> Answer {
     let page = app.outages(visitor.actor, &view.listing()?, view.of_incidents()?).await?;
     let setup = if page.items.is_empty() && !view.is_narrowed() {

@@ -64,6 +64,11 @@ pub(crate) fn remedy(kind: &RemedyKind) -> &'static str {
     }
 }
 
+/// The headline of an answer with no suspect, unless the verdict's badge says the same.
+pub(crate) fn remark<'a>(ranked: &Verdict, headline: &'a Option<String>) -> Option<&'a str> {
+    headline.as_deref().filter(|headline| !headline.starts_with(verdict(ranked)))
+}
+
 /// `pull_request` as `Pull request`.
 pub(crate) fn title_case(key: &str) -> String {
     let mut words = key.replace('_', " ");
