@@ -2,24 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use chrono::{SecondsFormat, TimeDelta};
+use anyhow::{Result, ensure};
+use chrono::TimeDelta;
 use serde_json::Value;
 
 use crate::http::{self, Client};
 use crate::payloads;
+use crate::reads::{self, Read};
 use crate::repository::Repository;
 use crate::service::{Postgres, Server, Tenant, text};
 use crate::table::Target::AtMost;
 use crate::table::{Table, percentile};
 
 const INCIDENTS: usize = 20;
-const READS_PER_ROUTE: usize = 200;
+const DEPLOYS_PER_STRAY_ERROR: usize = 5;
 const POLL: Duration = Duration::from_millis(20);
 
 struct Times {
     rankings: Vec<Duration>,
-    reads: Vec<(&'static str, Vec<Duration>)>,
+    reads: Vec<Read>,
     megabytes: f64,
 }
 
@@ -34,12 +35,9 @@ pub(crate) async fn run(
     let ranking = |percent| percentile(&large.rankings, percent);
     table.note("Event to ranked package, median ms", ranking(50).round());
     table.judge("…95th percentile, ms", ranking(95), AtMost(1000.0));
-    for (route, times) in &large.reads {
-        table.judge(
-            &format!("`{route}`, 99th percentile, ms"),
-            percentile(times, 99),
-            AtMost(25.0),
-        );
+    for Read { name, target, times } in &large.reads {
+        let measure = format!("`{name}`, 99th percentile, ms");
+        table.judge(&measure, percentile(times, 99), AtMost(*target));
     }
     table.note("The server's peak memory meanwhile, MB", large.megabytes.round());
 
@@ -97,42 +95,24 @@ async fn measure(server: &Server, repo: &Repository, tenants: usize) -> Result<T
         rankings.push(rank(&tenant, repo, deploys_ago).await?);
         tenant.settle().await?;
     }
-    Ok(Times { rankings, reads: read(&tenant, repo).await?, megabytes: server.peak_megabytes()? })
+    add_what_filters_pass_over(server, &tenant, repo).await?;
+    let reads = reads::time_all(&tenant, repo).await?;
+    Ok(Times { rankings, reads, megabytes: server.peak_megabytes()? })
 }
 
-async fn read(tenant: &Tenant, repo: &Repository) -> Result<Vec<(&'static str, Vec<Duration>)>> {
-    let incident = text(&tenant.get("incidents").await?["items"][0], "id")?;
-    let middle = repo.middle().at.to_rfc3339_opts(SecondsFormat::Secs, true);
-    let routes = [
-        "incidents",
-        "incidents/{id}",
-        "incidents/{id}/evidence",
-        "incidents/{id}/snapshot",
-        "incidents/{id}/analyses",
-        "changes",
-        "changes?service=web&to={middle}",
-        "deploys",
-        "deploys?service=web&to={middle}",
-        "releases",
-        "services",
-        "timeline",
-        "timeline?service=web&to={middle}",
-        "annotations",
-        "status",
-    ];
-    let (mut client, mut reads) = (Client::connect(&tenant.address).await?, Vec::new());
-    for route in routes {
-        let request =
-            tenant.reading(&route.replace("{id}", &incident).replace("{middle}", &middle));
-        let mut times = Vec::new();
-        for _ in 0..READS_PER_ROUTE {
-            let sent = Instant::now();
-            client.send(&request, "200").await.context(route)?;
-            times.push(sent.elapsed());
-        }
-        reads.push((route, times));
-    }
-    Ok(reads)
+/// Adds incidents all through the history, and a service that has none of it.
+async fn add_what_filters_pass_over(
+    server: &Server,
+    tenant: &Tenant,
+    repo: &Repository,
+) -> Result<()> {
+    let quiet = "--name quiet --repo acme/shop --root quiet --sentry-project 12";
+    server.run(&format!("service add --tenant acme {quiet}"), &[])?;
+    let errors = (0..repo.deploys()).step_by(DEPLOYS_PER_STRAY_ERROR).map(|deploys_ago| {
+        tenant.signed(&payloads::stray_error(deploys_ago, repo.deployed(deploys_ago).at))
+    });
+    http::deliver(&tenant.address, Vec::from_iter(errors).into_iter()).await?;
+    tenant.settle().await.map(drop)
 }
 
 impl Times {
@@ -142,7 +122,7 @@ impl Times {
         let ranking = ratio(&self.rankings, &base.rankings);
         table.judge(&format!("{case}: ranking takes this multiple"), ranking, AtMost(2.0));
         let routes = self.reads.iter().zip(&base.reads);
-        let ratios = routes.map(|((route, times), (_, base))| (route, ratio(times, base)));
+        let ratios = routes.map(|(read, base)| (read.name, ratio(&read.times, &base.times)));
         if let Some((route, worst)) = ratios.max_by(|a, b| a.1.total_cmp(&b.1)) {
             table.judge(&format!("…and the read that slows most, `{route}`"), worst, AtMost(2.0));
         }

@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 
 pub(crate) const CLIENTS: usize = 32;
 
-pub(crate) struct Request(Vec<u8>);
+pub(crate) struct Request(pub(crate) Vec<u8>);
 
 impl Request {
     pub(crate) fn new(method: &str, path: &str, headers: &[(&str, String)], body: &[u8]) -> Self {

@@ -9,12 +9,13 @@ use changegraph_domain::Time;
 use changegraph_fixtures::Delivery;
 use chrono::{TimeDelta, Utc};
 
-use crate::http::{self, CLIENTS};
+use crate::http::CLIENTS;
 use crate::payloads::{self, made_up_sha, padded};
 use crate::repository::{Commit, Place};
 use crate::service::{Postgres, execute};
+use crate::table::Table;
 use crate::table::Target::{AtLeast, AtMost};
-use crate::table::{Table, percentile};
+use crate::wrk;
 
 const ROUNDS: usize = 3;
 const ISSUES: usize = 10;
@@ -64,7 +65,7 @@ pub(crate) async fn run(postgres: &Postgres, count: usize, table: &mut Table) ->
     table.judge(
         "…as a multiple of the floor",
         median(|it| it.acknowledged / it.floor),
-        AtLeast(0.7),
+        AtLeast(1.0),
     );
     let tuned = median(|it| it.acknowledged / it.tuned_floor);
     table.note("…as a multiple of pgbench on a tuned table", format!("{tuned:.2}"));
@@ -82,13 +83,13 @@ async fn round(postgres: &Postgres, count: usize) -> Result<Round> {
 
     let server = postgres.serve("ingest").await?;
     let tenant = server.add_tenant("acme")?;
-    let requests: Vec<_> = (0..count).map(|number| tenant.signed(&mixed(number, start))).collect();
-    let began = Instant::now();
-    let waits = http::deliver(&tenant.address, requests.into_iter()).await?;
-    let acknowledged = count as f64 / began.elapsed().as_secs_f64();
+    let requests = (0..count).map(|number| tenant.signed(&mixed(number, start)));
+    let wrk::Report { answered, seconds, p99, .. } =
+        wrk::send(&tenant.address, requests, &postgres.dir)?;
+    let sent = Instant::now();
     ensure!(tenant.settle().await? == count as u64, "not every delivery was claimed once");
-    let applied = count as f64 / began.elapsed().as_secs_f64();
-    let (p99, megabytes) = (percentile(&waits, 99), server.peak_megabytes()?);
+    let applied = count as f64 / (seconds + sent.elapsed().as_secs_f64());
+    let (acknowledged, megabytes) = (answered / seconds, server.peak_megabytes()?);
     Ok(Round { floor, tuned_floor, acknowledged, p99, applied, megabytes })
 }
 

@@ -5,10 +5,12 @@ mod history;
 mod http;
 mod ingest;
 mod payloads;
+mod reads;
 mod repository;
 mod service;
 mod storm;
 mod table;
+mod wrk;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -123,6 +123,19 @@ pub(crate) fn error(
     delivery(SENTRY, "event_alert", &body)
 }
 
+/// An error with no trace and no release, in a project that belongs to no service.
+pub(crate) fn stray_error(issue: usize, at: Time) -> Delivery {
+    let event = json!({
+        "event_id": Uuid::new_v4().simple().to_string(),
+        "issue_id": format!("9{issue:09}"),
+        "project": 11,
+        "title": format!("Export {issue} timed out"),
+        "timestamp": at.timestamp(),
+        "environment": "production",
+    });
+    delivery(SENTRY, "event_alert", &json!({ "action": "triggered", "data": { "event": event } }))
+}
+
 /// Fills a body up to [`BODY_BYTES`] with what real ones mostly hold: links and IDs that we ignore.
 pub(crate) fn padded(mut delivery: Delivery) -> Delivery {
     let body = &mut delivery.body;

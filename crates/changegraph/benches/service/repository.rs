@@ -111,8 +111,11 @@ impl Repository {
 
     /// The last commit of the deploy that was this many deploys ago.
     pub(crate) fn deployed(&self, deploys_ago: usize) -> &Commit {
-        let deploys = self.commits.len() / COMMITS_PER_DEPLOY;
-        &self.commits[(deploys - deploys_ago) * COMMITS_PER_DEPLOY - 1]
+        &self.commits[(self.deploys() - deploys_ago) * COMMITS_PER_DEPLOY - 1]
+    }
+
+    pub(crate) fn deploys(&self) -> usize {
+        self.commits.len() / COMMITS_PER_DEPLOY
     }
 
     pub(crate) fn middle(&self) -> &Commit {

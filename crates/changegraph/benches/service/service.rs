@@ -110,7 +110,7 @@ impl Server {
         Ok(peak.context("no VmHWM")?.trim().parse::<f64>()? * 1024.0 / 1e6)
     }
 
-    fn run(&self, words: &str, more: &[&str]) -> Result<Value> {
+    pub(crate) fn run(&self, words: &str, more: &[&str]) -> Result<Value> {
         let mut command = command(&self.data_dir, &self.database_url, words);
         let mut child = command.args(more).stdin(Stdio::piped()).spawn()?;
         // Most commands do not read it.
@@ -136,8 +136,17 @@ impl Tenant {
 
     /// `route` is below `/api/v1/`.
     pub(crate) fn reading(&self, route: &str) -> Request {
-        let token = [("authorization", format!("Bearer {}", self.token))];
-        Request::new("GET", &format!("/api/v1/{route}"), &token, b"")
+        self.request("GET", &format!("/api/v1/{route}"), b"")
+    }
+
+    /// With its token, and the headers that MCP requires.
+    pub(crate) fn request(&self, method: &str, path: &str, body: &[u8]) -> Request {
+        let headers = [
+            ("authorization", format!("Bearer {}", self.token)),
+            ("accept", "application/json, text/event-stream".to_owned()),
+            ("content-type", "application/json".to_owned()),
+        ];
+        Request::new(method, path, &headers, body)
     }
 
     pub(crate) async fn get(&self, route: &str) -> Result<Value> {
