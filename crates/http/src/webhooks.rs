@@ -27,14 +27,14 @@ const STORE_TIMEOUT: Duration = Duration::from_secs(8);
 /// A large one may need longer, and is better stored late than lost.
 const STORE_TIMEOUT_PER_MIB: Duration = Duration::from_secs(2);
 
-#[derive(Clone)]
+/// Behind one `Arc`, since each layer of the router clones the state for each request.
 struct Webhooks {
     app: App,
     spool: Arc<Spool>,
 }
 
 pub(crate) fn routes(app: App, spool: Arc<Spool>) -> OpenApiRouter<Context> {
-    OpenApiRouter::new().routes(routes!(receive)).with_state(Webhooks { app, spool })
+    OpenApiRouter::new().routes(routes!(receive)).with_state(Arc::new(Webhooks { app, spool }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -72,12 +72,13 @@ impl Headers for RequestHeaders {
     )
 )]
 async fn receive(
-    State(Webhooks { app, spool }): State<Webhooks>,
+    State(webhooks): State<Arc<Webhooks>>,
     Path(connection): Path<ConnectionId>,
     headers: HeaderMap,
     mut body: Body,
 ) -> Response {
-    let receipt = match store(&app, &spool, connection, &RequestHeaders(headers), &mut body).await {
+    let Webhooks { app, spool } = &*webhooks;
+    let receipt = match store(app, spool, connection, &RequestHeaders(headers), &mut body).await {
         Ok(Claim::First) => (StatusCode::ACCEPTED, Json(Receipt { duplicate: false })),
         Ok(Claim::Duplicate) => (StatusCode::OK, Json(Receipt { duplicate: true })),
         Err(problem) => return refuse(problem, body).await,

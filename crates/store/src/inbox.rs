@@ -97,8 +97,12 @@ impl Tx {
     }
 
     pub async fn are_pending(&mut self, ids: &[i64]) -> Result<bool> {
-        let query = query!("SELECT FROM deliveries WHERE id = ANY($1) AND state = 'pending'", ids);
-        Ok(query.execute(self.sql()).await?.rows_affected() == ids.len() as u64)
+        // With the state in the condition, Postgres would read the whole backlog by its index.
+        let query = query_scalar!(
+            "SELECT count(*) FILTER (WHERE state = 'pending') FROM deliveries WHERE id = ANY($1)",
+            ids
+        );
+        Ok(query.fetch_one(self.sql()).await? == Some(ids.len() as i64))
     }
 
     /// Has a long wait for a lock fail as such. It would otherwise end as a statement that is too slow.

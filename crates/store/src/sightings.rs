@@ -115,9 +115,10 @@ impl Tx {
         issues: &[IssueId],
         horizon: TimeDelta,
     ) -> Result<Vec<IncidentId>> {
-        // The recursion steps from one release to the next in the index, and reads no flood.
+        // The recursion steps from one release to the next in the index, so it reads no flood and
+        // gives them in order. It ends at the limit.
         let query = query!(
-            r#"WITH RECURSIVE touched AS (
+            r#"WITH touched AS (
                 SELECT id, fingerprint, symptom, onset FROM incidents WHERE issue = ANY($1)
             ), due AS MATERIALIZED (
                 SELECT id, issue, fingerprint, symptom, onset, last_seen, seen_in,
@@ -128,23 +129,25 @@ impl Tx {
                             AND onset BETWEEN t.onset - $2::interval AND t.onset AND coalesce(t.onset - ended_at <= $3, true)
                     ) earlier
                 ))
-            ), sources (issue, name) AS (
-                SELECT DISTINCT issue, 'prompt ' COLLATE "C" FROM due
-                UNION ALL
-                SELECT issue, (SELECT min(source) FROM occurrences WHERE issue = s.issue AND watched AND source > name)
-                FROM sources s WHERE name IS NOT NULL
-            ), seen AS (
-                SELECT d.id, substr(name, length('prompt ') + 1) AS release, (
-                    SELECT max(at) FROM occurrences
-                    WHERE (issue, source) = (d.issue, name) AND watched AND at BETWEEN onset AND until
-                ) AS last FROM due d JOIN sources USING (issue)
             ), fresh AS MATERIALIZED (
                 SELECT id, onset, last_seen AS was_last_seen, seen_in AS was_seen_in, greatest(
-                    (SELECT max(last) FROM seen WHERE id = d.id),
+                    (
+                        SELECT at FROM occurrences
+                        WHERE issue = d.issue AND watched AND at BETWEEN d.onset AND until AND source ^@ 'prompt '
+                        ORDER BY at DESC LIMIT 1
+                    ),
                     (SELECT max(onset) FROM incidents WHERE fingerprint = d.fingerprint AND onset BETWEEN d.onset AND until),
                     (SELECT max(onset) FROM incidents WHERE symptom = d.symptom AND onset BETWEEN d.onset AND until)
                 ) AS last_seen, ARRAY(
-                    SELECT release FROM seen WHERE id = d.id AND last IS NOT NULL AND release <> '' ORDER BY release LIMIT $5
+                    WITH RECURSIVE sources (name) AS (
+                        SELECT 'prompt ' COLLATE "C"
+                        UNION ALL
+                        SELECT (SELECT min(source) FROM occurrences WHERE issue = d.issue AND watched AND source > name)
+                        FROM sources WHERE name IS NOT NULL
+                    )
+                    SELECT substr(name, length('prompt ') + 1) FROM sources WHERE name <> 'prompt ' AND (
+                        SELECT max(at) FROM occurrences WHERE (issue, source) = (d.issue, name) AND watched AND at <= until
+                    ) >= d.onset LIMIT $5
                 ) AS seen_in FROM due d
             )
             UPDATE incidents i SET last_seen = f.last_seen, seen_in = f.seen_in FROM fresh f, LATERAL (

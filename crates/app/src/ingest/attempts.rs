@@ -17,7 +17,10 @@ use crate::workers::supervise::catch_panic;
 use crate::workers::{PAUSE_AFTER_ERROR, pause_after};
 use crate::{App, Error, Result};
 
-const BATCH_DELIVERIES: i64 = 200;
+/// Much of a batch's cost is the same at any size, so a backlog goes faster in large ones.
+const BATCH_DELIVERIES: i64 = 1000;
+/// While webhooks queue for their commit, a batch leaves them more of the machine.
+const BATCH_DELIVERIES_IN_A_FLOOD: i64 = 200;
 const BATCH_BYTES: i64 = 8 << 20;
 /// The count of a delivery that is to be tried alone, and has not been seen to end a process.
 const IN_A_BATCH: i32 = 1;
@@ -46,7 +49,9 @@ impl App {
         if tx.has_unfinished_attempt(BATCH_DELIVERIES).await? {
             return self.apply_oldest_alone(tx).await;
         }
-        let deliveries = tx.pending_deliveries(BATCH_DELIVERIES, BATCH_BYTES).await?;
+        let is_flood = self.reception.claims.is_crowded();
+        let most = if is_flood { BATCH_DELIVERIES_IN_A_FLOOD } else { BATCH_DELIVERIES };
+        let deliveries = tx.pending_deliveries(most, BATCH_BYTES).await?;
         let ids: Vec<_> = deliveries.iter().map(|delivery| delivery.id).collect();
         let Some(&last) = ids.last() else { return Ok(Progress::None) };
         tx.commit_attempts(last, IN_A_BATCH).await?;
