@@ -5,6 +5,7 @@ mod config;
 mod input;
 mod logging;
 mod output;
+mod progress;
 mod session;
 
 use std::path::PathBuf;

@@ -9,6 +9,7 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::runtime::Runtime;
 
 use crate::config::Config;
+use crate::progress;
 
 /// The hidden subcommand under which this program supervises the private Postgres.
 pub(crate) const WATCHER: &str = "watch-postgres";
@@ -70,7 +71,8 @@ impl Database {
     }
 
     pub(crate) async fn open(&self, settings: Settings) -> Result<App> {
-        match App::open(&self.url, settings).await {
+        let opening = App::open(&self.url, settings);
+        match progress::during("Bringing the database up to date", opening).await {
             Err(error) if error.is_unavailable() && self.cluster.is_none() => {
                 Err(error).context(CHECK_THE_URL)
             }

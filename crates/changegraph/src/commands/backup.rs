@@ -14,6 +14,7 @@ use tokio::runtime::Runtime;
 
 use crate::config::Config;
 use crate::output::Output;
+use crate::progress;
 use crate::session::Database;
 
 const STANDARD_STREAM: &str = "-";
@@ -45,7 +46,7 @@ impl Backup {
             anyhow::Ok(Runtime::new()?.block_on(changegraph_app::back_up(
                 &database.url,
                 key.as_ref(),
-                output,
+                progress::of_bytes("Backing up", None).wrap_write(output),
             ))?)
         };
         let summary = |contents: &Contents| {
@@ -83,15 +84,18 @@ impl Restore {
     }
 
     fn read(&self, config: &Config, out: Output) -> Result<()> {
-        let backup = match self.file == Path::new(STANDARD_STREAM) {
-            true => BackupFile::open(io::stdin())?,
-            false => BackupFile::open(File::open(&self.file)?)?,
+        let (input, size): (Box<dyn io::Read>, _) = match self.file == Path::new(STANDARD_STREAM) {
+            true => (Box::new(io::stdin()), None),
+            false => (Box::new(File::open(&self.file)?), Some(fs::metadata(&self.file)?.len())),
         };
+        let bar = progress::of_bytes("Restoring", size);
+        let backup = BackupFile::open(bar.wrap_read(input))?;
         let as_of = backup.manifest.created_at.trunc_subsecs(0);
         let key = config.key()?;
         let database = Database::find(config, Setup::Anywhere)?;
         let contents =
             Runtime::new()?.block_on(changegraph_app::restore(&database.url, &key, backup))?;
+        drop(bar);
         out.show(
             json!({ "tenants": contents.tenants, "rows": contents.rows, "as_of": as_of }),
             &format!("Restored {}, as of {as_of}.", describe(&contents)),

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::TenantArg;
 use crate::output::Output;
+use crate::progress::{self, REMAPPING};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -42,7 +43,12 @@ impl Command {
                     .canonicalize()
                     .ok()
                     .and_then(|path| path.to_str().map(str::to_owned));
-                app.add_repo(tenant.actor(app).await?, &name, &local.unwrap_or(url).into()).await?;
+                let actor = tenant.actor(app).await?;
+                progress::during(
+                    REMAPPING,
+                    app.add_repo(actor, &name, &local.unwrap_or(url).into()),
+                )
+                .await?;
                 let text = format!(
                     "Added {name}. The server fetches it, and shows a failure in /api/v1/status."
                 );
@@ -54,7 +60,8 @@ impl Command {
                 |it| [it.name.to_string(), it.current_name.to_string(), it.url.clone()],
             ),
             Self::Remove { tenant, name } => {
-                app.remove_repo(tenant.actor(app).await?, &name).await?;
+                let actor = tenant.actor(app).await?;
+                progress::during(REMAPPING, app.remove_repo(actor, &name)).await?;
                 out.removed("repository", name)
             }
         }

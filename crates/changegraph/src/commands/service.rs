@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::TenantArg;
 use crate::output::{Output, or_dash};
+use crate::progress::{self, REMAPPING};
 
 /// A week, which is as far as a ranking looks back.
 const MOST_SOAK_MINUTES: i64 = 7 * 24 * 60;
@@ -113,7 +114,8 @@ impl Command {
                     aliases,
                     soak_minutes,
                 };
-                app.add_service(tenant.actor(app).await?, mapping).await?;
+                let actor = tenant.actor(app).await?;
+                progress::during(REMAPPING, app.add_service(actor, mapping)).await?;
                 out.show(json!({ "name": name }), &format!("Added service {name}."))
             }
             Self::List(tenant) => {
@@ -140,7 +142,8 @@ impl Command {
                 )
             }
             Self::Remove { tenant, name } => {
-                app.remove_service(tenant.actor(app).await?, &name).await?;
+                let actor = tenant.actor(app).await?;
+                progress::during(REMAPPING, app.remove_service(actor, &name)).await?;
                 out.removed("service", name)
             }
         }

@@ -4,6 +4,7 @@ use changegraph_domain::Actor;
 use clap::Subcommand;
 
 use crate::output::Output;
+use crate::progress;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -25,7 +26,8 @@ impl Command {
                 [it.slug.clone(), it.id.to_string()]
             }),
             Self::Remove { slug } => {
-                app.remove_tenant(Actor::operator(app.tenant(&slug).await?)).await?;
+                let actor = Actor::operator(app.tenant(&slug).await?);
+                progress::during("Removing its data", app.remove_tenant(actor)).await?;
                 out.removed("tenant", slug)
             }
         }
