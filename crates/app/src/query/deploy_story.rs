@@ -13,6 +13,8 @@ use crate::{App, Catalog, Error, Result, Service};
 pub const MOST_SHIPPED: usize = 100;
 /// An older pull request is known only by its commit's title.
 const LONGEST_WAIT_TO_SHIP: TimeDelta = TimeDelta::days(30);
+/// How much earlier than its push a merge may be dated.
+const REPORTED_WITHIN: TimeDelta = TimeDelta::days(1);
 /// Enough to see past builds that were only staged.
 const ENTRIES_READ: i64 = 100;
 const CHANGES_READ: i64 = 1000;
@@ -92,15 +94,17 @@ impl App {
         let (mut delivered, mut by_pushes) = (Delivered::default(), None);
         if let Some(repo) = service.repo_id() {
             let mut tx = self.store.begin(tenant).await?;
-            delivered = tx.delivered(repo, at - LONGEST_WAIT_TO_SHIP, at).await?;
+            let mut since = at - LONGEST_WAIT_TO_SHIP;
             let landings = tx.landings(repo, &commits).await?;
             if let [Some(&old), Some(&new)] = commits.each_ref().map(|sha| landings.get(sha)) {
+                since = since.max(old.min(new).at - REPORTED_WITHIN);
                 by_pushes = Some(Difference {
                     shipped: tx.changes_between(repo, (old, new), CHANGES_READ).await?,
                     taken_out: tx.changes_between(repo, (new, old), CHANGES_READ).await?,
                     is_from_git: false,
                 });
             }
+            delivered = tx.delivered(repo, since, at).await?;
         }
         let by_git = self.ask_mirror(tenant, service, commits.to_vec(), move |git| {
             compare(git, &commits, &delivered)
