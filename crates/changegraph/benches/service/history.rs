@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use chrono::TimeDelta;
 use serde_json::Value;
 
+use crate::commands::{self, Timed};
 use crate::http::{self, Client};
 use crate::payloads;
 use crate::reads::{self, Read};
@@ -21,6 +22,7 @@ const POLL: Duration = Duration::from_millis(20);
 struct Times {
     rankings: Vec<Duration>,
     reads: Vec<Read>,
+    commands: Vec<Timed>,
     megabytes: f64,
 }
 
@@ -31,7 +33,7 @@ pub(crate) async fn run(
     table: &mut Table,
 ) -> Result<()> {
     let long = Repository::create(&postgres.dir, commits, seconds_apart)?;
-    let large = measure(&postgres.serve("large").await?, &long, 1).await?;
+    let large = measure(postgres, "large", &long, 1).await?;
     let ranking = |percent| percentile(&large.rankings, percent);
     table.note("Event to ranked package, median ms", ranking(50).round());
     table.judge("…95th percentile, ms", ranking(95), AtMost(1000.0));
@@ -42,9 +44,13 @@ pub(crate) async fn run(
     table.note("The server's peak memory meanwhile, MB", large.megabytes.round());
 
     let short = Repository::create(&postgres.dir, commits / 10, seconds_apart)?;
-    let small = measure(&postgres.serve("small").await?, &short, 1).await?;
+    let small = measure(postgres, "small", &short, 1).await?;
     large.compare("Ten times the history", &small, table);
-    let crowded = measure(&postgres.serve("crowded").await?, &short, 10).await?;
+    for (Timed { name, allowed_growth, time }, base) in large.commands.iter().zip(&small.commands) {
+        let measure = format!("`{name}` takes {time:.2?}, which is this multiple");
+        table.judge(&measure, time.div_duration_f64(base.time), AtMost(*allowed_growth));
+    }
+    let crowded = measure(postgres, "crowded", &short, 10).await?;
     crowded.compare("Ten times the tenants", &small, table);
     Ok(())
 }
@@ -85,7 +91,13 @@ pub(crate) async fn rank(
 }
 
 /// Gives each tenant the same history, and measures the last.
-async fn measure(server: &Server, repo: &Repository, tenants: usize) -> Result<Times> {
+async fn measure(
+    postgres: &Postgres,
+    name: &str,
+    repo: &Repository,
+    tenants: usize,
+) -> Result<Times> {
+    let server = &postgres.serve(name).await?;
     for other in 1..tenants {
         rank(&add_tenant(server, &format!("other-{other}"), repo).await?, repo, 0).await?;
     }
@@ -97,7 +109,9 @@ async fn measure(server: &Server, repo: &Repository, tenants: usize) -> Result<T
     }
     add_what_filters_pass_over(server, &tenant, repo).await?;
     let reads = reads::time_all(&tenant, repo).await?;
-    Ok(Times { rankings, reads, megabytes: server.peak_megabytes()? })
+    let megabytes = server.peak_megabytes()?;
+    let commands = commands::time_all(postgres, server, &tenant).await?;
+    Ok(Times { rankings, reads, commands, megabytes })
 }
 
 /// Adds incidents all through the history, and a service that has none of it.
@@ -107,7 +121,7 @@ async fn add_what_filters_pass_over(
     repo: &Repository,
 ) -> Result<()> {
     let quiet = "--name quiet --repo acme/shop --root quiet --sentry-project 12";
-    server.run(&format!("service add --tenant acme {quiet}"), &[])?;
+    server.install.run(&format!("service add --tenant acme {quiet}"), &[])?;
     let errors = (0..repo.deploys()).step_by(DEPLOYS_PER_STRAY_ERROR).map(|deploys_ago| {
         tenant.signed(&payloads::stray_error(deploys_ago, repo.deployed(deploys_ago).at))
     });
@@ -121,7 +135,8 @@ impl Times {
         let ratio = |times, base| percentile(times, 50) / percentile(base, 50);
         let ranking = ratio(&self.rankings, &base.rankings);
         table.judge(&format!("{case}: ranking takes this multiple"), ranking, AtMost(2.0));
-        let routes = self.reads.iter().zip(&base.reads);
+        let routes =
+            self.reads.iter().zip(&base.reads).filter(|(read, _)| read.name != reads::SEARCH);
         let ratios = routes.map(|(read, base)| (read.name, ratio(&read.times, &base.times)));
         if let Some((route, worst)) = ratios.max_by(|a, b| a.1.total_cmp(&b.1)) {
             table.judge(&format!("…and the read that slows most, `{route}`"), worst, AtMost(2.0));

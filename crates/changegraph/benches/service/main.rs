@@ -1,8 +1,10 @@
 //! Measures the service from outside, over loopback. docs/performance.md has the method.
 
+mod commands;
 mod flood;
 mod history;
 mod http;
+mod import;
 mod ingest;
 mod payloads;
 mod reads;
@@ -50,6 +52,7 @@ enum Part {
     History,
     Flood,
     Storm,
+    Import,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -72,6 +75,9 @@ async fn main() -> Result<ExitCode> {
     }
     for clone in options.clones.iter().filter(|_| is_wanted(Part::Storm)) {
         storm::run(&postgres, clone, &mut table).await?;
+    }
+    if is_wanted(Part::Import) {
+        import::run(&postgres, &mut table).await?;
     }
     Ok(table.exit_code())
 }

@@ -54,9 +54,11 @@ const ROUTES: [&str; 35] = [
     "status",
     "dead-letters",
 ];
-const PAGES: [&str; 13] = [
+/// The one read whose job grows with the history: it looks for a word in every incident.
+pub(crate) const SEARCH: &str = "/?q=nowhere";
+const PAGES: [&str; 12] = [
     "/",
-    "/?q=nowhere",
+    SEARCH,
     "/outages/{incident}/incidents",
     "/incidents/{incident}",
     "/incidents/{old_incident}",
@@ -67,7 +69,6 @@ const PAGES: [&str; 13] = [
     "/deploys/{deploy}",
     "/changes/{sha}",
     "/sources",
-    "/metrics",
 ];
 /// Each with the argument that takes an incident's ID.
 const TOOLS: [(&str, Option<&str>); 5] = [

@@ -22,7 +22,7 @@ use uuid::Uuid;
 use crate::http::{Client, Request};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_changegraph");
-const SECRET: &str = "the benchmark's webhook secret";
+pub(crate) const SECRET: &str = "the benchmark's webhook secret";
 const PATIENCE: Duration = Duration::from_secs(1200);
 
 /// A private Postgres, as `serve` would start it: fsync is on.
@@ -31,11 +31,16 @@ pub(crate) struct Postgres {
     pub(crate) dir: PathBuf,
 }
 
+/// A data folder and a database, on which commands run.
+pub(crate) struct Install {
+    data_dir: PathBuf,
+    pub(crate) database_url: String,
+}
+
 /// One `serve` process, on a database of its own.
 pub(crate) struct Server {
     child: Child,
-    data_dir: PathBuf,
-    pub(crate) database_url: String,
+    pub(crate) install: Install,
     address: String,
 }
 
@@ -67,13 +72,17 @@ impl Postgres {
         Ok(format!("{url}&dbname={name}"))
     }
 
-    pub(crate) async fn serve(&self, name: &str) -> Result<Server> {
+    pub(crate) async fn install(&self, name: &str) -> Result<Install> {
         let database_url = self.database(name).await?;
         let data_dir = self.dir.join(format!("{name}-{}", Uuid::new_v4().simple()));
-        let child = command(&data_dir, &database_url, "serve --listen 127.0.0.1:0")
-            .stderr(File::create(data_dir.with_extension("log"))?)
-            .spawn()?;
-        let mut server = Server { child, data_dir, database_url, address: String::new() };
+        Ok(Install { data_dir, database_url })
+    }
+
+    pub(crate) async fn serve(&self, name: &str) -> Result<Server> {
+        let install = self.install(name).await?;
+        let log = File::create(install.data_dir.with_extension("log"))?;
+        let child = install.command("serve --listen 127.0.0.1:0").stderr(log).spawn()?;
+        let mut server = Server { child, install, address: String::new() };
         let mut line = String::new();
         BufReader::new(server.child.stdout.take().context("no output")?).read_line(&mut line)?;
         let announcement = serde_json::from_str(&line).context("the server did not start")?;
@@ -85,12 +94,12 @@ impl Postgres {
 impl Server {
     /// With a token, and connections to GitHub, Sentry and Vercel.
     pub(crate) fn add_tenant(&self, slug: &str) -> Result<Tenant> {
-        self.run(&format!("tenant add {slug}"), &[])?;
-        let token = text(&self.run(&format!("token add --tenant {slug}"), &[])?, "token")?;
+        self.install.run(&format!("tenant add {slug}"), &[])?;
+        let token = text(&self.install.run(&format!("token add --tenant {slug}"), &[])?, "token")?;
         let mut webhook_paths = BTreeMap::new();
         for provider in [GITHUB, SENTRY, VERCEL] {
             let add = format!("connection add --tenant {slug} --secret-stdin --provider");
-            let added = self.run(&add, &[provider.as_ref()])?;
+            let added = self.install.run(&add, &[provider.as_ref()])?;
             webhook_paths.insert(provider, text(&added, "webhook_path")?);
         }
         Ok(Tenant { address: self.address.clone(), slug: slug.to_owned(), token, webhook_paths })
@@ -98,9 +107,10 @@ impl Server {
 
     pub(crate) fn add_service(&self, tenant: &Tenant, repo_url: &str) -> Result<()> {
         let slug = &tenant.slug;
-        self.run(&format!("repo add --tenant {slug} --name acme/shop --url"), &[repo_url])?;
+        self.install
+            .run(&format!("repo add --tenant {slug} --name acme/shop --url"), &[repo_url])?;
         let service = "--name web --repo acme/shop --sentry-project 10 --vercel-project prj_web";
-        self.run(&format!("service add --tenant {slug} {service}"), &[]).map(drop)
+        self.install.run(&format!("service add --tenant {slug} {service}"), &[]).map(drop)
     }
 
     /// The most that it has had resident.
@@ -109,15 +119,29 @@ impl Server {
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
         Ok(peak.context("no VmHWM")?.trim().parse::<f64>()? * 1024.0 / 1e6)
     }
+}
 
+impl Install {
+    /// Its input is [`SECRET`].
     pub(crate) fn run(&self, words: &str, more: &[&str]) -> Result<Value> {
-        let mut command = command(&self.data_dir, &self.database_url, words);
+        let mut command = self.command(words);
         let mut child = command.args(more).stdin(Stdio::piped()).spawn()?;
         // Most commands do not read it.
         let _ = child.stdin.take().context("no input")?.write_all(SECRET.as_bytes());
         let output = child.wait_with_output()?;
-        ensure!(output.status.success(), "`changegraph {words}` failed");
+        ensure!(
+            output.status.success(),
+            "`changegraph {words}` failed: {}",
+            String::from_utf8_lossy(&output.stdout)
+        );
         Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command.arg("--json").args(words.split(' ')).stdout(Stdio::piped());
+        command.env("CHANGEGRAPH_DATA_DIR", &self.data_dir).env("DATABASE_URL", &self.database_url);
+        command
     }
 }
 
@@ -132,6 +156,10 @@ impl Tenant {
     pub(crate) fn signed(&self, Delivery { provider, event, id, body }: &Delivery) -> Request {
         let headers = changegraph_sources::sign(*provider, &SECRET.into(), event, id, body);
         Request::new("POST", &self.webhook_paths[provider], &headers, body)
+    }
+
+    pub(crate) fn connection(&self, provider: Provider) -> &str {
+        self.webhook_paths[&provider].trim_start_matches("/webhooks/")
     }
 
     /// `route` is below `/api/v1/`.
@@ -188,11 +216,4 @@ pub(crate) async fn execute(url: &str, statements: &str) -> Result<()> {
 
 pub(crate) fn text(object: &Value, key: &str) -> Result<String> {
     Ok(object[key].as_str().with_context(|| format!("no {key} in {object}"))?.to_owned())
-}
-
-fn command(data_dir: &Path, database_url: &str, words: &str) -> Command {
-    let mut command = Command::new(BINARY);
-    command.arg("--json").args(words.split(' ')).stdout(Stdio::piped());
-    command.env("CHANGEGRAPH_DATA_DIR", data_dir).env("DATABASE_URL", database_url);
-    command
 }

@@ -79,7 +79,7 @@ async fn measure(postgres: &Postgres, deploy: &Deploy, errors: usize) -> Result<
     let preparing = send(&tenant, payloads::go_live(&deploy.bad, "production", live_at)).await?;
     let ranking = send(&tenant, (0..errors).map(|error| deploy.error(error, live_at))).await?;
 
-    let mut database = PgConnection::connect(&server.database_url).await?;
+    let mut database = PgConnection::connect(&server.install.database_url).await?;
     let stored = "SELECT (pg_total_relation_size('changegraph.analyses')
         + pg_total_relation_size('changegraph.analysis_bases'))::float8";
     let stored: f64 = sqlx::query_scalar(stored).fetch_one(&mut database).await?;
