@@ -48,13 +48,9 @@ pub(crate) async fn show(
     let sha = story.as_ref().map_or(Some(&key), |it| it.change.sha.as_ref());
     let mut incidents = Vec::new();
     if let Some(sha) = sha {
-        let filter = IncidentFilter { words: vec![sha.clone()], ..IncidentFilter::default() };
+        let filter = IncidentFilter { suspect: Some(sha.clone()), ..IncidentFilter::default() };
         let listing = Listing { limit: INCIDENTS_SHOWN, ..Listing::default() };
         incidents = app.incidents(visitor.actor, &listing, filter).await?.items;
-        // The search also finds those whose release has that name.
-        incidents.retain(|incident| {
-            incident.outcome.suspect_sha.as_ref().is_some_and(|suspect| suspect.as_str() == sha)
-        });
     }
     render(&ChangePage {
         frame: Frame::new(&visitor, Section::Timeline),

@@ -12,7 +12,8 @@ use sqlx::{query, query_as, query_scalar};
 use crate::code::MergeRow;
 use crate::error::{parse, parse_optional};
 use crate::rows::column;
-use crate::{Result, Store, Tx};
+use crate::service_changes::Unassigned;
+use crate::{Result, ServiceLookup, Store, Tx};
 
 /// What was last read from a mirror for the lists.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -118,6 +119,7 @@ impl Tx {
         repo: &RepoId,
         shas: &[CommitSha],
         changes: &[Landed],
+        services: &impl ServiceLookup,
     ) -> Result<()> {
         let id = |change: &Landed| match change.number.filter(|_| change.is_reported) {
             Some(number) => self.id(&["pull_request", repo.as_str(), &number.to_string()]),
@@ -133,8 +135,9 @@ impl Tx {
                 })
             },
         );
-        let query = query!(
-            "WITH decided AS (
+        let query = query_as!(
+            Unassigned,
+            r#"WITH decided AS (
                 SELECT * FROM jsonb_populate_recordset(NULL::changes, $3)
             ), regrouped AS (
                 DELETE FROM changes WHERE sha = ANY($2) AND repo_id = $1 AND id NOT IN (SELECT id FROM decided)
@@ -144,13 +147,17 @@ impl Tx {
             ON CONFLICT (tenant_id, id) DO UPDATE
             SET kind = excluded.kind, at = excluded.at, title = excluded.title, number = excluded.number,
                 sha = excluded.sha, author = excluded.author, url = excluded.url, files = excluded.files
-            WHERE c IS DISTINCT FROM excluded",
+            WHERE c IS DISTINCT FROM excluded
+            RETURNING id, kind, at, repo_id AS "repo_id!", files"#,
             repo.as_str(),
             column(shas, CommitSha::as_str) as _,
             Json(rows) as _,
         );
+        let written = query.fetch_all(self.sql()).await?;
+        let ids = column(&written, |change| change.id);
+        let query = query!("DELETE FROM service_changes WHERE change_id = ANY($1)", &ids);
         query.execute(self.sql()).await?;
-        Ok(())
+        self.assign_changes(&written, services, &[]).await
     }
 
     /// Lists one repository's changes under another ID. Returns their commits.

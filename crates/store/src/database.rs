@@ -19,6 +19,7 @@ const ANSWER_GRACE: Duration = Duration::from_secs(1);
 /// A connection is pinged as it is handed back, so one that is taken again at once is not.
 const TRUSTED_FOR: Duration = Duration::from_millis(5);
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
+const ANALYZE_GROWN_TABLES: &str = "SELECT analyze_grown_tables()";
 
 #[derive(Debug, Clone, Copy)]
 pub struct PoolLimits {
@@ -73,7 +74,7 @@ impl Store {
     /// Analyzes the tables that have doubled since the last time, which also drops their cached plans.
     pub async fn analyze_grown_tables(&self) -> Result<()> {
         let mut tx = self.begin_lookup().await?;
-        sqlx::raw_sql("SELECT analyze_grown_tables()").execute(&mut tx).await?;
+        sqlx::raw_sql(ANALYZE_GROWN_TABLES).execute(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 
@@ -129,6 +130,12 @@ impl Tx {
             self.lock_key()
         );
         Ok(query.fetch_one(self.sql()).await?)
+    }
+
+    /// As [`Store::analyze_grown_tables`], which cannot see the rows that this transaction has added.
+    pub async fn analyze_grown_tables(&mut self) -> Result<()> {
+        sqlx::raw_sql(ANALYZE_GROWN_TABLES).execute(self.sql()).await?;
+        Ok(())
     }
 
     /// Marks the point that [`Self::end_step`] can return to.

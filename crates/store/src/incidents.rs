@@ -4,6 +4,7 @@ use changegraph_domain::episode::IncidentStatus;
 use changegraph_domain::{Cause, IncidentId, Time, Verdict, snapshot};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
+use uuid::Uuid;
 
 use crate::error::parse;
 use crate::{AnalysisDigest, ConfirmedCause, IssueId, Result, Selection, Tx};
@@ -40,6 +41,8 @@ pub struct IncidentFilter {
     pub among: Option<Vec<IncidentId>>,
     pub status: Option<IncidentStatus>,
     pub verdict: Option<Verdict>,
+    /// The whole SHA of its first suspect.
+    pub suspect: Option<String>,
     /// Each must be in its title, service, release, monitor's ID or first suspect, in any case.
     pub words: Vec<String>,
 }
@@ -164,32 +167,38 @@ impl Tx {
     ) -> Result<Vec<Incident>> {
         let (from, before, scope) =
             (selection.from(), selection.before(), selection.scope.as_ref());
-        let (lowest, highest) =
-            filter.id.map_or((uuid::Uuid::nil(), uuid::Uuid::max()), |id| (id.uuid(), id.uuid()));
+        let ids = filter.id.map(|id| vec![id]).or(filter.among);
         let query = query!(
-            r#"SELECT i.id, coalesce((SELECT outage_id FROM outage_members WHERE incident_id = i.id), i.id) AS "outage!",
-                episode, status, ended_at, release, service, backfilled, facts AS "facts: Json<snapshot::Incident>",
-                digest AS "digest?: Json<AnalysisDigest>", cause AS "cause?: Json<Cause>", c.at AS "confirmed_at?"
-            FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
-            LEFT JOIN causes c ON c.incident_id = i.id
-            WHERE onset >= $1 AND (onset, i.id) < ($2, $3) AND i.id BETWEEN $4 AND $5
-                AND ($6::text IS NULL OR service = $6)
-                AND ($7::text IS NULL OR status = $7)
-                AND ($8::text IS NULL OR digest ->> 'verdict' = $8)
-                AND ($10::text[] = '{}' OR has_words(i, digest, $10))
-                AND ($11::uuid[] IS NULL OR i.id = ANY($11))
+            r#"WITH matching AS NOT MATERIALIZED (
+                SELECT * FROM incidents i WHERE onset >= $1 AND (onset, id) < ($2, $3)
+                    AND ($5::text IS NULL OR service = $5)
+                    AND ($6::text IS NULL OR status = $6)
+                    AND ($7::text IS NULL OR verdict = $7)
+                    AND ($10::text IS NULL OR suspect_sha = $10)
+                    AND ($8::text[] = '{}' OR has_words(
+                        i, (SELECT digest FROM analyses WHERE (incident_id, id) = (i.id, i.analysis_id)), $8
+                    ))
+            )
+            SELECT i.id AS "id!", coalesce((SELECT outage_id FROM outage_members WHERE incident_id = i.id), i.id) AS "outage!",
+                episode AS "episode!", status AS "status!", ended_at, release, service, backfilled AS "backfilled!",
+                facts AS "facts!: Json<snapshot::Incident>",
+                (SELECT digest FROM analyses WHERE (incident_id, id) = (i.id, i.analysis_id)) AS "digest: Json<AnalysisDigest>",
+                cause AS "cause?: Json<Cause>", c.at AS "confirmed_at?"
+            FROM (
+                SELECT * FROM matching WHERE id = ANY($4)
+                UNION ALL (SELECT * FROM matching WHERE $4 IS NULL ORDER BY onset DESC, id DESC LIMIT $9)
+            ) i LEFT JOIN causes c ON c.incident_id = i.id
             ORDER BY onset DESC, i.id DESC LIMIT $9"#,
             from,
             before.at,
             before.id,
-            lowest,
-            highest,
+            ids.map(|ids| Vec::from_iter(ids.iter().map(|id| id.uuid()))) as Option<Vec<Uuid>>,
             scope.map(|scope| &scope.service),
             filter.status.as_ref().map(AsRef::as_ref) as Option<&str>,
             filter.verdict.as_ref().map(AsRef::as_ref) as Option<&str>,
-            selection.limit,
             &filter.words,
-            filter.among.map(|ids| Vec::from_iter(ids.iter().map(|id| id.uuid()))) as _,
+            selection.limit,
+            filter.suspect,
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {

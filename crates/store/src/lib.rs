@@ -40,6 +40,7 @@ mod retention;
 mod rows;
 mod schema;
 mod secrets;
+mod service_changes;
 mod sessions;
 mod shipping;
 mod sightings;

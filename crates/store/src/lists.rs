@@ -31,14 +31,11 @@ pub struct Selection {
 }
 
 /// What belongs to one service. An absent part matches nothing.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Scope {
     pub service: String,
     pub repo: Option<RepoId>,
-    pub root: Option<String>,
-    /// A change that lies wholly inside these folders is not its own.
-    pub elsewhere: Vec<String>,
-    /// Its projects at every provider.
+    /// Its projects at every provider, each once.
     pub projects: Vec<String>,
 }
 
@@ -143,8 +140,6 @@ impl Selection {
         self.scope.as_ref().map_or_else(Filter::default, |it| Filter {
             service: Some(&it.service),
             repo: it.repo.as_ref().map(RepoId::as_str),
-            root: it.root.as_deref(),
-            elsewhere: it.elsewhere.iter().map(|folder| format!("{folder}/")).collect(),
             projects: Some(&it.projects),
         })
     }
@@ -155,8 +150,6 @@ impl Selection {
 struct Filter<'a> {
     service: Option<&'a str>,
     repo: Option<&'a str>,
-    root: Option<&'a str>,
-    elsewhere: Vec<String>,
     projects: Option<&'a [String]>,
 }
 
@@ -166,20 +159,17 @@ impl Tx {
         selection: &Selection,
         services: &impl ServiceLookup,
     ) -> Result<Vec<Change>> {
-        let (before, Filter { repo, root, elsewhere, projects, .. }) =
-            (selection.before(), selection.filter());
+        let (before, Filter { service, projects, .. }) = (selection.before(), selection.filter());
         let query = query!(
             r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project,
                 number, sha, author, url, files
-            FROM newest_changes($1, $2, $3, $4, $5, $6, $8, $7, '{pull_request,commit,change}') ORDER BY at DESC, id DESC LIMIT $4"#,
+            FROM newest_changes($1, $2, $3, $4, $5, $6, '{pull_request,commit,change}') ORDER BY at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
             before.id,
             selection.limit,
-            repo,
-            root,
+            service,
             projects,
-            &elsewhere,
         );
         query.fetch_all(self.sql()).await?.into_iter().map(|row| change!(row, services)).collect()
     }
@@ -209,12 +199,21 @@ impl Tx {
     ) -> Result<Vec<Deploy>> {
         let (before, Filter { projects, .. }) = (selection.before(), selection.filter());
         let query = query!(
-            r#"SELECT id AS "id!", project AS "project!", deployment AS "deployment!", environment, sha, branch, url,
+            r#"WITH listed AS NOT MATERIALIZED (
+                SELECT * FROM deploys WHERE created_at >= $1 AND (created_at, id) < ($2, $3) AND NOT is_duplicate
+            )
+            SELECT id AS "id!", project AS "project!", deployment AS "deployment!", environment, sha, branch, url,
                 state::text AS "state!", created_at AS "created_at!", went_live_at, live AS "live!",
                 rollback AS "rollback!", rolled_back AS "rolled_back!"
-            FROM deploys WHERE created_at >= $1 AND (created_at, id) < ($2, $3)
-                AND coalesce(project = ANY($5), true) AND NOT is_duplicate
-            ORDER BY created_at DESC, id DESC LIMIT $4"#,
+            FROM (
+                (SELECT * FROM listed WHERE $5::text[] IS NULL ORDER BY created_at DESC, id DESC LIMIT $4)
+                UNION ALL
+                SELECT own.* FROM unnest($5) wanted, LATERAL (
+                    -- Only the index by project has this order. With `=`, that by time would seem as good.
+                    SELECT * FROM listed WHERE project >= wanted AND (project, created_at) <= (wanted, $2)
+                    ORDER BY project DESC, created_at DESC, id DESC LIMIT $4
+                ) own
+            ) newest ORDER BY created_at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
             before.id,
@@ -234,7 +233,7 @@ impl Tx {
         let query = query!(
             r#"SELECT id AS "id!", repo_id, project, version AS "version!", title, sha, url, released_at AS "released_at!"
             FROM published_releases WHERE released_at >= $1 AND (released_at, id) < ($2, $3)
-                AND coalesce(repo_id = $6 OR project = ANY($7), $5::text IS NULL)
+                AND ($5::text IS NULL OR repo_id = $6 OR project = ANY($7))
             ORDER BY released_at DESC, id DESC LIMIT $4"#,
             selection.from(),
             before.at,
@@ -266,29 +265,28 @@ impl Tx {
         kinds: Option<&[&str]>,
         services: &impl ServiceLookup,
     ) -> Result<Vec<TimelineEntry>> {
-        let (before, Filter { service, repo, root, elsewhere, projects }) =
-            (selection.before(), selection.filter());
+        let (before, Filter { service, repo, projects }) = (selection.before(), selection.filter());
         let query = query!(
             r#"SELECT id AS "id!", kind AS "kind!", at AS "at!", title AS "title!", repo_id, project, service, sha, url, files
             FROM (
                 SELECT id, kind, at, title, repo_id, project, NULL AS service, sha, url, files
-                FROM newest_changes($1, $2, $3, $4, $6, $7, $10, $8, $9)
+                FROM newest_changes($1, $2, $3, $4, $5, $7, $8)
                 UNION ALL (
                     SELECT id, shown, at, deployment || ' went live in ' || environment, NULL, project, NULL, sha, url, NULL
                     FROM (VALUES ('build', 'deploy'), ('promotion', 'deploy'), ('rollback', 'rollback')) kinds (logged, shown), LATERAL (
                         SELECT DISTINCT ON (at, id) * FROM deploy_log
-                        WHERE kind = logged AND at >= $1 AND (at, id) < ($2, $3) AND standing = 'served' AND coalesce(service = $5, true)
+                        WHERE kind = logged AND at >= $1 AND (at, id) < ($2, $3) AND standing = 'served' AND ($5 IS NULL OR service = $5)
                         ORDER BY at DESC, id DESC LIMIT $4
-                    ) log WHERE shown = ANY($9)
+                    ) log WHERE shown = ANY($8)
                 ) UNION ALL (
                     SELECT id, 'release', released_at, version, repo_id, NULL, NULL, sha, url, NULL FROM published_releases
                     WHERE repo_id IS NOT NULL AND released_at >= $1 AND (released_at, id) < ($2, $3)
-                        AND coalesce(repo_id = $6, $5 IS NULL) AND 'release' = ANY($9)
+                        AND ($5 IS NULL OR repo_id = $6) AND 'release' = ANY($8)
                     ORDER BY released_at DESC, id DESC LIMIT $4
                 ) UNION ALL (
                     SELECT id, 'incident', onset, facts ->> 'title', NULL, NULL, service, NULL, facts ->> 'url', NULL FROM incidents
                     WHERE onset >= $1 AND (onset, id) < ($2, $3)
-                        AND coalesce(service = $5, $5 IS NULL) AND 'incident' = ANY($9)
+                        AND ($5 IS NULL OR service = $5) AND 'incident' = ANY($8)
                     ORDER BY onset DESC, id DESC LIMIT $4
                 )
             ) entry ORDER BY at DESC, id DESC LIMIT $4"#,
@@ -298,10 +296,8 @@ impl Tx {
             selection.limit,
             service,
             repo,
-            root,
             projects,
             kinds.unwrap_or(ALL_KINDS) as _,
-            &elsewhere,
         );
         let entries = query.fetch_all(self.sql()).await?.into_iter().map(|row| TimelineEntry {
             belonging: match row.service {

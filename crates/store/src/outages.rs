@@ -100,9 +100,9 @@ impl Tx {
         );
         let query = query!(
             "WITH added AS (
-                INSERT INTO outages (id, onset, ended_at, status, services, lead, initial_lead, has_flapped, analysis_id)
+                INSERT INTO outages (id, onset, ended_at, status, services, lead, initial_lead, has_flapped, analysis_id, verdict)
                 SELECT id, onset, ended_at, status, ARRAY(SELECT jsonb_array_elements_text(services)), lead, initial_lead,
-                    has_flapped, analysis_id
+                    has_flapped, analysis_id, (SELECT verdict FROM incidents WHERE id = lead)
                 FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::text[], $5::jsonb[], $6::uuid[], $7::uuid[], $8::bool[], $12::bigint[])
                     outage (id, onset, ended_at, status, services, lead, initial_lead, has_flapped, analysis_id)
             )
@@ -152,10 +152,7 @@ impl Tx {
             FROM outages o WHERE onset >= $1 AND (onset, id) < ($2, $3) AND id BETWEEN $4 AND $5
                 AND ($6::text IS NULL OR $6 = ANY(services))
                 AND ($7::text IS NULL OR status = $7)
-                AND ($8::text IS NULL OR $8 = (
-                    SELECT digest ->> 'verdict' FROM incidents i JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)
-                    WHERE i.id = lead
-                ))
+                AND ($8::text IS NULL OR verdict = $8)
                 AND ($9::text[] = '{}' OR EXISTS (
                     SELECT FROM outage_members m JOIN incidents i ON i.id = m.incident_id
                     LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)

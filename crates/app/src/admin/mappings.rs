@@ -31,9 +31,9 @@ impl App {
         }
         let id = MirrorId::from(Uuid::new_v4());
         let mut tx = self.begin_remapping(actor.tenant).await?;
-        let catalog = Catalog::load(&mut tx).await?;
+        let before = Catalog::load(&mut tx).await?;
         let repo_id =
-            catalog.repos().iter().find(|repo| repo.name.is(name)).and_then(|repo| repo.id.clone());
+            before.repos().iter().find(|repo| repo.name.is(name)).and_then(|repo| repo.id.clone());
         let mirror = Mirror {
             id,
             repo_name: name.clone(),
@@ -51,7 +51,7 @@ impl App {
             .map_err(|error| if_taken(error, format!("repository {name}")))?;
         tx.enqueue([Job::FetchMirror(id)], TimeDelta::zero()).await?;
         sync::import_new_repositories(&mut tx).await?;
-        finish_remapping(tx).await
+        finish_remapping(tx, &before).await
     }
 
     pub async fn repos(&self, actor: Actor) -> Result<Vec<MirrorInfo>> {
@@ -85,8 +85,9 @@ impl App {
                 "{name} comes with the GitHub App. Take it out of the App's installation on GitHub"
             )));
         }
+        let before = Catalog::load(&mut tx).await?;
         tx.remove_mirror(id).await?;
-        finish_remapping(tx).await?;
+        finish_remapping(tx, &before).await?;
         self.delete_mirrors(actor.tenant, Some(id))
     }
 
@@ -126,16 +127,18 @@ impl App {
                 )));
             }
         }
+        let before = Catalog::load(&mut tx).await?;
         tx.add_service_mapping(&mapping)
             .await
             .map_err(|error| if_taken(error, format!("service {:?}", mapping.name)))?;
-        finish_remapping(tx).await
+        finish_remapping(tx, &before).await
     }
 
     pub async fn remove_service(&self, actor: Actor, name: &str) -> Result<()> {
         let mut tx = self.begin_remapping(actor.tenant).await?;
+        let before = Catalog::load(&mut tx).await?;
         let is_removed = tx.remove_service_mapping(&project::canonical_name(name)).await?;
         found(is_removed, || format!("mapped service {name:?}"))?;
-        finish_remapping(tx).await
+        finish_remapping(tx, &before).await
     }
 }

@@ -8,6 +8,8 @@ mod forge;
 mod repos;
 mod services;
 
+use std::collections::BTreeSet;
+
 pub(crate) use attribution::ReleaseSightings;
 use changegraph_domain::read_model::Belonging;
 use changegraph_domain::{
@@ -23,6 +25,8 @@ pub struct Catalog {
     repos: Vec<Repo>,
     /// By name.
     services: Vec<Service>,
+    /// That of each service. Every row of a list is held against them.
+    scopes: Vec<Scope>,
     monitored: Vec<KnownProject>,
 }
 
@@ -87,7 +91,9 @@ impl Catalog {
             });
             service.elsewhere = others.map(|(_, root)| root.clone()).collect();
         }
-        Ok(Self { repos, services, monitored })
+        let catalog = Self { repos, services, scopes: Vec::new(), monitored };
+        let scopes = catalog.services.iter().map(|service| catalog.scope_of(service)).collect();
+        Ok(Self { scopes, ..catalog })
     }
 
     pub fn services(&self) -> &[Service] {
@@ -118,18 +124,25 @@ impl Catalog {
         repo: Option<&str>,
         files: Option<&[String]>,
     ) -> Vec<&Service> {
-        let concerns = |service: &&Service| {
-            let Scope { projects, repo: own, .. } = self.scope_of(service);
-            project.is_some_and(|project| projects.iter().any(|own| own == project))
-                || (own.is_some_and(|own| Some(own.as_str()) == repo)
-                    && service.is_touched_by(files))
-                || service.config.iter().any(|config| {
-                    repo.and_then(|id| self.repo_by_id(id))
-                        .is_some_and(|it| it.has_name(&config.repo))
-                        && files.into_iter().flatten().any(|path| config.holds(path))
-                })
+        let known_repo = repo.and_then(|id| self.repo_by_id(id));
+        let is_changed = |config: &ConfigPath| {
+            known_repo.is_some_and(|repo| repo.has_name(&config.repo))
+                && files.into_iter().flatten().any(|path| config.holds(path))
         };
-        self.services.iter().filter(concerns).collect()
+        let concerns = |(service, scope): &(&Service, &Scope)| {
+            project.is_some_and(|project| scope.projects.iter().any(|own| own == project))
+                || (scope.repo.as_ref().is_some_and(|own| Some(own.as_str()) == repo)
+                    && service.is_touched_by(files))
+                || service.config.iter().any(is_changed)
+        };
+        self.services.iter().zip(&self.scopes).filter(concerns).map(|(it, _)| it).collect()
+    }
+
+    /// What the changes that can concern a service are listed under: its code's, and its configuration's.
+    pub(crate) fn listed_repos(&self, service: &Service) -> Vec<RepoId> {
+        let configures = |repo: &&Repo| service.config.iter().any(|it| repo.has_name(&it.repo));
+        let repos = service.repo.iter().chain(self.repos.iter().filter(configures));
+        repos.filter_map(Repo::listed_id).collect()
     }
 
     pub(crate) fn repos(&self) -> &[Repo] {
@@ -162,14 +175,11 @@ impl Catalog {
 
     fn scope_of(&self, service: &Service) -> Scope {
         let monitor = service.monitor_project.as_deref().unwrap_or(&service.name);
+        let monitored = self.monitor_names(monitor).into_iter().map(str::to_owned);
         Scope {
             service: service.name.clone(),
             repo: service.repo.as_ref().and_then(Repo::listed_id),
-            root: service.root.clone(),
-            elsewhere: service.elsewhere.clone(),
-            projects: (self.monitor_names(monitor).into_iter().map(str::to_owned))
-                .chain(service.projects())
-                .collect(),
+            projects: Vec::from_iter(BTreeSet::from_iter(monitored.chain(service.projects()))),
         }
     }
 

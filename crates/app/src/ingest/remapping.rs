@@ -18,16 +18,17 @@ impl App {
 }
 
 /// Any incident may now belong to another service, or have a mirror.
-pub(crate) async fn finish_remapping(mut tx: Tx) -> Result<()> {
-    remap(&mut tx).await?;
+pub(crate) async fn finish_remapping(mut tx: Tx, before: &Catalog) -> Result<()> {
+    remap(&mut tx, Some(before)).await?;
     Ok(tx.commit().await?)
 }
 
-pub(crate) async fn remap(tx: &mut Tx) -> Result<()> {
+/// With the catalog from `before`, only the services that differ have their timelines decided again.
+pub(crate) async fn remap(tx: &mut Tx, before: Option<&Catalog>) -> Result<()> {
     let catalog = Catalog::load(tx).await?;
     let mut timeline = Outdated::default();
     locate::follow_up(tx, &catalog, true, &mut timeline).await?;
-    timeline.refresh(tx, &catalog, None).await?;
+    timeline.refresh(tx, &catalog, before).await?;
     rank_all_again(tx).await
 }
 

@@ -53,7 +53,7 @@ impl App {
         if let Some(repo) =
             questions.list_under.filter(|it| batch.catalog.repo_by_id(it.as_str()).is_some())
         {
-            tx.replace_changes(&repo, &answers.dropped, &answers.changes).await?;
+            tx.replace_changes(&repo, &answers.dropped, &answers.changes, &batch.catalog).await?;
         }
         if answers.steps.iter().any(|&(_, is_backward)| is_backward) {
             for (project, since) in questions.projects {

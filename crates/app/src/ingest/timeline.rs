@@ -61,11 +61,15 @@ impl Outdated {
         catalog: &Catalog,
         before: Option<&Catalog>,
     ) -> Result<Vec<LogEntry>> {
-        for (repo, shas) in &self.commits {
-            decide_changes(tx, repo, shas).await?;
-        }
-        if before != Some(catalog) {
+        let is_remapped = before != Some(catalog);
+        if is_remapped {
             adopt_mirrors_changes(tx, catalog, before).await?;
+            reassign_changes(tx, catalog, before).await?;
+        }
+        for (repo, shas) in &self.commits {
+            decide_changes(tx, catalog, repo, shas).await?;
+        }
+        if is_remapped {
             tx.keep_changes_of(&Vec::from_iter(catalog.repos().iter().filter_map(Repo::listed_id)))
                 .await?;
             let names = catalog.services().iter().flat_map(|service| {
@@ -173,21 +177,51 @@ async fn adopt_mirrors_changes(
         if let (Some(old), Some(new)) = (repo.id_by_mirror(), &repo.id) {
             let moved = tx.move_changes(&old, new).await?;
             // The forge may have reported some of them already.
-            decide_changes(tx, new, &moved).await?;
+            decide_changes(tx, catalog, new, &moved).await?;
         }
     }
     Ok(())
 }
 
-async fn decide_changes(tx: &mut Tx, repo: &RepoId, touched: &[CommitSha]) -> Result<()> {
-    for chunk in touched.chunks(COMMITS_AT_ONCE) {
-        decide_chunk(tx, repo, chunk).await?;
+/// Only the services that are not as they were `before` are given their changes again.
+async fn reassign_changes(tx: &mut Tx, catalog: &Catalog, before: Option<&Catalog>) -> Result<()> {
+    let (mut unchanged, mut repos) = (Vec::new(), Vec::new());
+    for service in catalog.services() {
+        let own = catalog.listed_repos(service);
+        if before
+            .is_some_and(|it| it.services().contains(service) && it.listed_repos(service) == own)
+        {
+            unchanged.push(service.name.clone());
+        } else {
+            repos.extend(own);
+        }
+    }
+    Ok(tx.reassign_changes(&repos, catalog, &unchanged).await?)
+}
+
+async fn decide_changes(
+    tx: &mut Tx,
+    catalog: &Catalog,
+    repo: &RepoId,
+    touched: &[CommitSha],
+) -> Result<()> {
+    for (index, chunk) in touched.chunks(COMMITS_AT_ONCE).enumerate() {
+        // An upgrade fills the tables in one transaction, on plans that were made for empty ones.
+        if index > 0 {
+            tx.analyze_grown_tables().await?;
+        }
+        decide_chunk(tx, catalog, repo, chunk).await?;
     }
     Ok(())
 }
 
 /// Each push is grouped by itself, so the result does not depend on which came together.
-async fn decide_chunk(tx: &mut Tx, repo: &RepoId, touched: &[CommitSha]) -> Result<()> {
+async fn decide_chunk(
+    tx: &mut Tx,
+    catalog: &Catalog,
+    repo: &RepoId,
+    touched: &[CommitSha],
+) -> Result<()> {
     let pushes = tx.landing_pushes(repo, touched).await?;
     let pushed = pushes.iter().flat_map(|push| &push.commits).map(|commit| &commit.sha);
     let pushed = BTreeSet::from_iter(pushed);
@@ -216,5 +250,5 @@ async fn decide_chunk(tx: &mut Tx, repo: &RepoId, touched: &[CommitSha]) -> Resu
     changes.extend(others.filter(|change| shas.binary_search(&change.sha).is_ok()));
     // A change from the mirror stays until the forge says how its commit landed.
     shas.retain(|sha| pushed.contains(sha) || by_sha.contains_key(&Some(sha)));
-    Ok(tx.replace_changes(repo, &shas, &changes).await?)
+    Ok(tx.replace_changes(repo, &shas, &changes, catalog).await?)
 }

@@ -28,7 +28,7 @@ pub(crate) async fn look_again(tx: &mut Tx, connection: ConnectionId) -> Result<
         return Ok(());
     }
     if tx.end_refusal(connection).await? {
-        remap(tx).await?;
+        remap(tx, None).await?;
     }
     look_up(tx, connection, &first_steps(GITHUB, None)).await
 }

@@ -13,7 +13,7 @@ use crate::{App, Result};
 const ACTIVE: TimeDelta = TimeDelta::days(30);
 
 pub(crate) async fn drop_mirrors(tx: &mut Tx, connection: ConnectionId) -> Result<()> {
-    if keep_only(tx, connection, &[]).await? { remap(tx).await } else { Ok(()) }
+    if keep_only(tx, connection, &[]).await? { remap(tx, None).await } else { Ok(()) }
 }
 
 /// Returns whether it removed any.
@@ -66,6 +66,6 @@ impl App {
             kept.push(mirror);
             changed = true;
         }
-        if changed { remap(tx).await } else { Ok(()) }
+        if changed { remap(tx, None).await } else { Ok(()) }
     }
 }

@@ -100,6 +100,31 @@ fn lists_and_rankings_find_the_same_folders_in_a_monorepo() {
 }
 
 #[test]
+fn a_services_changes_follow_its_mapping() {
+    let mut story = Story::undeployed(&[CART, "admin/users.js", "charts/admin.yaml"]);
+    story.edit(CART, 5).squash(1, 3 * HOUR);
+    story.edit("admin/users.js", 5).squash(2, 2 * HOUR);
+    story.edit("charts/admin.yaml", 5).squash(3, HOUR);
+
+    story.tell(|tenant| {
+        let numbers = |service: &str| -> Vec<_> {
+            let changes = tenant.list(&format!("changes?service={service}"));
+            changes.iter().filter_map(|change| change["number"].as_u64()).collect()
+        };
+        let add = ["service", "add", "--name", "admin", "--repo", "acme/shop", "--root", "admin"];
+        tenant.run(&add);
+        assert_eq!(numbers("admin"), [2]);
+
+        tenant.run(&["service", "remove", "--name", "admin"]);
+        assert!(numbers("admin").is_empty());
+
+        tenant.run(&[&add[..], &["--config", "acme/shop:charts"]].concat());
+        assert_eq!(numbers("admin"), [3, 2]);
+        assert_eq!(numbers("web"), [3, 2, 1]);
+    });
+}
+
+#[test]
 fn a_mirror_is_a_source_of_changes_until_a_forge_is() {
     let mut story = Story::by_events(&[CART]);
     let sha = story.edit(CART, CRASHING_LINE).squash_titled(1, "Cap the discount", HOUR);
