@@ -53,11 +53,11 @@ pub(crate) fn commit(repository: &Repository, revision: &str) -> Result<CommitSh
     repository.resolve(revision)?.ok_or_else(|| Error::UnknownRef(revision.to_owned()))
 }
 
-/// Git lists any commit that it has, unless a tree was left out of the clone or is lost.
+/// Any commit can be listed, unless a tree was left out of the clone or is lost.
 pub(crate) fn entries(repository: &Repository, commit: &CommitSha) -> Result<Vec<Entry>, Error> {
     repository.entries(commit).map_err(|error| match error {
-        changegraph_git::Error::Failed { stderr, .. } => {
-            Error::MissingObjects(format!("the files of commit {} ({stderr})", commit.short()))
+        changegraph_git::Error::MissingObject(_) | changegraph_git::Error::DamagedObject(_) => {
+            Error::MissingObjects(format!("the files of commit {} ({error})", commit.short()))
         }
         other => other.into(),
     })

@@ -7,7 +7,7 @@ use crate::{Error, Repository, Result};
 
 /// Git's ID of a file's contents.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlobId(String);
+pub struct BlobId(pub(crate) String);
 
 impl BlobId {
     pub(crate) fn of_regular_file(mode: &str, id: &str) -> Option<Self> {

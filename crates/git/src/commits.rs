@@ -57,6 +57,12 @@ impl Repository {
         commits.into_iter().map(|sha| Ok((sha.clone(), self.read_commit(sha)?.1))).collect()
     }
 
+    pub(crate) fn tree_id(&self, sha: &CommitSha) -> Result<String> {
+        let tree = |commit: &[u8]| Some(headers(commit, "tree ").next()?.to_str().ok()?.to_owned());
+        let tree = self.objects.read(self.commit(sha)?.sha.as_str(), tree)?.flatten();
+        tree.ok_or_else(|| Error::DamagedObject(sha.to_string()))
+    }
+
     fn peel(&self, sha: CommitSha) -> Result<Option<CommitSha>> {
         let target = |tag: &[u8]| headers(tag, "object ").find_map(parse_sha);
         match self.objects.header(sha.as_str())?.map(|header| header.kind) {

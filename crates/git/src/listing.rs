@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use changegraph_domain::CommitSha;
+use gix_object::TreeRefIter;
+use gix_object::tree::{EntryKind, EntryRef};
 
 use crate::{BlobId, Error, Repository, Result};
 
@@ -58,13 +60,36 @@ impl Repository {
 
     /// Everything in a commit, with its symlinks and submodules.
     pub fn entries(&self, commit: &CommitSha) -> Result<Vec<Entry>> {
-        let output = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit.as_str()], b"")?;
-        let entry = |line: &str| {
-            let (details, path) = line.split_once('\t')?;
-            let (mode, id) = (details.split(' ').next()?, details.rsplit(' ').next()?);
-            Some(Entry { path: path.to_owned(), content: Content::recorded(mode, id) })
+        let mut entries = Vec::new();
+        // The last one is listed next, which gives git's own order.
+        let mut pending = vec![(String::new(), EntryKind::Tree, self.tree_id(commit)?)];
+        while let Some((path, kind, id)) = pending.pop() {
+            let content = match kind {
+                EntryKind::Tree => {
+                    pending.extend(self.children(&path, &id)?.into_iter().rev());
+                    continue;
+                }
+                EntryKind::Blob | EntryKind::BlobExecutable => Content::Stored(BlobId(id)),
+                EntryKind::Link => Content::Symlink(id),
+                EntryKind::Commit => Content::Submodule(id),
+            };
+            entries.push(Entry { path, content });
+        }
+        Ok(entries)
+    }
+
+    /// The path, kind and ID of each entry of the tree at `folder`.
+    fn children(&self, folder: &str, tree: &str) -> Result<Vec<(String, EntryKind, String)>> {
+        let child = |entry: EntryRef<'_>| {
+            let separator = if folder.is_empty() { "" } else { "/" };
+            let path = [folder, separator, &String::from_utf8_lossy(entry.filename)].concat();
+            (path, entry.mode.kind(), entry.oid.to_string())
         };
-        let entries = String::from_utf8_lossy(&output).split_terminator('\0').map(entry).collect();
-        Option::ok_or(entries, Error::Unreadable("ls-tree"))
+        let children = self.objects.read(tree, |bytes| {
+            let entries = TreeRefIter::from_bytes(bytes, self.objects.hash());
+            entries.map(|entry| entry.ok().map(child)).collect::<Option<_>>()
+        })?;
+        let children = children.ok_or_else(|| Error::MissingObject(tree.to_owned()))?;
+        children.ok_or_else(|| Error::DamagedObject(tree.to_owned()))
     }
 }

@@ -29,6 +29,10 @@ impl Objects {
         self.store.path()
     }
 
+    pub(crate) fn hash(&self) -> gix_hash::Kind {
+        self.store.object_hash()
+    }
+
     /// Its kind and size. `None` if the repository lacks it.
     pub(crate) fn header(&self, id: &str) -> Result<Option<Header>> {
         self.ask(id, |reader, id| reader.try_header(id))
@@ -46,7 +50,7 @@ impl Objects {
         id: &str,
         question: impl FnOnce(&Handle, &ObjectId) -> std::result::Result<Option<T>, E>,
     ) -> Result<Option<T>> {
-        let is_ours = |id: &ObjectId| id.kind() == self.store.object_hash();
+        let is_ours = |id: &ObjectId| id.kind() == self.hash();
         let Some(parsed) = ObjectId::from_hex(id.as_bytes()).ok().filter(is_ours) else {
             return Ok(None);
         };

@@ -105,7 +105,12 @@ impl Repository {
     }
 
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitSha>> {
-        Ok(self.resolve_all(&[revision])?.pop().flatten())
+        match revision.parse::<CommitSha>() {
+            Ok(sha) if sha.as_str().len() == self.objects.hash().len_in_hex() => {
+                Ok(self.present([&sha])?.pop_first())
+            }
+            _ => Ok(self.resolve_all(&[revision])?.pop().flatten()),
+        }
     }
 
     /// Whether `HEAD` names a commit, even one that the repository has lost.

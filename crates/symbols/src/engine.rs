@@ -84,17 +84,19 @@ impl Engine {
         links
     }
 
-    /// For each path and line, the function that holds it and what that function uses.
+    /// For each path and line, the function that holds it and what that function uses in the
+    /// files of `among`.
     pub fn surroundings(
         &self,
         tree: &dyn Tree,
         lines: &[(&str, u32)],
+        among: &[&str],
     ) -> Vec<Option<Surroundings>> {
         let mut resolver = self.resolver(tree);
         resolver.widest_search = surroundings::WIDEST_SEARCH;
         resolver.project.prefetch(lines.iter().filter_map(|(path, _)| resolver.project.find(path)));
-        let found =
-            lines.iter().map(|&(path, line)| surroundings::of(&resolver, path, line)).collect();
+        let among = among.iter().filter_map(|path| resolver.project.find(path)).collect();
+        let found = lines.iter().map(|&at| surroundings::of(&resolver, at, &among)).collect();
         self.cache.settle();
         found
     }

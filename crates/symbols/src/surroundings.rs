@@ -1,11 +1,11 @@
 //! The code around one line, for comparing a stack frame with a change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use changegraph_domain::text::decode_lossy;
 
 use crate::facts::{Closure, FILE_SYMBOL, Facts, Kind, SymbolIndex, Usage};
-use crate::project::{Project, SymbolId};
+use crate::project::{FileId, Project, SymbolId};
 use crate::resolve::{Resolver, Value};
 
 /// A name that is all over a project would have most of it parsed, and says little about one line.
@@ -49,7 +49,11 @@ pub(crate) fn holder(facts: &Facts, line: u32) -> Option<SymbolIndex> {
     })
 }
 
-pub(crate) fn of(resolver: &Resolver<'_>, path: &str, line: u32) -> Option<Surroundings> {
+pub(crate) fn of(
+    resolver: &Resolver<'_>,
+    (path, line): (&str, u32),
+    among: &BTreeSet<FileId>,
+) -> Option<Surroundings> {
     let project = &resolver.project;
     let file = project.find(path)?;
     let facts = project.parsed(file).ok()?;
@@ -79,14 +83,19 @@ pub(crate) fn of(resolver: &Resolver<'_>, path: &str, line: u32) -> Option<Surro
         }
     };
     for reference in facts.references_from(user.index) {
-        if reference.usage != Usage::Import && holds(span, reference.line) {
+        if reference.usage != Usage::Import
+            && holds(span, reference.line)
+            && resolver.may_lead_to(among, file, reference.expr)
+        {
             let values = resolver.evaluate(user, reference.expr);
             (values.iter().filter_map(Value::symbol))
-                .filter(|&id| id != user && has_own_body(project.symbol(id).kind))
+                .filter(|&id| {
+                    id != user && among.contains(&id.file) && has_own_body(project.symbol(id).kind)
+                })
                 .for_each(|id| add(place(id), reference.line));
         }
     }
-    if closure.is_some() {
+    if closure.is_some() && among.contains(&file) {
         let source = project.read(file).unwrap_or_default();
         for (called, at) in closures_called(facts, &decode_lossy(&source).0, span) {
             add(local(called), at);

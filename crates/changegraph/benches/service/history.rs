@@ -17,7 +17,7 @@ use crate::table::{Table, percentile};
 
 const INCIDENTS: usize = 20;
 const DEPLOYS_PER_STRAY_ERROR: usize = 5;
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(5);
 
 struct Times {
     rankings: Vec<Duration>,
@@ -36,7 +36,7 @@ pub(crate) async fn run(
     let large = measure(postgres, "large", &long, 1).await?;
     let ranking = |percent| percentile(&large.rankings, percent);
     table.note("Event to ranked package, median ms", ranking(50).round());
-    table.judge("…95th percentile, ms", ranking(95), AtMost(1000.0));
+    table.judge("…95th percentile, ms", ranking(95), AtMost(100.0));
     for Read { name, target, times } in &large.reads {
         let measure = format!("`{name}`, 99th percentile, ms");
         table.judge(&measure, percentile(times, 99), AtMost(*target));

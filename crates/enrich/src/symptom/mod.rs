@@ -58,7 +58,8 @@ impl<'a> Located<'a> {
         }
         from_text::add(&mut frames, request, &listing, &symbols, contents)?;
         let files = || history.iter().rev().flat_map(|commit| &commit.files);
-        symbols.add_surroundings(&mut frames, &files().map(|file| file.path.as_str()).collect());
+        symbols
+            .add_surroundings(&mut frames, &Vec::from_iter(files().map(|file| file.path.as_str())));
         let names = frame_lines::read_lines(&mut frames, tree, contents)?;
 
         let used = frames.iter().flat_map(|frame| &frame.uses).map(|used| used.path.as_str());

@@ -1,6 +1,5 @@
 //! Asks the symbol engine about the failing commit.
 
-use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use changegraph_domain::snapshot::{LocatedFrame, SymbolLines, UsedSymbol};
@@ -22,7 +21,7 @@ impl Symbols<'_> {
     }
 
     /// Gives each frame its function, and what that uses in `changed` files.
-    pub(super) fn add_surroundings(&self, frames: &mut [LocatedFrame], changed: &HashSet<&str>) {
+    pub(super) fn add_surroundings(&self, frames: &mut [LocatedFrame], changed: &[&str]) {
         let mut sites = Vec::new();
         for exception in frames.chunk_by_mut(|a, b| a.exception == b.exception) {
             let own = exception
@@ -34,12 +33,10 @@ impl Symbols<'_> {
         sites.truncate(MAX_FRAMES);
         let lines: Vec<_> =
             sites.iter().map(|(_, (path, line, _))| (path.as_str(), *line)).collect();
-        let all = self.ask(|engine, tip| engine.surroundings(tip, &lines));
+        let all = self.ask(|engine, tip| engine.surroundings(tip, &lines, changed));
         for ((_, (_, _, frame)), found) in sites.into_iter().zip(all) {
             let Some(found) = found else { continue };
-            let uses =
-                found.uses.into_iter().filter(|(place, _)| changed.contains(place.path.as_str()));
-            let uses = uses.map(|(place, used_at)| UsedSymbol {
+            let uses = found.uses.into_iter().map(|(place, used_at)| UsedSymbol {
                 symbol: lines_of(&place),
                 path: place.path,
                 used_at,

@@ -1,6 +1,9 @@
 //! Chooses the files to parse in search of a declaration.
 
+use std::collections::BTreeSet;
+
 use super::Resolver;
+use crate::facts::{Expr, ExprId};
 use crate::languages::prelude::Language;
 use crate::paths;
 use crate::project::{FileId, SymbolId};
@@ -29,6 +32,25 @@ impl<'a> Resolver<'a> {
             words.extend(Word::all_in(sought.declared).map(Word::declared));
         }
         self.project.holding(language.family(), sought.folder, &words)
+    }
+
+    /// False if `expr`, in `file`, cannot mean anything that one of `files` declares.
+    ///
+    /// C renames nothing that it imports, so there the words tell. Binding a name would parse every
+    /// file that declares it, and C's files are large.
+    pub(crate) fn may_lead_to(&self, files: &BTreeSet<FileId>, file: FileId, expr: ExprId) -> bool {
+        let facts = self.project.facts(file);
+        let is_c = self.project.language(file).is_some_and(|it| it.syntax().has_c_functions)
+            && self.package_folder(file).is_none();
+        match facts[expr] {
+            Expr::Call(callee, _) if is_c => self.may_lead_to(files, file, callee),
+            Expr::Name(name) if is_c => {
+                let words = Vec::from_iter(Word::all_in(&facts[name]).map(Word::declared));
+                let family = |id| self.project.language(id).map(|language| language.family());
+                files.iter().any(|&id| family(id) == family(file) && self.project.holds(id, &words))
+            }
+            _ => true,
+        }
     }
 
     /// What a file must hold to declare another part of an open type.

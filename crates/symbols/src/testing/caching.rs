@@ -64,7 +64,14 @@ fn answers<E: std::borrow::Borrow<Engine>>(
     let query = Query { endpoint: "POST /checkout", is_stated: true, may_serve: &|_| true };
     [
         serde_json::to_string(&engine().borrow().compare(before, after)).unwrap(),
-        format!("{:?}", engine().borrow().surroundings(after, &lines)),
+        format!(
+            "{:?}",
+            engine().borrow().surroundings(
+                after,
+                &lines,
+                &lines.iter().map(|it| it.0).collect::<Vec<_>>()
+            )
+        ),
         format!("{:?}", engine().borrow().flow(after, query)),
     ]
 }

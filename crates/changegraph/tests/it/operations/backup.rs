@@ -81,6 +81,9 @@ fn every_row_and_every_safeguard_comes_back_with_no_superuser_on_either_side() {
     tenants[1].url.clone_from(&server.url);
     tenants[1].deliver([&Crash { issue: 2, ..Crash::default() }.delivery()]);
     assert_eq!(tenants[1].list("incidents").len(), 2);
+    // A restore makes the foreign keys in another order, and so changes that of a cascade.
+    new.json(&["tenant", "remove", "other"]);
+    assert_eq!(new.sql("SELECT slug FROM tenants").unwrap(), ["acme"]);
     new.sql(&format!("DROP OWNED BY {user}; DROP ROLE {user}")).unwrap();
 }
 
