@@ -93,11 +93,10 @@ impl Store {
 
     /// Everything is `LOCAL`, so a pooled connection carries nothing over to the next tenant.
     async fn begin_as(&self, tenant: &str) -> Result<Transaction> {
-        // Scanning a table would read every tenant's rows, and no query runs long enough to compile.
+        // No query runs long enough to be worth compiling.
         let mut begin = format!(
             "BEGIN; SET LOCAL ROLE changegraph_app; SET LOCAL search_path = changegraph; \
-             SET LOCAL enable_seqscan = off; SET LOCAL jit = off; \
-             SET LOCAL changegraph.tenant = '{tenant}'"
+             SET LOCAL jit = off; SET LOCAL changegraph.tenant = '{tenant}'"
         );
         if let Some(millis) = self.timeout.map(|timeout| timeout.as_millis()) {
             // The second frees the locks of a process that froze, or that the network cut off.
