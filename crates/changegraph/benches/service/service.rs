@@ -22,7 +22,7 @@ use uuid::Uuid;
 use crate::http::{Client, Request};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_changegraph");
-pub(crate) const SECRET: &str = "the benchmark's webhook secret";
+pub(crate) const SECRET: &str = "the-benchmarks-secret";
 const PATIENCE: Duration = Duration::from_secs(1200);
 
 /// A private Postgres, as `serve` would start it: fsync is on.
