@@ -243,20 +243,21 @@ impl Tx {
         Ok(())
     }
 
-    /// The times of the pushes that lie `count` pushes before `from`, and as many after `to`.
+    /// The times of the pushes that lie so many pushes before `from`, and after `to`.
     pub async fn pushes_beyond(
         &mut self,
         repo: &RepoId,
         (from, to): (Time, Time),
-        count: i64,
+        (before, after): (i64, i64),
     ) -> Result<(Option<Time>, Option<Time>)> {
         let query = query!(
             "SELECT (SELECT at FROM pushes WHERE repo_id = $1 AND at < $2 ORDER BY at DESC OFFSET $4 LIMIT 1) AS before,
-                (SELECT at FROM pushes WHERE repo_id = $1 AND at > $3 ORDER BY at OFFSET $4 LIMIT 1) AS after",
+                (SELECT at FROM pushes WHERE repo_id = $1 AND at > $3 ORDER BY at OFFSET $5 LIMIT 1) AS after",
             repo.as_str(),
             from,
             to,
-            count,
+            before,
+            after,
         );
         let row = query.fetch_one(self.sql()).await?;
         Ok((row.before, row.after))
@@ -264,6 +265,16 @@ impl Tx {
 
     /// The newest pushes and merges between two times.
     pub async fn delivered(&mut self, repo: &RepoId, from: Time, to: Time) -> Result<Delivered> {
+        self.delivered_with_merges(repo, from, (from, to)).await
+    }
+
+    /// The same, with the merges from an earlier time on. They are far quicker to read than pushes.
+    pub async fn delivered_with_merges(
+        &mut self,
+        repo: &RepoId,
+        merged_from: Time,
+        (from, to): (Time, Time),
+    ) -> Result<Delivered> {
         let query = query_as!(
             MergeRow,
             r#"SELECT number, title, author, url, base_branch, commit_count, updated_at,
@@ -271,7 +282,7 @@ impl Tx {
             FROM pull_requests WHERE repo_id = $1 AND merged_at BETWEEN $2 AND $3
             ORDER BY merged_at DESC, number DESC LIMIT $4"#,
             repo.as_str(),
-            from,
+            merged_from,
             to,
             MOST_DELIVERED,
         );

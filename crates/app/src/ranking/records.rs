@@ -27,7 +27,9 @@ const MOST_OTHER_CHANGES: i64 = 500;
 const LONGEST_WAIT: TimeDelta = TimeDelta::days(90);
 /// What is read on either side of the period that decides the ranks. In a busy repository, all of
 /// it would cost most of the time, and what came after the failure would crowd out what came before.
-const OUTLYING_PUSHES: i64 = 500;
+const OUTLYING_PUSHES: (i64, i64) = (100, 500);
+/// Merges are read from as far back as so many pushes, for those that waited on another branch.
+const PUSHES_OF_MERGES: (i64, i64) = (500, 0);
 
 pub(super) struct Records {
     pub(super) failure: Failure,
@@ -136,8 +138,11 @@ impl Records {
             let oldest = deploys.activations.first().and_then(|deploy| deploy.sha.as_ref());
             let base = landed_at(tx, repo_id, oldest).await?.map_or(since, |at| at.min(since));
             let (before, after) = tx.pushes_beyond(repo, (base, seen), OUTLYING_PUSHES).await?;
-            let from = before.unwrap_or(Time::MIN_UTC).max(since - LONGEST_WAIT);
-            delivered = tx.delivered(repo, from, after.unwrap_or(until).min(until)).await?;
+            let (merged, _) = tx.pushes_beyond(repo, (base, seen), PUSHES_OF_MERGES).await?;
+            let [from, merged] =
+                [before, merged].map(|at| at.unwrap_or(Time::MIN_UTC).max(since - LONGEST_WAIT));
+            let period = (from, after.unwrap_or(until).min(until));
+            delivered = tx.delivered_with_merges(repo, merged, period).await?;
         }
         let (mut other_changes, mut related) = (Vec::new(), Related::default());
         if let Some(service) = service {

@@ -70,27 +70,24 @@ impl Mirror {
     ) -> std::result::Result<T, E> {
         let cloned_at = self.cloned_at().ok_or(Error::NoCopy)?;
         let is_same_copy = || self.cloned_at().as_ref() == Some(&cloned_at);
-        let git = self.open().map_err(|_| Error::NoCopy)?;
-        let answer = read(&git);
+        let (answer, tip) = match self.open() {
+            Ok(git) => (read(&git), git.default_branch),
+            Err(_) => (Err(Error::NoCopy.into()), None),
+        };
         if answer.is_err() && is_same_copy() && !self.is_sound()? && is_same_copy() {
             self.remove(CLONED)?;
         }
         // A copy that is being deleted may lose its objects before its mark.
-        let has_objects = || {
-            self.objects().is_ok_and(|it| {
-                Repository::at(self.git_dir(), it, &self.cache).has_all(git.default_branch())
-            })
-        };
-        if is_same_copy() && has_objects() { answer } else { Err(Error::NoCopy.into()) }
+        let is_whole = self.present(&tip).is_some_and(|it| it.len() == tip.iter().len());
+        if is_whole && is_same_copy() { answer } else { Err(Error::NoCopy.into()) }
     }
 
-    /// Those of `commits` that the copy has. `None` if there is no copy that can be read.
+    /// Those of `commits` that the copy has. `None` if there is no copy whose objects can be read.
     pub fn present<'a>(
         &self,
         commits: impl IntoIterator<Item = &'a CommitSha>,
     ) -> Option<BTreeSet<CommitSha>> {
-        self.cloned_at()?;
-        self.open().ok()?.present(commits).ok()
+        self.objects(self.cloned_at()?).ok()?.present(commits).ok()
     }
 
     /// The limit in MiB, if the last fetch was stopped for going past one.
@@ -167,14 +164,15 @@ impl Mirror {
             refs.lines()
                 .find_map(|it| it.strip_prefix(name)?.strip_prefix(" commit ")?.parse().ok())
         };
-        let cache = self.cache.scoped(self.cloned_at());
-        let mut repository = Repository::at(self.git_dir(), self.objects()?, &cache);
+        let mut repository = self.objects(self.cloned_at().unwrap_or_default())?;
         repository.default_branch = DEFAULT_BRANCHES.iter().find_map(tip_of);
         Ok(repository)
     }
 
-    fn objects(&self) -> Result<Objects> {
-        Objects::open(&self.git_dir().join("objects"), gix_hash::Kind::Sha1)
+    /// The copy that was cloned at that time, with no check that git can use it.
+    fn objects(&self, cloned_at: Vec<u8>) -> Result<Repository> {
+        let objects = Objects::open(&self.git_dir().join("objects"), gix_hash::Kind::Sha1)?;
+        Ok(Repository::at(self.git_dir(), objects, &self.cache.scoped(cloned_at)))
     }
 
     /// Reads every object, so it is only for a copy on which git has failed. `git fsck` would also
