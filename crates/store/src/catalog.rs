@@ -130,8 +130,9 @@ provider.as_ref(),
                     SELECT array_agg(mirror_id ORDER BY mirror_id) FROM (
                         SELECT mirror_id, array_agg(l.sha ORDER BY d.deployment) AS shas FROM (
                             SELECT deployment, created_at FROM deployments
-                            WHERE p.repo_name IS NULL AND project = p.project
-                            ORDER BY created_at DESC, id DESC LIMIT $1
+                            -- With `=`, a project that has no deploys would be sought among all, by their time.
+                            WHERE p.repo_name IS NULL AND project BETWEEN p.project AND p.project
+                            ORDER BY project DESC, created_at DESC, id DESC LIMIT $1
                         ) d, LATERAL (
                             -- The offset keeps this a lookup for each deploy, and not a join over all of them.
                             SELECT * FROM deploy_lookups WHERE project = p.project AND deployment = d.deployment OFFSET 0
@@ -143,9 +144,9 @@ provider.as_ref(),
                 ) AS mirrors
             FROM projects p LEFT JOIN LATERAL (
                 SELECT sha, created_at FROM deployments d
-                WHERE p.repo_name IS NULL AND d.project = p.project
+                WHERE p.repo_name IS NULL AND d.project BETWEEN p.project AND p.project
                     AND revision IS NULL AND EXISTS (SELECT FROM commits WHERE sha = d.sha)
-                ORDER BY created_at DESC, id DESC LIMIT 1
+                ORDER BY d.project DESC, created_at DESC, id DESC LIMIT 1
             ) pushed ON true ORDER BY project, provider",
             DECIDING_DEPLOYS,
         );

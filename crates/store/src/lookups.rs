@@ -48,7 +48,9 @@ impl Tx {
             FROM (
                 SELECT project, deployment, revision, sha, created_at, bool_or(decides_repo) AS decides_repo FROM (
                     SELECT newest.*, true AS decides_repo FROM projects p, LATERAL (
-                        SELECT * FROM deployments WHERE project = p.project ORDER BY created_at DESC, id DESC LIMIT $1
+                        -- `BETWEEN` keeps this to the index by project, as in `projects`.
+                        SELECT * FROM deployments WHERE project BETWEEN p.project AND p.project
+                        ORDER BY project DESC, created_at DESC, id DESC LIMIT $1
                     ) newest WHERE p.repo_name IS NULL
                     UNION ALL (
                         SELECT *, false FROM deployments

@@ -66,7 +66,7 @@ impl Tx {
                 ))
                 RETURNING id
             )
-            SELECT i.id, onset, ended_at, status, service, analysis_id, facts ->> 'environment' AS environment,
+            SELECT i.id, onset, ended_at, status, service, analysis_id, environment,
                 array_remove(ARRAY[issue::text, fingerprint, symptom], NULL) AS "identities!",
                 digest AS "digest?: Json<AnalysisDigest>"
             FROM incidents i LEFT JOIN analyses a ON (a.incident_id, a.id) = (i.id, i.analysis_id)

@@ -52,8 +52,7 @@ impl Tx {
     pub async fn whereabouts_of(&mut self, issues: &[IssueId]) -> Result<Vec<Whereabouts>> {
         let query = query_as!(
             Row,
-            r#"SELECT id, onset, facts ->> 'project' AS project, facts ->> 'environment' AS environment,
-                facts #> '{failure,labels}' AS "labels: _"
+            r#"SELECT id, onset, project, environment, labels AS "labels: _"
             FROM incidents WHERE issue = ANY($1)"#,
             &column(issues, |issue| issue.0),
         );
@@ -68,8 +67,7 @@ impl Tx {
     ) -> Result<Vec<Whereabouts>> {
         let query = query_as!(
             Row,
-            r#"SELECT id, onset, facts ->> 'project' AS project, facts ->> 'environment' AS environment,
-                facts #> '{failure,labels}' AS "labels: _"
+            r#"SELECT id, onset, project, environment, labels AS "labels: _"
             FROM incidents WHERE id = ANY(ARRAY(
                 SELECT near.id FROM unnest($1::timestamptz[]) at, LATERAL (
                     SELECT id FROM incidents WHERE onset BETWEEN at - $2::interval AND at + $2
@@ -77,6 +75,22 @@ impl Tx {
             )) ORDER BY onset"#,
             times,
             span as _,
+        );
+        Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
+    }
+
+    /// As [`Self::whereabouts_near`], with only the first of those that say the same, in no order.
+    pub async fn first_whereabouts_near(
+        &mut self,
+        time: Time,
+        span: TimeDelta,
+    ) -> Result<Vec<Whereabouts>> {
+        let query = query_as!(
+            Row,
+            r#"SELECT DISTINCT ON (project, environment, labels) id, onset, project, environment, labels AS "labels: _"
+            FROM incidents WHERE onset BETWEEN $1 AND $2 ORDER BY project, environment, labels, onset"#,
+            time - span,
+            time + span,
         );
         Ok(query.fetch_all(self.sql()).await?.into_iter().map(Into::into).collect())
     }

@@ -38,7 +38,7 @@ pub(super) async fn first_failures(
     own: &str,
     scene: Scene<'_>,
 ) -> Result<Vec<(Time, String)>> {
-    let near = tx.whereabouts_near(&[scene.incident.onset], FAILING_TOGETHER).await?;
+    let near = tx.first_whereabouts_near(scene.incident.onset, FAILING_TOGETHER).await?;
     let here = near
         .iter()
         .filter(|it| it.environment.as_ref().is_none_or(|it| it.overlaps(scene.environment)));

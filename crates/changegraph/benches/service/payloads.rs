@@ -62,11 +62,11 @@ pub(crate) fn deploy(stage: &str, sha: &str, at: Time) -> Delivery {
     deploy_to("production", stage, sha, at)
 }
 
-pub(crate) fn go_live(sha: &str, target: &str, at: Time) -> [Delivery; 2] {
-    ["succeeded", "promoted"].map(|stage| deploy_to(target, stage, sha, at))
+pub(crate) fn go_live(sha: &str, at: Time) -> [Delivery; 2] {
+    ["succeeded", "promoted"].map(|stage| deploy(stage, sha, at))
 }
 
-fn deploy_to(target: &str, stage: &str, sha: &str, at: Time) -> Delivery {
+pub(crate) fn deploy_to(target: &str, stage: &str, sha: &str, at: Time) -> Delivery {
     let event = format!("deployment.{stage}");
     let meta =
         json!({ "githubCommitSha": sha, "githubCommitOrg": "acme", "githubCommitRepo": "shop" });

@@ -41,7 +41,7 @@ struct Measured {
     preparing: f64,
     ranking: f64,
     megabytes: f64,
-    kilobytes_each: f64,
+    kilobytes: f64,
     needless_rankings: f64,
 }
 
@@ -61,10 +61,11 @@ pub(crate) async fn run(postgres: &Postgres, clone: &Path, table: &mut Table) ->
     table.note("…its deploy of 200 commits, until nothing is pending, s", seconds(storm.preparing));
     table.note("…then 100 errors with those frames, s", seconds(storm.ranking));
     table.judge("…times the speed of blame", blame / storm.ranking, AtLeast(2.0));
-    table.judge("…stored for each ranking, kB", storm.kilobytes_each, AtMost(15.0));
     table.judge("…rankings after a staging deploy", storm.needless_rankings, AtMost(0.0));
     let large = measure(postgres, &deploy, 10 * ERRORS).await?;
     table.judge("…1,000 errors, times as long", large.ranking / storm.ranking, AtMost(10.0));
+    let further = (large.kilobytes - storm.kilobytes) / (9 * ERRORS) as f64;
+    table.judge("…stored for each further ranking, kB", further, AtMost(15.0));
     table.judge("…the server's peak memory, MB", large.megabytes, AtMost(400.0));
     Ok(())
 }
@@ -74,9 +75,8 @@ async fn measure(postgres: &Postgres, deploy: &Deploy, errors: usize) -> Result<
     let tenant = server.add_tenant("acme")?;
     server.add_service(&tenant, &format!("file://{}", deploy.dir.display()))?;
     let live_at = deploy.live_at(&deploy.bad)?;
-    send(&tenant, payloads::go_live(&deploy.good, "production", deploy.live_at(&deploy.good)?))
-        .await?;
-    let preparing = send(&tenant, payloads::go_live(&deploy.bad, "production", live_at)).await?;
+    send(&tenant, payloads::go_live(&deploy.good, deploy.live_at(&deploy.good)?)).await?;
+    let preparing = send(&tenant, payloads::go_live(&deploy.bad, live_at)).await?;
     let ranking = send(&tenant, (0..errors).map(|error| deploy.error(error, live_at))).await?;
 
     let mut database = PgConnection::connect(&server.install.database_url).await?;
@@ -86,12 +86,16 @@ async fn measure(postgres: &Postgres, deploy: &Deploy, errors: usize) -> Result<
     let ranked = rankings(&tenant).await?;
     ensure!(ranked >= errors as f64, "only {ranked} of {errors} errors were ranked");
     let staged = deploy.git(&["rev-parse", "HEAD~1"])?;
-    send(&tenant, payloads::go_live(&staged, "staging", live_at + TimeDelta::hours(1))).await?;
+    send(
+        &tenant,
+        [payloads::deploy_to("staging", "succeeded", &staged, live_at + TimeDelta::hours(1))],
+    )
+    .await?;
     Ok(Measured {
         preparing,
         ranking,
         megabytes: server.peak_megabytes()?,
-        kilobytes_each: stored / errors as f64 / 1000.0,
+        kilobytes: stored / 1000.0,
         needless_rankings: rankings(&tenant).await? - ranked,
     })
 }

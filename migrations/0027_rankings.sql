@@ -24,6 +24,12 @@ CREATE INDEX ON analyses (tenant_id, base);
 -- Hashes of what its last ranking read. Null until it is ranked, when any delivery may bear on it.
 ALTER TABLE incidents ADD inputs integer[];
 
+-- Each ranking reads these of all incidents near its own. In `facts` they lie compressed with the stack.
+ALTER TABLE incidents
+    ADD project text GENERATED ALWAYS AS (facts ->> 'project') STORED,
+    ADD environment text GENERATED ALWAYS AS (facts ->> 'environment') STORED,
+    ADD labels jsonb GENERATED ALWAYS AS (facts #> '{failure,labels}') STORED;
+
 -- The lowest goes first.
 ALTER TABLE jobs ADD precedence smallint NOT NULL DEFAULT 9, DROP urgent;
 CREATE INDEX ON jobs (precedence, run_at);
