@@ -18,10 +18,6 @@ use crate::commands::Command;
 use crate::config::Config;
 use crate::output::Output;
 
-/// Parsing and ranking make millions of small allocations. This also replaces tree-sitter's `malloc`.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The exit status for "could not do it". Status 1 is for a check that did not hold.
 const FAILED: u8 = 2;
 
