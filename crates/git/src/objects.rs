@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use gix_hash::ObjectId;
 use gix_object::{Find, FindHeader, Header};
 use gix_odb::{Handle, Store};
-use gix_pack::cache::lru::StaticLinkedList;
+use gix_pack::cache::lru::MemoryCappedHashmap;
 
 use crate::{Error, Result};
 
@@ -57,7 +57,7 @@ impl Objects {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reader = idle().pop();
         let reader = reader.unwrap_or_else(|| {
-            let cache = || Box::new(StaticLinkedList::<64>::new(DELTA_BASE_BYTES)) as _;
+            let cache = || Box::new(MemoryCappedHashmap::new(DELTA_BASE_BYTES)) as _;
             self.store.to_cache().with_pack_cache(cache)
         });
         // A damaged pack can make gix index out of bounds, and a mirror is mended only after an error.
