@@ -77,6 +77,10 @@ impl Repository {
 
     /// With what its message has below its title.
     fn read_commit(&self, sha: &CommitSha) -> Result<(Commit, String)> {
+        // The cache must not hide damage, or a lost commit would pass for one that was never fetched.
+        if !self.objects.has(sha.as_str())? {
+            return Err(Error::MissingObject(sha.to_string()));
+        }
         let read = self.cache().get(("commit", sha), || {
             let sha =
                 self.peel(sha.clone())?.ok_or_else(|| Error::MissingObject(sha.to_string()))?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gix_hash::ObjectId;
-use gix_object::{Find, FindHeader, Header};
+use gix_object::{Exists, Find, FindHeader, Header};
 use gix_odb::{Handle, Store};
 use gix_pack::cache::lru::MemoryCappedHashmap;
 
@@ -31,6 +31,10 @@ impl Objects {
 
     pub(crate) fn hash(&self) -> gix_hash::Kind {
         self.store.object_hash()
+    }
+
+    pub(crate) fn has(&self, id: &str) -> Result<bool> {
+        Ok(self.ask(id, |reader, id| Ok::<_, ()>(reader.exists(id).then_some(())))?.is_some())
     }
 
     /// Its kind and size. `None` if the repository lacks it.
