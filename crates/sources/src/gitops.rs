@@ -5,7 +5,8 @@
 //! timeline drops what only repeats what is live.
 
 use changegraph_domain::event::{
-    Activation, ActivationKind, Deployment, DeploymentState, GraphEvent, Project,
+    Activation, ActivationKind, Deployment, DeploymentState, GraphEvent, OtherChange,
+    OtherChangeKind, Project,
 };
 use changegraph_domain::project::{self, Manifests};
 use changegraph_domain::{
@@ -59,6 +60,11 @@ impl Rollout {
 
     /// The deploy of the application whose image has this tag.
     pub fn of_application(&self, tag: &str) -> Vec<GraphEvent> {
+        self.of_image(tag, tag)
+    }
+
+    /// Reports with the same `label` are of one deployment.
+    pub(crate) fn of_image(&self, tag: &str, label: &str) -> Vec<GraphEvent> {
         if !is_plain_ref(tag) {
             return Vec::new();
         }
@@ -67,7 +73,7 @@ impl Rollout {
         let deployment = Deployment {
             revision: sha.is_none().then_some(revision),
             release: Some(tag.to_owned()),
-            ..self.deployment(project::of_service(&self.service), tag, sha)
+            ..self.deployment(project::of_service(&self.service), label, sha)
         };
         self.events(deployment)
     }
@@ -85,6 +91,25 @@ impl Rollout {
             folder: path.and_then(|path| service_root(path).ok()?),
         };
         self.events(self.deployment(manifests.project(), sha.clone().short(), Some(sha)))
+    }
+
+    /// For a rollout that names no commit at all.
+    pub(crate) fn of_settings(&self, title: String) -> Vec<GraphEvent> {
+        let project = project::of_service(&self.service);
+        let change = OtherChange {
+            id: "rollout".to_owned(),
+            project: project.clone(),
+            environment: Some(self.environment.clone()),
+            kind: OtherChangeKind::Config,
+            title,
+            at: self.began,
+        };
+        vec![self.project(project), GraphEvent::OtherChange(change)]
+    }
+
+    fn project(&self, id: String) -> GraphEvent {
+        let name = Some(self.service.clone());
+        GraphEvent::Project(Project { id, name, repo: None, root: None, at: self.began })
     }
 
     fn deployment(&self, project: String, label: &str, sha: Option<CommitSha>) -> Deployment {
@@ -107,8 +132,6 @@ impl Rollout {
     }
 
     fn events(&self, deployment: Deployment) -> Vec<GraphEvent> {
-        let (id, name) = (deployment.project.clone(), Some(self.service.clone()));
-        let project = Project { id, name, repo: None, root: None, at: self.began };
         let activations = self.steps.iter().map(|&(kind, at)| {
             GraphEvent::Activation(Activation {
                 deployment: deployment.id.clone(),
@@ -118,7 +141,8 @@ impl Rollout {
                 at,
             })
         });
-        let named = [GraphEvent::Project(project), GraphEvent::Deployment(deployment.clone())];
+        let named =
+            [self.project(deployment.project.clone()), GraphEvent::Deployment(deployment.clone())];
         named.into_iter().chain(activations).collect()
     }
 }

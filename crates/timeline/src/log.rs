@@ -45,6 +45,13 @@ impl Entry {
         self.standing == Standing::Served
     }
 
+    /// Whether a cluster named both in one report.
+    fn is_listed_with(&self, other: &Self) -> bool {
+        let (one, two) = (&self.activation, &other.activation);
+        self.witness == DeployWitness::Pipeline
+            && (&self.project, one.at, one.kind) == (&other.project, two.at, two.kind)
+    }
+
     fn deployment(&self) -> (&str, &str) {
         (&self.project, &self.activation.deployment)
     }
@@ -52,27 +59,54 @@ impl Entry {
 
 /// Turns reports, in any order, into the log, oldest first. Each gets its standing and its true kind.
 pub fn decide(reports: Vec<Entry>, ancestry: &Ancestry) -> Vec<Entry> {
-    let (mut rollouts, whole) = reports.into_iter().partition(|it| it.activation.kind.is_partial());
-    let mut log = without_promoted_builds(whole);
-    sort(&mut log);
+    let mut reports = without_promoted_builds(reports);
+    sort(&mut reports, ancestry);
+    mark_lingering(&mut reports);
+    let (mut set_aside, mut log): (Vec<_>, Vec<_>) =
+        reports.into_iter().partition(|it| it.activation.kind.is_partial() || !it.has_served());
     mark_staged(&mut log);
     for index in duplicates(&log) {
         log[index].standing = Standing::Duplicate;
     }
     mark_returns(&mut log, ancestry);
 
-    log.append(&mut rollouts);
-    sort(&mut log);
+    log.append(&mut set_aside);
+    sort(&mut log, ancestry);
     mark_reports_of_what_is_live(&mut log);
     mark_rollouts(&mut log);
     log
 }
 
-fn sort(log: &mut [Entry]) {
+fn sort(log: &mut [Entry], ancestry: &Ancestry) {
     log.sort_by_cached_key(|Entry { id, activation, .. }| {
         let Activation { at, kind, built_at, deployment, .. } = activation;
         (*at, *kind != Rollout, kind.as_ref().to_owned(), *built_at, deployment.clone(), *id)
     });
+    // Of two images that a cluster lists together, the later commit is the one that stays.
+    for index in 1..log.len() {
+        let (one, next) = (&log[index - 1], &log[index]);
+        let shas = || one.activation.sha.clone().zip(next.activation.sha.clone());
+        if one.is_listed_with(next) && shas().is_some_and(|shas| ancestry.contains(&shas)) {
+            log.swap(index - 1, index);
+        }
+    }
+}
+
+/// A cluster lists an old image beside the new one for as long as any pod has it, and a finished
+/// job's pod may stay for weeks. An image is news only when it was not listed last time, or is alone.
+fn mark_lingering(log: &mut [Entry]) {
+    let mut last_listed = HashMap::<String, Vec<String>>::new();
+    for listed in log.chunk_by_mut(Entry::is_listed_with) {
+        let before = last_listed.entry(listed[0].project.clone()).or_default();
+        if listed.len() > 1 {
+            for entry in listed.iter_mut().filter(|it| before.contains(&it.activation.deployment)) {
+                entry.standing = Standing::Duplicate;
+            }
+        }
+        if !listed[0].activation.kind.is_partial() {
+            *before = listed.iter().map(|it| it.activation.deployment.clone()).collect();
+        }
+    }
 }
 
 /// A cluster tells of the live deployment again whenever it applies anything. That is no rollout.
@@ -89,7 +123,7 @@ fn mark_reports_of_what_is_live(log: &mut [Entry]) {
         };
         match (kind.is_partial(), is_live) {
             (true, true) => log[index].standing = Standing::Duplicate,
-            (true, false) => is_being_replaced = true,
+            (true, false) => is_being_replaced |= log[index].standing != Standing::Duplicate,
             (false, true) if is_being_replaced && kind != Build && !is_replaced_now() => {
                 (log[index].standing, log[index].activation.kind) = (Standing::Served, Rollback);
                 is_being_replaced = false;
@@ -154,24 +188,15 @@ fn duplicates(log: &[Entry]) -> Vec<usize> {
         by_commit.entry(&entry.activation.sha).or_default().push(index);
     }
     by_commit.remove(&None);
-    let mut served_by = HashMap::new();
+    let mut last_served = HashMap::new();
     let is_duplicate = |&index: &usize| {
         let entry = &log[index];
         let mut same_commit = by_commit.get(&entry.activation.sha).into_iter().flatten();
-        (entry.has_served() && is_repeat(entry, served_by.entry(&entry.project).or_default()))
+        let last = entry.has_served().then(|| last_served.insert(&entry.project, entry)).flatten();
+        last.is_some_and(|last| repeats(entry, last))
             || same_commit.any(|&original| retells(log, index, original))
     };
     (0..log.len()).filter(is_duplicate).collect()
-}
-
-/// Adds `entry` to the `earlier` ones of its project. Of two that are reported at one moment, the one
-/// that was live already is on its way out.
-fn is_repeat<'a>(entry: &'a Entry, earlier: &mut Vec<&'a Entry>) -> bool {
-    let repeats_last = earlier.last().is_some_and(|last| repeats(entry, last));
-    let before = earlier.iter().rfind(|it| it.activation.at < entry.activation.at);
-    let is_outgoing = !repeats_last && before.is_some_and(|before| repeats(entry, before));
-    earlier.extend((!is_outgoing).then_some(entry));
-    repeats_last || is_outgoing
 }
 
 /// A rolling release, for one, is promoted when it starts and again when it is complete.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::Body;
 use crate::Normalized;
-use crate::field::{Key, MillisTimestamp, Text};
+use crate::field::{Key, Loose, MillisTimestamp, Text};
 use crate::json::{self, Required};
 use crate::reported::{self, Incident};
 
@@ -24,7 +24,10 @@ struct State {
 #[derive(Deserialize)]
 struct Monitor {
     /// One value from trigger to recovery.
-    id: Key,
+    id: Text,
+    monitor: Text,
+    /// The tags of the monitor's group that fired.
+    scope: Text,
     description: Text,
     query: Text,
     service: Text,
@@ -44,8 +47,11 @@ pub(super) fn normalize(body: &[u8]) -> Normalized {
         _ => return Ok(Vec::new()),
     };
     let Body::<Monitor> { timestamp: MillisTimestamp(at), data } = json::parse(body)?;
+    let scope = data.scope.as_deref().unwrap_or_default();
+    let id = data.id.0.or(data.monitor.0.map(|monitor| format!("{monitor} {scope}")));
+    let id = Key(Loose(id).key("data.id")?.required("data.id")?);
     if has_recovered {
-        return Ok(reported::resolved(data.id, at));
+        return Ok(reported::resolved(id, at));
     }
     let tags = data.tags.as_deref().unwrap_or_default().split(',');
     let tags = tags.filter_map(|tag| tag.trim().split_once(':'));
@@ -56,7 +62,7 @@ pub(super) fn normalize(body: &[u8]) -> Normalized {
         changegraph_traces::read_symptom(None, data.description.as_deref()).labelled(labels);
     let environment = data.environment.key("data.environment")?.map(crate::environment);
     let incident = Incident {
-        id: data.id,
+        id,
         service: data.service.key("data.service")?,
         environment: environment.or_else(|| Symptom::new("", &failure).stage()),
         title: without_state(&title.0.required("data.title")?).to_owned(),

@@ -15,9 +15,6 @@ use crate::{Delivery, Envelope, Headers, Normalized, Profile, Scheme, Source};
 
 pub const FLUX: Provider = Provider::named("flux");
 
-/// The Kustomization with which Flux runs itself.
-const ITSELF: &str = "flux-system";
-
 pub(crate) struct Flux;
 
 impl Source for Flux {
@@ -63,12 +60,21 @@ impl Source for Flux {
             service: event.said("service")?,
             environment: event.said("environment")?,
         };
-        if names.object == ITSELF && names.service.is_none() {
-            return Ok(Vec::new());
-        }
         let Timestamp(at) = event.timestamp;
         let rollout = Rollout::of(names, at, Vec::from_iter(step.map(|step| (step, at))));
-        let mut events = event.tag(step)?.map(|it| rollout.of_application(&it)).unwrap_or_default();
+        let mut events = match (&*kind, event.tag(step)?) {
+            // Helm reports each upgrade once, and one of the values alone keeps the version.
+            ("HelmRelease", Some(tag)) => {
+                rollout.of_image(&tag, &format!("{tag}-{}", at.timestamp()))
+            }
+            ("HelmRelease", None) => {
+                let chart = event.said("revision")?.map(|it| format!(" of chart {it}"));
+                let (reason, chart) = (reason.as_deref(), chart.unwrap_or_default());
+                let title = format!("Helm release{chart}: {}", reason.unwrap_or_default());
+                rollout.of_settings(title)
+            }
+            (_, tag) => tag.map(|it| rollout.of_application(&it)).unwrap_or_default(),
+        };
         if let Some(sha) = event.commit()? {
             let (repo, path) = (event.said("repo")?, event.said("path")?);
             events.extend(rollout.of_manifests(repo.as_deref(), path.as_deref(), sha));

@@ -1,16 +1,18 @@
 //! A deployment that a forge heard of.
 
 use changegraph_domain::event::{
-    Activation, ActivationKind, Deployment, DeploymentState, GraphEvent, Project, RepoRef,
-    Repository,
+    Activation, ActivationKind, Deployment, GraphEvent, Project, RepoRef, Repository,
 };
 use changegraph_domain::{CommitSha, Environment, Provider, Time, project};
+
+use crate::reported::state_after;
 
 /// What stands between an environment and a project's name. A bare hyphen is part of a name.
 const SEPARATORS: [&str; 4] = [" \u{2013} ", " \u{2014} ", " - ", " / "];
 
-pub(crate) struct WentLive<'a> {
+pub(crate) struct Report<'a> {
     pub(crate) id: String,
+    pub(crate) kind: ActivationKind,
     pub(crate) environment: Environment,
     /// The part of the repository that the environment's name has too.
     pub(crate) part: Option<&'a str>,
@@ -21,14 +23,14 @@ pub(crate) struct WentLive<'a> {
     pub(crate) at: Time,
 }
 
-impl WentLive<'_> {
+impl Report<'_> {
     /// `platform` is the one that made it, if the forge only relays that one's word.
     pub(crate) fn into_events(
         self,
         (forge, platform): (Provider, Option<Provider>),
         repository: Repository,
     ) -> Vec<GraphEvent> {
-        let Self { id, environment, part, sha, branch, url, created_at, at } = self;
+        let Self { id, kind, environment, part, sha, branch, url, created_at, at } = self;
         let project = project::of_forge(forge, platform, &repository.id, part);
         vec![
             GraphEvent::Project(Project {
@@ -52,16 +54,10 @@ impl WentLive<'_> {
                 repo: None,
                 release: None,
                 url,
-                state: DeploymentState::Succeeded,
+                state: state_after(kind),
                 at: created_at.map_or(at, |created| created.min(at)),
             }),
-            GraphEvent::Activation(Activation {
-                deployment: id,
-                project,
-                environment,
-                kind: ActivationKind::Promotion,
-                at,
-            }),
+            GraphEvent::Activation(Activation { deployment: id, project, environment, kind, at }),
         ]
     }
 }

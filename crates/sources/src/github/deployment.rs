@@ -1,12 +1,13 @@
 //! The `deployment_status` event. Only a success says that something went live.
 
 use changegraph_domain::CommitSha;
+use changegraph_domain::event::ActivationKind;
 use serde::Deserialize;
 
 use super::GITHUB;
 use crate::Normalized;
 use crate::field::{Key, Loose, Parsed, Text, Timestamp};
-use crate::forge::deployment::{WentLive, split_environment};
+use crate::forge::deployment::{Report, split_environment};
 use crate::forge::{Account, repository};
 use crate::json::{self, Required};
 use crate::vercel::VERCEL;
@@ -57,8 +58,9 @@ pub(super) fn normalize(body: &[u8], host: Option<&str>) -> Normalized {
     let named = named.key("deployment.environment")?.required("deployment.environment")?;
     let (environment, part) = split_environment(&named);
     let by_vercel = deployment.creator.is_some_and(|it| it.login.as_deref() == Some(VERCEL_LOGIN));
-    let went_live = WentLive {
+    let went_live = Report {
         id,
+        kind: ActivationKind::Promotion,
         environment,
         part,
         branch: deployment.r#ref.0.filter(|name| name != sha.as_str()),

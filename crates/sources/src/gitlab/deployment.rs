@@ -1,8 +1,8 @@
-//! A deployment, as a webhook or the API has it. Only a success says that something went live.
+//! A deployment, as a webhook or the API has it.
 
 use std::collections::BTreeMap;
 
-use changegraph_domain::event::{GraphEvent, ImportedActivation, Repository};
+use changegraph_domain::event::{ActivationKind, GraphEvent, ImportedActivation, Repository};
 use changegraph_domain::{CommitSha, Environment};
 use serde::Deserialize;
 
@@ -10,7 +10,7 @@ use super::{GITLAB, project_of};
 use crate::Normalized;
 use crate::field::{Key, Parsed, Text, Timestamp, first_time, or_default};
 use crate::forge::Repo;
-use crate::forge::deployment::{WentLive, split_environment};
+use crate::forge::deployment::{Report, split_environment};
 use crate::json::{self, MalformedPayload};
 
 #[derive(Deserialize)]
@@ -55,16 +55,21 @@ struct Job {
 }
 
 pub(super) fn normalize(body: &[u8]) -> Normalized {
-    if json::parse::<Outline>(body)?.status.as_deref() != Some("success") {
-        return Ok(Vec::new());
-    }
+    let kind = match json::parse::<Outline>(body)?.status.as_deref() {
+        Some("running") => ActivationKind::Rollout,
+        Some("success") => ActivationKind::Promotion,
+        // A job that waits for its pods fails when they crash, by which time some have served.
+        Some("failed") => ActivationKind::FailedRollout,
+        _ => return Ok(Vec::new()),
+    };
     let payload: Payload = json::parse(body)?;
     let sha = payload.commit_url.0.rsplit('/').next().and_then(|sha| sha.parse::<CommitSha>().ok());
     let sha =
         sha.ok_or_else(|| MalformedPayload::new("commit_url", "does not end in a full SHA"))?;
     let Timestamp(at) = payload.status_changed_at;
     let (environment, part) = place(&payload.environment.0, payload.environment_tier.as_deref());
-    let went_live = WentLive {
+    let report = Report {
+        kind,
         id: (payload.deployment_id.map(String::from))
             .unwrap_or_else(|| format!("{environment}-{}-{}", at.timestamp(), sha.short())),
         environment,
@@ -75,7 +80,7 @@ pub(super) fn normalize(body: &[u8]) -> Normalized {
         created_at: None,
         at,
     };
-    Ok(went_live.into_events((GITLAB, None), project_of(body)?.as_of(at, None)))
+    Ok(report.into_events((GITLAB, None), project_of(body)?.as_of(at, None)))
 }
 
 /// What the webhook for a listed deployment said. `tiers` are by the environments' names.
@@ -85,7 +90,8 @@ pub(super) fn listed(body: &[u8], repo: &Repo, tiers: &BTreeMap<String, String>)
     let at = first_time([deployable.finished_at]).unwrap_or(updated_at.0);
     let (environment, part) = place(&name.0, tiers.get(&name.0).map(String::as_str));
     let (id, sha, branch, url) = (id.0, sha.0, r#ref.0, deployable.web_url.web_url());
-    let went_live = WentLive { id, environment, part, sha, branch, url, created_at: None, at };
+    let kind = ActivationKind::Promotion;
+    let went_live = Report { id, kind, environment, part, sha, branch, url, created_at: None, at };
     let (id, name) = (repo.id.clone(), repo.name.clone());
     let repository = Repository { id, name, former_name: None, url: None, at };
     let imported = |event| match event {

@@ -96,5 +96,12 @@ fn a_deployments_tier_overrules_its_name() {
         let live = last!(Activation, events(GITLAB, "", &told));
         assert_eq!((live.environment.as_str(), live.at), (expected, time(60)));
     }
-    assert_eq!(events(GITLAB, "", &with(deployment(), [("/status", "running".into())])), []);
+}
+
+#[test]
+fn a_deployment_that_runs_or_fails_is_a_rollout_and_one_that_waits_is_nothing() {
+    let told = |status: &str| events(GITLAB, "", &with(deployment(), [("/status", status.into())]));
+    assert_eq!(last!(Activation, told("running")).kind.as_ref(), "rollout");
+    assert_eq!(last!(Activation, told("failed")).kind.as_ref(), "failed_rollout");
+    assert_eq!(told("blocked"), []);
 }

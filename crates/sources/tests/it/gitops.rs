@@ -108,3 +108,9 @@ fn the_services_own_image_is_told_from_its_sidecars() {
         assert_eq!(own_tags(&images, "web").join(" "), tags, "{images:?}");
     }
 }
+
+#[test]
+fn the_kustomization_that_flux_starts_with_may_apply_services_too() {
+    let told = with(reconciliation(), [("/involvedObject/name", "flux-system".into())]);
+    assert_eq!(steps(FLUX, &told), ["manifests:flux-system:: production-aaaaaaa promotion 60"]);
+}

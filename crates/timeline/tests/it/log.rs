@@ -83,6 +83,13 @@ fn the_log_is_the_same_in_any_order_of_reports() {
         ("0 job promotion a, 5 job rollout a, 6 job failed_rollout a", "a =a =a"),
         ("0 job promotion a, 4 job rollout b, 5 job promotion a, 5 job promotion b", "a b =a b"),
         ("0 job promotion a, 5 job promotion b, 9 job promotion a, 9 job promotion b", "a b =b <a"),
+        // An old image that is still listed at a later sync has not come back, unless it is alone.
+        (
+            "0 job promotion a, 5 job promotion a, 5 job promotion b, \
+             8 job rollout a, 8 job rollout b, 9 job promotion a, 9 job promotion b",
+            "a =a b =a =b =a =b",
+        ),
+        ("0 job promotion a, 5 job promotion a, 5 job promotion b, 9 job promotion a", "a =a b <a"),
         // What is live again after another release was tried has been gone back to.
         (
             "0 job promotion a, 5 job failed_rollout b, 9 job promotion a, 12 job promotion a",
@@ -107,6 +114,15 @@ fn an_ancestor_that_was_never_live_is_a_rollback_once_git_says_so() {
 
     assert_eq!(steps, [(sha("c"), sha("b"))]);
     assert_eq!(shown(&decide(reports, &steps.into_iter().collect())), "c1 <b1 b2 d1");
+}
+
+#[test]
+fn of_two_images_in_a_first_report_the_later_commit_is_live() {
+    let reports = reports("0 job promotion a, 0 job promotion b");
+
+    let steps = doubtful_steps(&decide(reports.clone(), &Ancestry::new()));
+
+    assert_eq!(shown(&decide(reports, &steps.into_iter().collect())), "b a");
 }
 
 #[test]

@@ -193,6 +193,11 @@ fn webhooks_alone_name_the_merge_request_in_a_nested_group() {
     let tenant = history.connect(Tenant::new());
     tenant.deliver(history.webhooks.iter().rev());
     assert_names_the_merge_request(&tenant);
+    let incident = format!("/incidents/{}", tenant.list("incidents")[0]["id"].as_str().unwrap());
+    for path in ["/", "/timeline", &incident] {
+        let page = tenant.page(path);
+        assert!(page.contains("!2") && !page.contains(">#2"), "{path}: {page}");
+    }
 }
 
 #[test]

@@ -173,3 +173,40 @@ fn a_helm_release_is_known_by_its_applications_version() {
         );
     });
 }
+
+#[test]
+fn an_old_image_that_lingers_or_a_late_degraded_does_not_clear_the_release() {
+    let mut cluster = Cluster::new(TOOLS[0]);
+    let (good, old) = (cluster.code.head(), cluster.tag.clone());
+    let bad = cluster.code.edit(CART, CRASHING_LINE).squash(1, HOUR);
+    let new = format!("sha-{bad:.7}");
+    let sha = cluster.config.replace(OVERLAY, &old, &new).commit("Update the image", 30);
+    for (state, ago) in
+        [("Succeeded Healthy", 20), ("Succeeded Healthy", 10), ("Succeeded Degraded", 5)]
+    {
+        cluster.code.deliveries.push(argo(state, (&sha, &[&old, &new]), ago));
+    }
+    cluster.code.open_incident("INC-1", "web", 0);
+    cluster.tell(|tenant| {
+        let package = tenant.package();
+        assert_eq!((package.ranked(), &package["failing"]["sha"]), (vec![1], &json!(bad)));
+        let rollback = &package["rollback"];
+        assert_eq!([&rollback["advice"], &rollback["target"]["sha"]], ["roll_back", &good]);
+    });
+}
+
+#[test]
+fn a_helm_upgrade_is_recorded_whether_or_not_it_has_a_new_version() {
+    let mut story = Story::undeployed(&[CART]);
+    story.services = vec!["--name web"];
+    story.git(&["tag", "v1.0.0"]);
+    let (same, none) = (json!({ "app-version": "1.0.0" }), json!({ "revision": "0.4.0" }));
+    for (metadata, ago) in [(&same, 3 * DAY), (&same, 2 * DAY), (&none, 5)] {
+        story.deliveries.push(flux("HelmRelease", "UpgradeSucceeded", metadata, ago));
+    }
+    story.open_incident("INC-1", "web", 0);
+    story.tell(|tenant| {
+        assert_eq!(tenant.list("deploys").len(), 2);
+        assert_eq!(titles(tenant)[0], "Helm release of chart 0.4.0: UpgradeSucceeded");
+    });
+}

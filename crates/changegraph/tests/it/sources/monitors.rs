@@ -54,7 +54,9 @@ fn the_datadog_template_opens_and_resolves_an_incident_with_a_token_that_is_mean
         for (variable, value) in [
             ("$DATE", &*time(ago).timestamp_millis().to_string()),
             ("$ID", &ago.to_string()),
-            ("$ALERT_CYCLE_KEY", "8412"),
+            ("$ALERT_CYCLE_KEY", if ago < -9 { "" } else { "8412" }),
+            ("$ALERT_ID", "77"),
+            ("$ALERT_SCOPE", "env:prod"),
             ("$ALERT_TRANSITION", transition),
             ("$EVENT_TITLE", &format!("[P1] [{transition} on {{env:prod}}] Checkout errors")),
             ("$TEXT_ONLY_MSG", "Too many errors"),
@@ -90,5 +92,11 @@ fn the_datadog_template_opens_and_resolves_an_incident_with_a_token_that_is_mean
         let fields = ["title", "service", "status", "onset"].map(|field| &incident[field]);
         assert_eq!(json!(fields), json!(["Checkout errors", "web", "resolved", time(0)]));
         assert_eq!(tenant.package().ranked(), [1]);
+
+        // These have no cycle key.
+        post(TOKEN, filled("Triggered", -20));
+        post(TOKEN, filled("Recovered", -25));
+        assert_eq!(tenant.settle()["dead_letters"], 0);
+        assert_eq!(tenant.column("incidents", "status"), json!(["resolved", "resolved"]));
     });
 }
