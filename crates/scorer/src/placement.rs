@@ -122,9 +122,10 @@ pub(crate) fn place<'a>(snapshot: &'a Snapshot, baseline: &Baseline<'a>) -> Vec<
     let timeline = Timeline { activations: &snapshot.deploys.activations, baseline, onset };
     let mut placed = Vec::new();
     if let Some(code) = &snapshot.code {
+        let traced = Vec::from_iter(timeline.activations.iter().map(|it| is_traced(code, it)));
         placed.extend(code.changes.iter().map(|change| Placed {
             subject: Subject::Code(change),
-            standing: timeline.code_standing(code, change),
+            standing: timeline.code_standing(code, &traced, change),
         }));
         cancel_reverts(&mut placed);
     }
@@ -144,7 +145,15 @@ pub(crate) fn contains(
     (index, release): (usize, &Activation),
     change: &CodeChange,
 ) -> bool {
-    match is_traced(code, release) {
+    has_change(is_traced(code, release), (index, release), change)
+}
+
+fn has_change(
+    is_traced: bool,
+    (index, release): (usize, &Activation),
+    change: &CodeChange,
+) -> bool {
+    match is_traced {
         true => change.is_shipped_in(index),
         false => change.landed_at <= release.built_at,
     }
@@ -161,9 +170,10 @@ struct Timeline<'a, 'b> {
 }
 
 impl<'a> Timeline<'a, '_> {
-    fn code_standing(&self, code: &Code, change: &CodeChange) -> Standing<'a> {
-        let traced = |index: usize| is_traced(code, &self.activations[index]);
-        let contains = |index: usize| contains(code, (index, &self.activations[index]), change);
+    /// `traced` says of each activation whether its ancestry is known.
+    fn code_standing(&self, code: &Code, traced: &[bool], change: &CodeChange) -> Standing<'a> {
+        let contains =
+            |index: usize| has_change(traced[index], (index, &self.activations[index]), change);
         if !change.in_tip {
             let served = (self.activations.iter().enumerate())
                 .rfind(|(index, it)| it.at <= self.onset && change.is_shipped_in(*index));
@@ -190,7 +200,7 @@ impl<'a> Timeline<'a, '_> {
         let certainty = match (lacking, &code.source) {
             _ if !in_failing_commit => Certainty::Inferred,
             (None, _) => Certainty::Present,
-            (Some(lacking), _) if !traced(lacking) => Certainty::Inferred,
+            (Some(lacking), _) if !traced[lacking] => Certainty::Inferred,
             (_, CodeSource::Mirror { .. }) => Certainty::Proven,
             (_, CodeSource::Payloads { .. }) => Certainty::PushOrder,
         };

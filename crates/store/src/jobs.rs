@@ -142,7 +142,9 @@ impl Tx {
             ORDER BY kind, subject
             ON CONFLICT (tenant_id, kind, subject) DO UPDATE
             SET requests = jobs.requests + 1, failures = 0, error = NULL,
-                run_at = CASE WHEN jobs.lease IS NULL THEN least(jobs.run_at, excluded.run_at) ELSE excluded.run_at END",
+                run_at = CASE WHEN jobs.lease IS NULL THEN least(jobs.run_at, excluded.run_at) ELSE excluded.run_at END
+            -- A job that waits is only locked, so no worker takes it before this commits.
+            WHERE jobs.lease IS NOT NULL OR jobs.failures > 0 OR excluded.run_at < jobs.run_at",
             &kinds as _,
             &subjects,
             delay as _,

@@ -151,6 +151,8 @@ impl Tx {
             ) AS "members!"
             FROM outages o WHERE onset >= $1 AND (onset, id) < ($2, $3) AND id BETWEEN $4 AND $5
                 AND ($6::text IS NULL OR $6 = ANY(services))
+                -- No index serves the array, so this spares the outages since the service last failed.
+                AND ($6::text IS NULL OR onset <= (SELECT max(onset) FROM incidents WHERE service = $6))
                 AND ($7::text IS NULL OR status = $7)
                 AND ($8::text IS NULL OR verdict = $8)
                 AND ($9::text[] = '{}' OR EXISTS (

@@ -24,8 +24,10 @@ const STEPS_PER_TURN: usize = 50;
 const EARLY_RETRIES: u32 = 4;
 /// A permission is not granted within seconds, so this many of the first retries are left out.
 const FORBIDDEN_RETRIES_SKIPPED: u32 = 4;
-/// An import would otherwise rank every incident after every step.
-const IMPORT_RANK_DELAY: TimeDelta = TimeDelta::seconds(30);
+/// Each step of an import puts most rankings out of date, so they wait for its end, or this long.
+const IMPORT_RANK_DELAY: TimeDelta = TimeDelta::minutes(10);
+/// Somebody may be looking at an incident of the last day, so those wait only this long.
+const RECENT_RANK_DELAY: TimeDelta = TimeDelta::seconds(30);
 /// The least pause after a rate limit, whose end our clock may place in the past.
 const SHORTEST_PAUSE: TimeDelta = TimeDelta::seconds(2);
 
@@ -56,7 +58,7 @@ impl App {
 
         // Under the lock, so that no step is added between finding the time and setting it.
         let mut tx = self.begin_remapping(tenant).await?;
-        if was_importing && tx.next_step(id).await?.is_none() {
+        if was_importing && !is_importing(&mut tx).await? {
             tx.hasten_rankings(IMPORT_RANK_DELAY, TimeDelta::zero()).await?;
         }
         if let Some(delay) = tx.time_to_next_sync(id, self.reconcile_every).await? {
@@ -64,6 +66,16 @@ impl App {
         }
         Ok(tx.commit().await?)
     }
+}
+
+/// Whether any of the tenant's connections has a step of an import that it could take now.
+async fn is_importing(tx: &mut Tx) -> Result<bool> {
+    for ApiAccess { connection, .. } in tx.api_accesses().await? {
+        if tx.next_step(connection).await?.is_some_and(|it| it.purpose == Purpose::Import) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub(crate) async fn reconcile_if_due(
@@ -174,6 +186,10 @@ impl Runner<'_> {
             }
             let delay = if due.purpose == Purpose::Import { IMPORT_RANK_DELAY } else { RANK_DELAY };
             batch.finish(tx, delay, delay).await?;
+            if due.purpose == Purpose::Import {
+                let recent = tx.incidents_since(Some(Utc::now() - TimeDelta::days(1))).await?;
+                tx.enqueue(recent.into_iter().map(Job::RankIncident), RECENT_RANK_DELAY).await?;
+            }
         }
         if let Some(Recovered { envelope, body }) = recovered {
             let Envelope { claim, claim_lifetime, event, origin } = envelope;
