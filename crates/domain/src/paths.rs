@@ -84,7 +84,21 @@ pub fn is_docs_or_tests(path: &str, root: Option<&str>) -> bool {
 
 pub fn is_migration(path: &str) -> bool {
     let rooted = format!("/{}", path.to_ascii_lowercase());
-    MIGRATION_FOLDERS.iter().any(|folder| rooted.contains(folder)) && !is_docs_or_tests(path, None)
+    MIGRATION_FOLDERS.iter().any(|folder| rooted.contains(folder))
+        && !is_docs_or_tests(&without_description(path), None)
+}
+
+/// `db/0004.py` for `db/0004_remove_result_test.py`. What follows a migration's version describes
+/// the change, and says nothing of what kind of file it is.
+pub fn without_description(path: &str) -> String {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
+    let is_versioned = name.trim_start_matches('V').starts_with(|c: char| c.is_ascii_digit());
+    match (name.split_once('_'), name.split_once('.')) {
+        (Some((version, _)), Some((_, extensions))) if is_versioned && !version.contains('.') => {
+            format!("{folder}{version}.{extensions}")
+        }
+        _ => path.to_owned(),
+    }
 }
 
 pub fn is_schema(path: &str) -> bool {

@@ -51,7 +51,7 @@ impl HazardKind {
     }
 }
 
-/// Whether a file has the comment by which its author accepts what it destroys.
-pub(crate) fn is_allowed_in(text: &str) -> bool {
+/// Whether `text` has the comment by which its author accepts what a change breaks.
+pub fn is_allowed_in(text: &str) -> bool {
     ["changegraph: allow", "changegraph:allow"].iter().any(|mark| text.contains(mark))
 }

@@ -16,7 +16,7 @@ mod settings;
 mod settings_files;
 mod variables;
 
-pub use hazard::{Hazard, HazardKind};
+pub use hazard::{Hazard, HazardKind, is_allowed_in};
 pub use migrations::drops;
 pub use outline::{Value, flatten};
 pub use quantity::is_lowered;
@@ -40,7 +40,8 @@ pub trait Change {
     /// The changed source files that may read environment variables.
     fn changed_environment_readers(&self) -> Vec<&str>;
 
-    fn edited_constants(&self) -> Vec<EditedConstant<'_>>;
+    /// The edited constants, and the edited functions that may have a name with one of `words`.
+    fn edited_symbols(&self, words: &[&str]) -> Vec<EditedSymbol<'_>>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,11 +50,12 @@ pub enum Side {
     After,
 }
 
-/// The text of a constant's declaration in both versions.
-pub struct EditedConstant<'a> {
+/// The text of a declaration in both versions.
+pub struct EditedSymbol<'a> {
     pub path: &'a str,
     /// Where `after` begins.
     pub line: u32,
+    pub is_constant: bool,
     pub before: String,
     pub after: String,
 }

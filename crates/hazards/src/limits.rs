@@ -1,11 +1,14 @@
 //! Limits and timeouts that a change lowers.
 
+use changegraph_domain::Environment;
 use changegraph_domain::keys::has_word;
 
+use crate::outline::Value;
+use crate::pattern::{line_at, regex};
 use crate::quantity::lowering;
-use crate::settings::{Edit, edits_between};
+use crate::settings::{Edit, edits_between, edits_of};
 use crate::settings_files::is_code;
-use crate::{Change, Hazard, HazardKind};
+use crate::{Change, EditedSymbol, Hazard, HazardKind};
 
 /// As [`has_word`] takes them.
 const LIMITS: &[&str] = &[
@@ -22,6 +25,7 @@ const LIMITS: &[&str] = &[
     "max",
     "memory",
     "mininstances",
+    "minsize",
     "pool",
     "quota",
     "replica",
@@ -37,19 +41,49 @@ const OTHER_THINGS: [&str; 7] =
 /// A value under one of these keys is named by the key above it.
 const PLAIN_KEYS: [&str; 8] =
     ["default", "value", "size", "count", "read", "write", "connect", "idle"];
+/// Parts of the names that are limits inside a function too. There, `max` and `limit` mostly are not.
+const CODE_WORDS: [&str; 8] = [
+    "timeout",
+    "Timeout",
+    "pool_size",
+    "PoolSize",
+    "poolSize",
+    "max_conn",
+    "maxConn",
+    "MaxOpenConns",
+];
 const LIMIT_FLAGS: [&str; 3] = ["-Xmx", "max-old-space-size", "--timeout"];
 
 pub(crate) fn hazards(change: &dyn Change, settings: &[Edit]) -> Vec<Hazard> {
     let mut hazards = Vec::from_iter(settings.iter().filter_map(lowered));
-    for constant in change.edited_constants() {
-        let edits = edits_between(constant.path, &constant.before, &constant.after);
+    for EditedSymbol { path, line, is_constant, before, after } in
+        change.edited_symbols(&CODE_WORDS)
+    {
+        let mut edits = edits_of(path, [&before, &after].map(|code| arguments(code)));
+        if is_constant {
+            edits.extend(edits_between(path, &before, &after));
+        }
         let found = edits.iter().filter_map(lowered);
-        hazards.extend(found.map(|it| Hazard { line: it.line + constant.line - 1, ..it }));
+        hazards.extend(found.map(|it| Hazard { line: it.line + line - 1, ..it }));
     }
-    // A constant in a file of settings is found both ways.
+    // One line may be found in several ways.
     hazards.sort();
-    hazards.dedup();
+    hazards.dedup_by(|a, b| (&a.file_path, a.line) == (&b.file_path, b.line));
     hazards
+}
+
+/// The numbers that code passes by name, as in `get(url, timeout=30)`.
+fn arguments(code: &str) -> Vec<(String, Value)> {
+    if !CODE_WORDS.iter().any(|word| code.contains(word)) {
+        return Vec::new();
+    }
+    let argument = regex!(r#"(\w+)["']? *(?:=>?|:=?|\() *(\d[\w.]*(?: *\* *[\w.]+)*)"#);
+    let found = argument.captures_iter(code).filter_map(|found| {
+        let (name, value) = (&found[1], found.get(2)?);
+        let value = Value { text: value.as_str().to_owned(), line: line_at(code, value.start()) };
+        CODE_WORDS.iter().any(|word| name.contains(word)).then(|| (name.to_owned(), value))
+    });
+    found.collect()
 }
 
 fn lowered(edit: &Edit) -> Option<Hazard> {
@@ -57,6 +91,14 @@ fn lowered(edit: &Edit) -> Option<Hazard> {
     let is_flag = LIMIT_FLAGS.iter().any(|flag| before.text.contains(flag));
     let (from, to) =
         lowering(&before.text, &after.text).filter(|_| is_flag || is_limit(&edit.key))?;
+    // Beside a bare number, `5m` is a part of a core, or else minutes or megabytes.
+    let is_unit_unclear = [from, to].iter().filter(|it| it.ends_with('m')).count() == 1
+        && [from, to].iter().any(|it| it.parse::<f64>().is_ok())
+        && !has_word(&edit.key, "cpu");
+    let section = Environment::new(edit.key.split('.').next().unwrap_or_default());
+    if is_unit_unclear || section.is_known_non_production() && edit.key.contains('.') {
+        return None;
+    }
     let is_program = is_code(&edit.path) || after.text.ends_with(';');
     let name = if is_program { edit.name() } else { &edit.key };
     let plain = |quantity: &str| quantity.replace('*', "x");

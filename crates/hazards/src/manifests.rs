@@ -27,7 +27,7 @@ pub(crate) struct Declared {
 
 enum Format {
     Tables,
-    /// Its first group is the package, and its second the version.
+    /// Of the groups that match, the first is the package and the second its version.
     Pattern(fn() -> &'static Regex),
     Pyproject,
 }
@@ -49,10 +49,18 @@ fn format_of(path: &str) -> Option<Format> {
         "pyproject.toml" => return Some(Format::Pyproject),
         "go.mod" => || regex!(r"(?m)^(?:require)?\s+([\w.~/-]+?)(?:[/.]v\d+)? (v\d[\w.+-]*)\r?$"),
         "Gemfile" => || regex!(r#"(?m)^gem ["']([\w.-]+)["'](?:, *["']([^"']+)["'])?"#),
-        "pom.xml" => || regex!(r"<artifactId>([\w.-]+)</artifactId>\s*<version>([\w.-]+)<"),
-        "build.gradle" | "build.gradle.kts" => {
-            || regex!(r#"\b(?:implementation|api|runtimeOnly)[ (]+["']([\w.-]+:[\w.-]+):([\w.-]+)"#)
-        }
+        "pom.xml" => || {
+            regex!(
+                r"<artifactId>([\w.-]+)</artifactId>\s*<version>([\w.-]+)<",
+                r"|<([\w.-]+)\.version>([\w.-]+)<",
+            )
+        },
+        "build.gradle" | "build.gradle.kts" => || {
+            regex!(
+                r#"\b(?:implementation|api|runtimeOnly)[ (]+["']([\w.-]+:[\w.-]+):([\w.-]+)"#,
+                r#"|\bid[ (]+["']([\w.-]+)["']\)? version ["']([\w.-]+)"#,
+            )
+        },
         _ if name.ends_with(".csproj") || name == "Directory.Packages.props" => {
             || regex!(r#"<Package\w+ Include="([\w.-]+)"\s+Version="([\w.-]+)""#)
         }
@@ -99,7 +107,8 @@ fn in_tables(text: &str) -> Vec<Declared> {
 fn matching(pattern: &Regex, text: &str, part: std::ops::Range<usize>) -> Vec<Declared> {
     let start = part.start;
     let packages = pattern.captures_iter(&text[part]).filter_map(|found| {
-        let (package, version) = (found.get(1)?, found.get(2));
+        let mut groups = found.iter().skip(1).flatten();
+        let (package, version) = (groups.next()?, groups.next());
         Some(Declared {
             package: package.as_str().to_owned(),
             version: version.map_or("", |it| it.as_str()).trim_start_matches("==").to_owned(),

@@ -55,7 +55,12 @@ fn quantities<'a>(before: &'a str, after: &'a str) -> Option<(&'a str, &'a str)>
 }
 
 fn size(quantity: &str, other: &str) -> Option<f64> {
-    let other = number_and_unit(other).1;
+    // Go and Compose write a duration as `1m30s`.
+    let parts = Vec::from_iter(quantity.split_inclusive(['h', 'm', 's']));
+    if parts.len() > 1 && parts.iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit())) {
+        return parts.iter().map(|part| size(part, "1s")).sum();
+    }
+    let other = other.rsplit(|c: char| c.is_ascii_digit()).next()?.to_lowercase();
     let factor = |text: &str| {
         let (number, unit) = number_and_unit(text.trim());
         let scale = match (unit.as_str(), other.as_str()) {
@@ -93,6 +98,8 @@ mod tests {
             ("1", "250m", Some(true)),
             ("2m", "30s", Some(true)),
             ("30s", "500ms", Some(true)),
+            ("1m30s", "10s", Some(true)),
+            ("1m30s", "2m", Some(false)),
             ("100", "10", Some(true)),
             ("-Xms1g -Xmx2g", "-Xms1g -Xmx512m", Some(true)),
             ("30_000;", "5_000;", Some(true)),

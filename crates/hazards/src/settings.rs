@@ -68,10 +68,15 @@ pub fn changed_settings(path: &str, before: &str, after: &str) -> Vec<SettingCha
 }
 
 pub(crate) fn edits_between(path: &str, before: &str, after: &str) -> Vec<Edit> {
+    edits_of(path, [before, after].map(flatten))
+}
+
+/// `sides` are a file's keys and values, before and after.
+pub(crate) fn edits_of(path: &str, sides: [Vec<(String, Value)>; 2]) -> Vec<Edit> {
     let mut versions = BTreeMap::<String, [Vec<Value>; 2]>::new();
     let mut is_in_secret_file = has_word(path, "secret");
-    for (side, text) in [before, after].into_iter().enumerate() {
-        for (key, value) in flatten(text) {
+    for (side, values) in sides.into_iter().enumerate() {
+        for (key, value) in values {
             is_in_secret_file |= key == "kind" && value.text.ends_with("Secret");
             versions.entry(key).or_default()[side].push(value);
         }

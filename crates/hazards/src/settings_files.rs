@@ -1,5 +1,7 @@
 //! Which files configure a running service.
 
+use std::collections::HashSet;
+
 use changegraph_domain::Environment;
 use changegraph_domain::paths::{is_configuration, is_docs_or_tests};
 use changegraph_lockfiles::is_lockfile;
@@ -81,10 +83,25 @@ fn is_for_production(path: &str) -> bool {
 /// What a change did to the settings of production.
 pub(crate) fn edits(change: &dyn Change) -> Vec<Edit> {
     let paths = change.changed_paths().iter().filter(|path| configures_production(path));
-    let of_file = |path: &&str| {
-        let [before, after] =
-            [Side::Before, Side::After].map(|side| change.text(side, path).unwrap_or_default());
-        edits_between(path, &before, &after)
+    let read = |&path| {
+        (path, [Side::Before, Side::After].map(|it| change.text(it, path).unwrap_or_default()))
     };
-    paths.flat_map(of_file).collect()
+    let (mut deleted, kept): (Vec<_>, Vec<_>) =
+        paths.map(read).partition(|(_, [_, after])| after.is_empty());
+    let mut edits = Vec::new();
+    for (path, [mut before, after]) in kept {
+        // A new file with most of the lines of a deleted one is that file, renamed.
+        let lines = HashSet::<&str>::from_iter(after.lines());
+        let is_source = |old: &str| {
+            old.lines().filter(|it| lines.contains(it)).count() * 2 > old.lines().count()
+        };
+        if before.is_empty()
+            && let Some(at) = deleted.iter().position(|(_, [old, _])| is_source(old))
+        {
+            (_, [before, _]) = deleted.remove(at);
+        }
+        edits.extend(edits_between(path, &before, &after));
+    }
+    edits.extend(deleted.iter().flat_map(|(path, [before, _])| edits_between(path, before, "")));
+    edits
 }

@@ -1,7 +1,7 @@
 //! Lets `changegraph-hazards` read the two trees, and adds the routes that a change takes away.
 
 use changegraph_domain::paths::is_test_file;
-use changegraph_hazards::{Change, EditedConstant, Hazard, Side};
+use changegraph_hazards::{Change, EditedSymbol, Hazard, Side};
 
 use crate::diff::{Diff, Pair, Sides};
 use crate::facts::Kind;
@@ -78,22 +78,17 @@ impl Change for Trees<'_, '_> {
         self.changed.iter().copied().filter(may_read).collect()
     }
 
-    fn edited_constants(&self) -> Vec<EditedConstant<'_>> {
+    fn edited_symbols(&self, words: &[&str]) -> Vec<EditedSymbol<'_>> {
         let project = self.project(Side::After);
         let edited = |&Pair { before, after }: &Pair| {
             let (symbol, path) = (project.symbol(after), project.path(after.file));
             let (line, last) = symbol.lines;
-            let is_setting = (symbol.kind.is_data() || symbol.kind == Kind::Object)
-                && last - line < LONGEST_CONSTANT_LINES
-                && !is_test_file(path);
-            is_setting.then_some(())?;
+            let is_constant = (symbol.kind.is_data() || symbol.kind == Kind::Object)
+                && last - line < LONGEST_CONSTANT_LINES;
+            let text = self.declaration(Side::After, after).filter(|_| !is_test_file(path))?;
+            (is_constant || words.iter().any(|word| text.contains(word))).then_some(())?;
             let before = self.declaration(Side::Before, before)?;
-            Some(EditedConstant {
-                path,
-                line,
-                before,
-                after: self.declaration(Side::After, after)?,
-            })
+            Some(EditedSymbol { path, line, is_constant, before, after: text })
         };
         self.diff.modified.iter().filter_map(edited).collect()
     }

@@ -43,10 +43,15 @@ impl Place {
 /// The innermost function or value that has `line`.
 pub(crate) fn holder(facts: &Facts, line: u32) -> Option<SymbolIndex> {
     // A parent precedes its children.
-    facts.indices().rfind(|&index| {
-        let symbol = facts.symbol(index);
-        has_own_body(symbol.kind) && holds(symbol.lines, line)
-    })
+    let innermost = |is_wanted: fn(Kind) -> bool| {
+        facts
+            .indices()
+            .rfind(|&at| is_wanted(facts.symbol(at).kind) && holds(facts.symbol(at).lines, line))
+    };
+    // `self.total = …` declares a property, and is still a line of its method.
+    let is_property = |at| matches!(facts.symbol(at).kind, Kind::Property | Kind::Field);
+    let found = innermost(has_own_body)?;
+    Some(is_property(found).then(|| innermost(Kind::is_callable)).flatten().unwrap_or(found))
 }
 
 pub(crate) fn of(

@@ -15,8 +15,8 @@ const NEW_NAME_KEYS: [&str; 3] = ["newname", "newcolumnname", "newtablename"];
 pub(super) fn operations(code: &str) -> Vec<Found> {
     let call = regex!(
         r"(?i)(?:(\w+|\))\s*(?:\.|->|::)\s*|<|- |\b)",
-        r"((?:drop|remove|rename|delete|create|add|alter|change|modify|batch_alter|truncate|table)\w*)",
-        r"(?: (table|index|unique_index))?[ (:]",
+        r"((?:drop|remove|rename|delete|create|add|alter|change|modify|batch_alter|truncate|table|index|unique)\w*)",
+        r"(?: (table|index|unique_index))?[ (:\r\n]",
     );
     let mut table = "";
     let mut found = Vec::new();
@@ -49,6 +49,7 @@ fn argument_text<'a>(call: &str, rest: &'a str) -> &'a str {
             rest.find('\n').unwrap_or(rest.len())
         }
         Some('(') => until_closed(rest),
+        Some('\r' | '\n') => 0,
         Some(':') => lines().take(1 + YAML_ARGUMENT_LINES).map(str::len).sum(),
         _ if call.starts_with('<') => rest.find('>').unwrap_or(0),
         _ => {
@@ -118,6 +119,30 @@ impl Call<'_> {
             "renametable" | "renamemodel" => self.on_table(self.rename(1)),
             "rename" if is_schema => self.on_table(self.rename(1)),
             "truncatetable" => self.on_table(Action::DeleteRows),
+            "truncate" if self.receiver == ")" => {
+                Operation::new(Action::DeleteRows, self.table_at(0), None)
+            }
+            "deleteall" if self.receiver.starts_with(char::is_uppercase) => {
+                Operation::new(Action::DeleteRows, self.receiver, None)
+            }
+            "altermodeltable" => {
+                let to = arguments.keyed(&TABLE_KEYS).unwrap_or_default().to_owned();
+                Operation::new(
+                    Action::Rename { to },
+                    arguments.keyed(&NAME_KEYS).unwrap_or_default(),
+                    None,
+                )
+            }
+            "droptimestamps" | "removetimestamps" => self.on_named(Action::Drop, "created_at"),
+            "dropsoftdeletes" => self.on_named(Action::Drop, "deleted_at"),
+            "dropremembertoken" => self.on_named(Action::Drop, "remember_token"),
+            "addcolumn"
+                if is_off("nullable") && !arguments.text.to_lowercase().contains("default") =>
+            {
+                return [Action::Create, Action::Lock(Lock::NotNull)]
+                    .map(|it| self.on_column(it))
+                    .into();
+            }
             "addcolumn" | "addfield" => self.on_column(Action::Create),
             "removecolumns" | "dropcolumns" | "dropcolumn" => return self.dropped_columns(),
             "remove"
@@ -128,6 +153,8 @@ impl Call<'_> {
             "removecolumn"
             | "removefield"
             | "removereference"
+            | "removereferences"
+            | "dropmorphs"
             | "removebelongsto"
             | "dropconstrainedforeignid" => self.on_column(Action::Drop),
             "renamecolumn" | "renamefield" => {
@@ -146,13 +173,24 @@ impl Call<'_> {
             }
             "addnotnullconstraint" => self.on_column(Action::Lock(Lock::NotNull)),
             "changecolumn" | "modifydatatype" => self.on_column(Action::Lock(Lock::Type)),
+            "change" | "alter" if is_on_table => self.on_column(Action::Lock(Lock::Type)),
+            "index" | "unique" if is_on_table && !is_online => {
+                Operation::new(Action::Lock(Lock::Index), self.table_at(0), None)
+            }
+            "addreference" if !is_online && !is_off("index") => {
+                Operation::new(Action::Lock(Lock::Index), self.table_at(0), None)
+            }
+            "alteruniquetogether" => self.on_table(Action::Lock(Lock::Constraint)),
+            "createuniqueconstraint" | "createforeignkey" | "createcheckconstraint" => {
+                Operation::new(Action::Lock(Lock::Constraint), self.table_at(1), None)
+            }
             "addindex" | "createindex" | "createuniqueindex" if !is_online => {
                 // Alembic names the index first.
                 let position = usize::from(self.receiver == "op");
                 let table = self.table_at(position);
                 Operation::new(Action::Lock(Lock::Index), table, None)
             }
-            "addforeignkey" | "addcheckconstraint" if !is_off("validate") => {
+            "addforeignkey" | "addcheckconstraint" | "addconstraint" if !is_off("validate") => {
                 Operation::new(Action::Lock(Lock::Constraint), self.table_at(0), None)
             }
             _ => return Vec::new(),
@@ -179,6 +217,10 @@ impl Call<'_> {
             Some(self.arguments.positional(usize::from(!is_named))).filter(|it| !it.is_empty());
         let column = self.arguments.keyed(&NAME_KEYS).or(column);
         Operation::new(action, self.table_at(0), Some(column.unwrap_or_default()))
+    }
+
+    fn on_named(&self, action: Action, column: &str) -> Operation {
+        Operation::new(action, self.table_at(0), Some(column))
     }
 
     fn dropped_columns(&self) -> Vec<Operation> {

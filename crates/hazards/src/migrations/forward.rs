@@ -10,7 +10,8 @@ pub(super) fn code(path: &str, text: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     let is_flyway_undo = name.starts_with('u') && name[1..].starts_with(|c: char| c.is_numeric());
     let is_undo = |word: &str| ["down", "undo", "rollback", "revert", "downgrade"].contains(&word);
-    let ends_in_undo = name.rsplit(['.', '_', '-']).nth(1).is_some_and(is_undo);
+    let is_flyway = name.starts_with('v') && name.contains("__");
+    let ends_in_undo = !is_flyway && name.rsplit(['.', '_', '-']).nth(1).is_some_and(is_undo);
     if is_flyway_undo || (name.ends_with(".sql") && (ends_in_undo || path.split('/').any(is_undo)))
     {
         return String::new();
@@ -23,7 +24,10 @@ pub(super) fn code(path: &str, text: &str) -> String {
     ways_back(text).into_iter().for_each(|range| blank(&mut code, range));
     let noise = match name.ends_with(".sql") {
         // A function's body runs when it is called, and not in the migration.
-        true => regex!(r"--.*|(?m:^#.*)|(?s:/\*.*?\*/)|'[^']*'|(?is:\bas\s+\$\w*\$.*?\$\w*\$)"),
+        true => regex!(
+            r"--.*|(?m:^#.*)|(?s:/\*.*?\*/)|'(?:\w\\'\w|[^'])*'",
+            r"|(?is:\bas\s+\$\w*\$.*?\$\w*\$)",
+        ),
         false => regex!(
             r#"(?m:(?:^|[ \t])(?:#|//|-- ).*)|(?s:(?:^|\s)/\*.*?\*/|<!--.*?-->|\A\s*""".*?""")"#
         ),
@@ -35,17 +39,22 @@ pub(super) fn code(path: &str, text: &str) -> String {
 
 fn ways_back(text: &str) -> Vec<Range<usize>> {
     let opening = regex!(
-        r"(?im)(?<comment>--[ \t]*(?:\+goose|\+migrate|migrate:|#)?[ \t]*!?downs?(?: migration)?[ \t\r]*$)",
+        r"(?im)(?<comment>--[ \t]*(?:\+goose|\+migrate|migrate:|#)?[ \t]*!?downs?(?: migration)?[ \t\r]*$",
+        r"|---- create above / drop below ----)",
         r"|(?<list>\b(?:state_operations|reverse_sql)\s*=\s*)",
         r"|(?<tag><rollback>)",
         r"|^[ \t]*(?:(?:export|public|protected|override|static|async|const|def|function|func|fun|void)\s+)*",
-        r"(?:[\w.]+\.)?(?:down|downgrade\w*|backwards?\w*|reverse\w*|revert\w*|rollback)\b[ \t]*(?:[(:={]|do\b|\r?$)",
+        r"(?:[\w.]+\.)?(?:down|(?-i:down[A-Z0-9]\w*)|downgrade\w*|backwards?\w*|reverse\w*|revert\w*|rollback)\b[ \t]*(?:[(:={]|do\b|\r?$)",
     );
     let ranges = opening.captures_iter(text).filter_map(|found| {
         let whole = found.get(0)?;
         let rest = &text[whole.end()..];
         let length = match ["comment", "list", "tag"].map(|group| found.name(group).is_some()) {
-            [true, ..] => rest.len(),
+            [true, ..] => {
+                let up =
+                    regex!(r"(?im)--[ \t]*(?:\+goose|\+migrate|migrate:)[ \t]*up\b").find(rest);
+                up.map_or(rest.len(), |up| up.start())
+            }
             [_, true, _] => argument_length(rest),
             [.., true] => rest.find("</rollback>").unwrap_or(rest.len()),
             _ => block_length(whole.as_str(), rest),
@@ -61,7 +70,18 @@ fn ways_back(text: &str) -> Vec<Range<usize>> {
         let end = if is_named { first } else { until_closed(&text[start..]).max(first) };
         start + first..start + end
     });
-    ranges.chain(second_arguments).collect()
+    ranges.chain(second_arguments).chain(definitions_of_ways_back(text)).collect()
+}
+
+/// The functions and constants that Django's `RunPython` and `RunSQL` are given for the way back.
+fn definitions_of_ways_back(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let call = regex!(r"Run(?:Python|SQL)\(\s*(?:\w+=)?(\w+),\s*(?:reverse_\w+=)?(\w+)");
+    let named = call.captures_iter(text).filter(|found| found[1] != found[2]);
+    named.filter_map(|found| {
+        let openings = [format!("\ndef {}(", &found[2]), format!("\n{} =", &found[2])];
+        let start = openings.iter().find_map(|opening| text.find(opening))? + 1;
+        Some(start..start + block_length("", &text[start..]))
+    })
 }
 
 /// Up to the comma or the bracket that ends an argument.

@@ -4,9 +4,10 @@ mod calls;
 mod forward;
 mod sql;
 
-use changegraph_domain::paths::{is_docs_or_tests, is_migration};
+use changegraph_domain::paths::{is_docs_or_tests, is_migration, without_description};
 
 use crate::hazard::is_allowed_in;
+use crate::pattern::regex;
 use crate::{Change, Hazard, HazardKind, Side};
 
 const SCRIPT_EXTENSIONS: [&str; 16] = [
@@ -42,8 +43,12 @@ struct Operation {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Action {
     Create,
+    /// Its rows are written to another table.
+    Copy,
     Drop,
-    Rename { to: String },
+    Rename {
+        to: String,
+    },
     DeleteRows,
     Lock(Lock),
 }
@@ -75,12 +80,21 @@ pub fn drops(path: &str, text: &str, name: &str) -> bool {
 
 pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
     let (mut earlier, mut later) = (Vec::new(), Vec::new());
-    for &path in change.changed_paths().iter().filter(|path| is_script(path)) {
+    let mut scripts = Vec::from_iter(change.changed_paths().iter().filter(|it| is_script(it)));
+    // `V10` runs after `V9`.
+    let padded = |digits: &regex::Captures<'_>| format!("{:0>20}", &digits[0]);
+    scripts.sort_by_cached_key(|path| regex!(r"\d+").replace_all(path, padded).into_owned());
+    for &path in scripts {
         let [before, after] =
             [Side::Before, Side::After].map(|side| change.text(side, path).unwrap_or_default());
         earlier.extend(operations(path, &before).into_iter().map(|(_, it)| it));
         let is_allowed = is_allowed_in(&after);
-        later.extend(operations(path, &after).into_iter().map(|it| (path, is_allowed, it)));
+        let mut operations = operations(path, &after);
+        // Other SQL, such as a query or a nightly job, empties and remakes its tables on purpose.
+        if !is_migration(path) && without_description(path) == path {
+            operations.retain(|(_, it)| it.action != Action::DeleteRows && !it.is_guarded);
+        }
+        later.extend(operations.into_iter().map(|it| (path, is_allowed, it)));
     }
     // What a moved, squashed or edited migration did before has already run.
     later.retain(|(.., (_, operation))| {
@@ -89,7 +103,7 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
     let all = Vec::from_iter(later.iter().map(|(.., (_, operation))| operation));
     let hazards =
         later.iter().enumerate().filter_map(|(at, (path, is_allowed, (line, operation)))| {
-            let (kind, reason) = operation.danger().filter(|_| !is_harmless(&all, at))?;
+            let (kind, reason) = operation.danger().filter(|_| !is_harmless(change, &all, at))?;
             let destructive = kind == HazardKind::DestructiveMigration && !is_allowed;
             Some(Hazard { destructive, ..Hazard::new(kind, path, *line, reason) })
         });
@@ -97,6 +111,7 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
 }
 
 fn is_script(path: &str) -> bool {
+    let path = &without_description(path);
     let lower = path.to_ascii_lowercase();
     let Some((stem, extension)) = lower.rsplit_once('.') else { return false };
     let mut words = stem.split(['/', '.', '_', '-']);
@@ -125,6 +140,7 @@ fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
     if !path.ends_with(".sql") {
         found.extend(calls::operations(&code));
     }
+    found.extend(sql::columns_lost_in_copy(text));
     found.sort_by_key(|(offset, _)| *offset);
     let (mut read, mut line) = (0, 1);
     let with_line = |(offset, operation): Found| {
@@ -135,22 +151,34 @@ fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
 }
 
 /// Whether the operation at `at` is on something that the same change made, or swaps it for a copy.
-fn is_harmless(all: &[&Operation], at: usize) -> bool {
+fn is_harmless(change: &dyn Change, all: &[&Operation], at: usize) -> bool {
     let Operation { action, table, column, is_guarded } = all[at];
     let is_new = |table: &str, column: Option<&String>| {
         all[..at].iter().any(|it| it.action == Action::Create && it.is_on(table, column))
     };
     let is_old_copy = all[..at].iter().any(|it| it.is_renamed_to(table, column.as_ref()));
     // What is dropped and made again has lost its data, unless there was none or it was copied.
-    let has_copy = all[..at].iter().any(|it| it.action == Action::Create && it.column.is_none());
-    let may_make_again = *action != Action::Drop || (column.is_none() && (*is_guarded || has_copy));
+    let is_copied = all[..at].iter().any(|it| it.action == Action::Copy && it.is_on(table, None));
+    let may_make_again = || {
+        *action != Action::Drop
+            || (column.is_none() && (is_copied || (*is_guarded && !existed(change, table))))
+    };
     let is_replaced = all[at + 1..].iter().any(|it| {
         it.is_renamed_to(table, column.as_ref())
-            || (may_make_again && it.action == Action::Create && it.is_on(table, column.as_ref()))
+            || (it.action == Action::Create && it.is_on(table, column.as_ref()) && may_make_again())
     });
     let takes_name = matches!(action, Action::Drop | Action::Rename { .. });
     is_new(table, None)
         || (takes_name && (is_new(table, column.as_ref()) || is_old_copy || is_replaced))
+}
+
+/// Whether a migration that has already run creates the table.
+fn existed(change: &dyn Change, table: &str) -> bool {
+    change.paths().into_iter().filter(|path| is_script(path)).any(|path| {
+        let text = change.text(Side::Before, path).filter(|text| text.contains(table));
+        let all = operations(path, &text.unwrap_or_default());
+        all.iter().any(|(_, it)| it.action == Action::Create && it.is_on(table, None))
+    })
 }
 
 impl Operation {
@@ -187,7 +215,7 @@ impl Operation {
             (_, Some(column)) => format!("the column {table}.{column}"),
         };
         let reason = match &self.action {
-            Action::Create => return None,
+            Action::Create | Action::Copy => return None,
             Action::Drop => format!("Drops {subject}, with its data."),
             Action::DeleteRows => format!("Deletes every row of {subject}."),
             Action::Rename { .. } => {

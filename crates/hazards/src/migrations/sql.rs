@@ -33,7 +33,7 @@ const PER_ROW: [&str; 7] = [
 pub(super) fn operations(code: &str) -> Vec<Found> {
     let opening = regex!(
         r#"(?im)(?:^|[;"'`(>]|\bthen|\bbegin|sql:)\s*(alter\s+table|drop\s+(?:table|schema|database)|"#,
-        r"truncate|delete\s+from|rename\s+table|lock\s+table|vacuum\s+full|",
+        r"truncate|delete\s+from|rename\s+table|lock\s+table|vacuum\s+full|reindex|",
         r"create\s+(?:\w+\s+){0,2}?(?:table|index|view))\s",
     );
     let starts = Vec::from_iter(opening.captures_iter(code).filter_map(|found| found.get(1)));
@@ -43,13 +43,35 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
         let rest = &code[start.end()..limit];
         let rest = &rest[..until_closed(rest).min(rest.find(';').unwrap_or(rest.len()))];
         let verb = start.as_str().to_ascii_lowercase();
+        // `Truncate long titles` is a sentence, and `TRUNCATE ON` a privilege or a trigger's event.
+        let is_sentence = regex!("^(?:Truncate|Delete from)$").is_match(start.as_str());
+        if is_sentence || (verb == "truncate" && Words::of(rest).name(0).eq_ignore_ascii_case("on"))
+        {
+            continue;
+        }
         if verb.starts_with("alter") {
             found.extend(alterations(rest, start.end()));
         } else {
             found.extend(statement(&verb, rest).into_iter().map(|it| (start.start(), it)));
         }
     }
+    let copy = regex!(r"(?i)\b(?:into\s[^;]*?|as\s+)select\s[^;]*?\bfrom\s+([^\s;)]+)");
+    let copied = copy.captures_iter(code).filter_map(|it| it.get(1));
+    let copy_of = |table: &str| Operation::new(Action::Copy, Words::of(table).name(0), None);
+    found.extend(copied.map(|table| (table.start(), copy_of(table.as_str()))));
     found
+}
+
+/// For SQLite, Prisma drops a column by copying the table without it. Only its comment tells.
+pub(super) fn columns_lost_in_copy(text: &str) -> Vec<Found> {
+    if !text.contains("-- RedefineTables") {
+        return Vec::new();
+    }
+    let warning = regex!(r"about to drop the column `(\w+)` on the `(\w+)` table");
+    let dropped = warning.captures_iter(text).filter_map(|it| {
+        Some((it.get(0)?.start(), Operation::new(Action::Drop, &it[2], Some(&it[1]))))
+    });
+    dropped.collect()
 }
 
 fn statement(verb: &str, rest: &str) -> Vec<Operation> {
@@ -75,6 +97,10 @@ fn statement(verb: &str, rest: &str) -> Vec<Operation> {
             each_table(Action::Drop).take(1 + tables_after_first(rest)).collect()
         }
         "drop" => vec![on(Action::Drop, &format!("{}.*", words.name(0)))],
+        "reindex" if words.has("concurrently") => Vec::new(),
+        "reindex" => {
+            vec![on(Action::Lock(Lock::Index), if words.has("table") { words.name(0) } else { "" })]
+        }
         "truncate" => vec![on(Action::DeleteRows, words.name(0))],
         "delete" if words.has("where") || words.has("using") || rest.contains('+') => Vec::new(),
         "delete" => vec![on(Action::DeleteRows, words.name(0))],
@@ -122,6 +148,7 @@ fn alteration(table: &str, verb: &str, rest: &str) -> Vec<Operation> {
         "add" if is_column => {
             let lock = match PER_ROW.iter().any(|it| words.has(it)) {
                 true => Some(Lock::Rewrite),
+                false if words.has("unique") => Some(Lock::Index),
                 false => (is_not_null && !words.has("default")).then_some(Lock::NotNull),
             };
             return [Action::Create]

@@ -73,8 +73,10 @@ fn removed(change: &dyn Change, edit: &Edit, name: &str) -> Option<Hazard> {
     let destructive = is_needed
         && !is_example(&edit.path)
         // A whole file that goes has most likely moved to another repository.
-        && rest.is_some_and(|text| !is_allowed_in(&text))
-        && !is_set(change, name);
+        && rest.is_some_and(|text| !is_allowed_in(&text) && !has_other_source(&text))
+        // A secret is taken out of this file once it is set somewhere safer.
+        && edit.path.rsplit('/').next() != Some(".env")
+        && !is_set(change, name, |path| is_for_one_machine(&edit.path) || !is_for_one_machine(path));
     let line = edit.before.as_ref()?.line;
     Some(Hazard {
         destructive,
@@ -102,7 +104,7 @@ fn newly_required(change: &dyn Change) -> Vec<Hazard> {
         !ALWAYS_SET.contains(&name.as_str())
             && !required_before.iter().any(|(old, old_need)| old == name && old_need >= need)
             && neediest_read(change, Side::Before, name).is_none_or(|(_, old)| old.need < *need)
-            && !is_set(change, name)
+            && !is_set(change, name, |_| true)
     });
     let hazard = |(path, Read { name, line, .. })| {
         let reason =
@@ -128,8 +130,9 @@ fn is_no_longer_named(change: &dyn Change, name: &str) -> bool {
 }
 
 /// Whether the later version's settings for production give it a value.
-fn is_set(change: &dyn Change, name: &str) -> bool {
+fn is_set(change: &dyn Change, name: &str, counts: impl Fn(&str) -> bool) -> bool {
     let mut files = change.paths();
+    files.retain(|path| counts(path));
     files.retain(|path| configures_production(path) && !is_code(path) && !is_example(path));
     let texts = files.iter().filter_map(|path| change.text(Side::After, path));
     let is_passed_on = |value: &str| value.contains(&format!("${{{name}"));
@@ -137,6 +140,16 @@ fn is_set(change: &dyn Change, name: &str) -> bool {
         .filter(|text| text.contains(name))
         .flat_map(|text| flatten(&text))
         .any(|(key, value)| variable_in(&key) == Some(name) && !is_passed_on(&value.text))
+}
+
+/// What such a file sets does not reach a cluster.
+fn is_for_one_machine(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.contains("compose") || name == ".env")
+}
+
+/// Whether settings also take variables from a place that the repository may not show.
+fn has_other_source(settings: &str) -> bool {
+    ["envFrom", "env_file", "environmentFiles"].iter().any(|key| settings.contains(key))
 }
 
 fn is_product(path: &str) -> bool {

@@ -109,7 +109,7 @@ impl Site<'_> {
                 && self.after.ends_with(',')
         } else if follows(&THROWING) || is_strict_helper {
             !has_default && !self.is_checked_first()
-        } else if follows(&LENIENT) {
+        } else if follows(&LENIENT) || self.after.contains("} = process.env") {
             return Some(self.need_of_lenient_read(rest));
         } else {
             return None;
@@ -139,11 +139,16 @@ impl Site<'_> {
         self.text.lines().any(is_test)
     }
 
+    /// The variable's own name, and that of the local that it is read into.
+    fn holders(&self) -> impl Iterator<Item = &str> {
+        let assigned = self.lines[0].split_once("= ").and_then(|(left, _)| left.split(':').next());
+        let local = assigned.and_then(|left| left.split_whitespace().last());
+        [self.name].into_iter().chain(local.filter(|&it| it != "}"))
+    }
+
     /// As in `const url = process.env.URL;`, and then `if (url)`.
     fn is_tested_later(&self) -> bool {
-        let assigned = self.lines[0].split_once(" = ").and_then(|(left, _)| left.split(':').next());
-        let holder = assigned.and_then(|left| left.split_whitespace().last());
-        [self.name].into_iter().chain(holder).any(|name| {
+        self.holders().any(|name| {
             let tests = [
                 format!("if ({name}"),
                 format!("{name} &&"),
@@ -172,11 +177,23 @@ impl Site<'_> {
             ["!process.env", "not os.", "== \"\"", "unless ", "?? throw", "or raise"]
                 .iter()
                 .any(|it| own.contains(it) || next.contains(it));
+        let tests_holder = self.holders().any(|name| {
+            let tests = [
+                format!("(!{name})"),
+                format!(" !{name} "),
+                format!(" not {name}:"),
+                format!(" {name} is None"),
+            ];
+            tests.iter().any(|test| next.starts_with("if") && next.contains(test))
+        });
+        let has_default =
+            self.after.starts_with(',') || ["||", "??", " or "].iter().any(|it| own.contains(it));
+        let tests_absence = tests_absence || (tests_holder && !has_default);
         let fails = self.lines.iter().any(|line| FAILURES.iter().any(|it| line.contains(it)));
         let has_fallback = FALLBACKS.iter().any(|it| own.contains(it))
             || ["?", "||", "&&", "if "].iter().any(|it| next.starts_with(it));
         // Other languages have a form that throws, so their authors choose the lenient one on purpose.
-        let is_javascript = self.before.ends_with("process.env.");
+        let is_javascript = self.before.trim_end_matches(['.', '[']).ends_with("process.env");
         if is_unwrapped || (tests_absence && fails) {
             Need::Throws
         } else if is_javascript && !has_fallback && !self.is_tested_later() {

@@ -30,6 +30,8 @@ fn each_manifest_gives_a_major_bump_and_no_lesser_one() {
             "<artifactId>jwt</artifactId>\n<version>V</version>",
             "2 Moves jwt from 8.5.1 to 9.0.0",
         ),
+        ("pom.xml", "<jwt.version>V</jwt.version>", "1 Moves jwt from 8.5.1 to 9.0.0"),
+        ("build.gradle", "id 'io.jwt' version 'V'", "1 Moves io.jwt from 8.5.1 to 9.0.0"),
         ("build.gradle", "implementation 'io:jwt:V'", "1 Moves io:jwt from 8.5.1 to 9.0.0"),
         (
             "Api.csproj",

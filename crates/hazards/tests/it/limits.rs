@@ -73,3 +73,16 @@ fn other_numbers_and_other_stages_are_no_hazard() {
         assert_eq!(edited(path, POD, old, new), "", "{path}");
     }
 }
+
+#[test]
+fn a_unit_that_is_unclear_or_another_stages_section_is_no_hazard() {
+    assert_eq!(edited("app.yaml", "timeout: 60", "60", "5m"), "");
+    assert_eq!(edited("config/database.yml", "test:\n  pool: 20", "20", "5"), "");
+}
+
+#[test]
+fn a_limit_is_followed_into_a_renamed_file() {
+    let smaller = POD.replace("1Gi", "256Mi");
+    let files = [("k8s/api.yaml", "", &*smaller), ("k8s/pod.yaml", POD, "")];
+    assert_eq!(hazards(&files), ["3 Lowers resources.limits.memory from 1Gi to 256Mi"]);
+}

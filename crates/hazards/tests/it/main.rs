@@ -5,7 +5,7 @@ mod limits;
 mod migrations;
 mod variables;
 
-use changegraph_hazards::{Change, EditedConstant, Side, find};
+use changegraph_hazards::{Change, EditedSymbol, Side, find};
 
 /// A path with its text before and after. An empty text is an absent file.
 type File<'a> = (&'a str, &'a str, &'a str);
@@ -47,7 +47,7 @@ impl Change for Project<'_> {
         self.sources().filter(|path| self.changed.contains(path)).collect()
     }
 
-    fn edited_constants(&self) -> Vec<EditedConstant<'_>> {
+    fn edited_symbols(&self, _: &[&str]) -> Vec<EditedSymbol<'_>> {
         Vec::new()
     }
 }

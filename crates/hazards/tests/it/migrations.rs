@@ -186,3 +186,107 @@ fn sql_outside_a_folder_of_migrations_counts_unless_it_is_for_development() {
     let count = |path| hazards(&[(path, "", "DROP TABLE a;")]).len();
     assert_eq!(["db/2_tidy.sql", "db/seeds/all.sql", "tests/setup.sql"].map(count), [1, 0, 0]);
 }
+
+#[test]
+fn a_table_that_is_made_again_keeps_its_data_only_if_that_was_copied() {
+    let prisma = "/*\n- You are about to drop the column `tier` on the `User` table.\n*/\n-- RedefineTables\n\
+        CREATE TABLE new_User (id int);\nDROP TABLE User;\nALTER TABLE new_User RENAME TO User;";
+    check(&[
+        ("1.sql", prisma, "!2 Drops the column User.tier"),
+        (
+            "1.sql",
+            "CREATE TABLE b (c int);\nDROP TABLE a;\nCREATE TABLE a (c int);",
+            "!2 Drops the table a",
+        ),
+        ("1.sql", "CREATE TABLE b AS SELECT * FROM a;\nDROP TABLE a;\nCREATE TABLE a (c int);", ""),
+    ]);
+    let (made, remade) =
+        ("CREATE TABLE a (b int);", "DROP TABLE IF EXISTS a;\nCREATE TABLE a (c int);");
+    let files = [("migrations/1.sql", made, made), ("migrations/2.sql", "", remade)];
+    assert_eq!(hazards(&files), ["!1 Drops the table a"]);
+}
+
+#[test]
+fn prose_privileges_and_other_sql_are_no_hazard() {
+    check(&[
+        ("1.py", "def f():\n    \"\"\"Truncate overly long titles.\"\"\"", ""),
+        ("1.py", "BooleanField(verbose_name=\"Delete from server\")", ""),
+        ("1.sql", "GRANT SELECT,\n  TRUNCATE ON orders TO app;", ""),
+    ]);
+    for text in ["DELETE FROM sessions;", "TRUNCATE daily;", "DROP DATABASE IF EXISTS shop;"] {
+        assert_eq!(hazards(&[("etl/load.sql", "", text)]), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn a_migrations_description_does_not_hide_it_and_its_version_orders_it() {
+    check(&[
+        ("1_drop_ab_test.rb", "drop_table :ab_test", "!1 Drops the table ab_test"),
+        ("V3__drop_can_undo.sql", "ALTER TABLE a DROP can_undo;", "!1 Drops the column a.can_undo"),
+    ]);
+    assert_eq!(hazards(&[("sql/V3__drop_queries.sql", "", "DROP TABLE queries;")]).len(), 1);
+    let files = [
+        ("sql/V10__b.sql", "", "ALTER TABLE a DROP b;"),
+        ("sql/V9__a.sql", "", "CREATE TABLE a (b int);"),
+    ];
+    assert_eq!(hazards(&files), [""; 0]);
+}
+
+#[test]
+fn the_way_back_is_found_under_any_of_its_names() {
+    let (there, back) = ("ALTER TABLE a RENAME b TO c;", "ALTER TABLE a RENAME c TO b;");
+    let renames = "!2 Renames the column a.b";
+    check(&[
+        (
+            "1.go",
+            &format!(
+                "func upX() {{\n\tExec(\"{there}\")\n}}\nfunc downX() {{\n\tExec(\"{back}\")\n}}"
+            ),
+            renames,
+        ),
+        ("1.sql", &format!("\n{there}\n---- create above / drop below ----\n{back}"), renames),
+        (
+            "1.sql",
+            &format!("-- migrate:down\n{back}\n-- migrate:up\n{there}"),
+            "!4 Renames the column a.b",
+        ),
+        (
+            "1.py",
+            "\ndef unseed(a, b):\n    b.execute('DELETE FROM plans')\nRunPython(seed, unseed)",
+            "",
+        ),
+        ("1.py", "\nBACK = 'DROP TABLE a'\nRunSQL(FORWARD, reverse_sql=BACK)", ""),
+        (
+            "1.sql",
+            "INSERT INTO t VALUES ('it\\'s');\nDROP TABLE a;\nSELECT 'b';",
+            "!2 Drops the table a",
+        ),
+    ]);
+}
+
+#[test]
+fn the_tools_shorthands_drop_and_lock_too() {
+    let laravel = |call| format!("Schema::table('a', function ($table) {{ $table->{call}; }});");
+    check(&[
+        ("1.php", &laravel("dropSoftDeletes()"), "!1 Drops the column a.deleted_at"),
+        ("1.php", &laravel("index('b')"), "1 Builds an index on the table a"),
+        ("1.php", &laravel("string('b')->change()"), "1 Changes the type of a column of a"),
+        ("1.php", "Schema::create('a', function ($table) { $table->string('b')->unique(); });", ""),
+        ("1.rb", "remove_timestamps :a", "!1 Drops the column a.created_at"),
+        (
+            "1.rb",
+            "User.delete_all\nUser.where(a: 1).delete_all\n",
+            "!1 Deletes every row of the table User",
+        ),
+        ("1.rb", "add_reference :a, :b", "1 Builds an index on the table a"),
+        ("1.py", "AlterModelTable(name='a', table='b')", "!1 Renames the table a"),
+        ("1.py", "op.create_foreign_key('f', 'a', 'b')", "1 Adds a constraint to the table a"),
+        (
+            "1.py",
+            "op.add_column('a', Column('b', nullable=False))",
+            "1 Makes the column a.b NOT NULL",
+        ),
+        ("1.js", "knex('a').truncate();", "!1 Deletes every row of a table"),
+        ("1.sql", "REINDEX TABLE a;", "1 Builds an index on the table a"),
+    ]);
+}

@@ -9,13 +9,19 @@ fn a_removed_variable_is_destructive_only_if_code_fails_without_it() {
     let removal = ("deploy/api.yaml", WITH, WITHOUT);
     let (lenient, compose) = ("os.getenv('TAX_URL', '')", "environment:\n  - TAX_URL=http://tax");
     let allowed = format!("# changegraph: allow\n{WITHOUT}");
+    let from_secret = format!("{WITHOUT}envFrom:\n- secretRef:\n    name: api");
     let (plain, destructive) =
         ("8 Removes the variable TAX_URL", "!8 Removes the variable TAX_URL");
     for (files, expected) in [
         (&[removal][..], plain),
         (&[removal, ("tax.py", REQUIRES, REQUIRES)], destructive),
         (&[removal, ("tax.py", lenient, lenient)], plain),
-        (&[removal, ("tax.py", REQUIRES, REQUIRES), ("compose.yml", compose, compose)], plain),
+        (
+            &[removal, ("tax.py", REQUIRES, REQUIRES), ("compose.yml", compose, compose)],
+            destructive,
+        ),
+        (&[removal, ("tax.py", REQUIRES, REQUIRES), ("deploy/all.yaml", WITH, WITH)], plain),
+        (&[(removal.0, WITH, &from_secret), ("tax.py", REQUIRES, REQUIRES)], plain),
         (&[(removal.0, WITH, &allowed), ("tax.py", REQUIRES, REQUIRES)], plain),
         (&[removal, ("tax.py", REQUIRES, "url = None")], ""),
         (&[removal, ("compose.yml", "", compose)], ""),
@@ -32,6 +38,10 @@ fn a_new_read_with_no_default_is_a_hazard() {
         ("tax.ts", "const url = process.env.TAX_URL!;"),
         ("tax.ts", "if (!process.env.TAX_URL) {\n  throw new Error('no URL');\n}"),
         ("tax.go", "url := os.Getenv(\"TAX_URL\")\nif url == \"\" {\n\tlog.Fatal(\"no URL\")\n}"),
+        ("tax.ts", "const url = process.env['TAX_URL']!;"),
+        ("tax.ts", "const { TAX_URL } = process.env;\nif (!TAX_URL) throw new Error('no URL');"),
+        ("tax.py", "url = os.getenv('TAX_URL')\nif url is None:\n    raise Unset()"),
+        ("tax.go", "url, ok := os.LookupEnv(\"TAX_URL\")\nif !ok {\n\tlog.Fatal(\"no URL\")\n}"),
         ("tax.rs", "let url = env::var(\"TAX_URL\").expect(\"set\");"),
         ("compose.yml", "TAX_URL: ${TAX_URL:?}"),
         ("application.properties", "tax.url=${TAX_URL}"),

@@ -100,13 +100,16 @@ impl Diff {
 
     fn classify(&mut self, sides: &Sides<'_>, pair: Pair) {
         self.successors.insert(pair.before, pair.after);
-        let old = sides.before.project.symbol(pair.before).digest;
-        let new = sides.after.project.symbol(pair.after).digest;
-        if old.tokens != new.tokens {
+        let old = sides.before.project.symbol(pair.before);
+        let new = sides.after.project.symbol(pair.after);
+        if old.digest.tokens != new.digest.tokens {
             self.modified.push(pair);
         } else if pair.has_moved(sides) {
             self.moved.push(pair);
-        } else if old.visibility != new.visibility {
+        } else if old.digest.visibility != new.digest.visibility
+            // In Ruby, a `private` on another line decides it.
+            || (old.kind.is_callable() && old.visibility != new.visibility && sides.after.project.path(pair.after.file).ends_with(".rb"))
+        {
             self.modified.push(pair);
         }
     }

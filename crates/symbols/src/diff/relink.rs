@@ -3,11 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use changegraph_hazards::is_allowed_in;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::FileChanges;
 use super::orphans::is_orphaned;
-use super::stand_ins::{is_stand_in, may_be_inherited};
+use super::stand_ins::{is_built_in, is_stand_in, may_be_inherited};
 use super::{Diff, Pair, Sides};
 use crate::facts::{Binding, DEFAULT_EXPORT, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
 use crate::paths;
@@ -36,7 +37,23 @@ pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
     }
     broken.extend(new_uses_of_departed(sides, files, diff));
     diff.modified.extend(redirected);
-    diff.broken = broken.into_iter().collect();
+    diff.broken = broken.iter().filter(|it| !is_allowed(sides, it, &broken)).cloned().collect();
+}
+
+/// The comment stands on the line of a reference or above it, and covers that symbol's other uses in
+/// the file.
+fn is_allowed(sides: &Sides<'_>, own: &BrokenReference, all: &BTreeSet<BrokenReference>) -> bool {
+    let text = sides.after.project.text(&own.file_path).filter(|text| is_allowed_in(text));
+    text.is_some_and(|text| {
+        let mut uses =
+            all.iter().filter(|it| (&it.file_path, &it.symbol) == (&own.file_path, &own.symbol));
+        uses.any(|it| {
+            text.lines()
+                .take(it.line as usize)
+                .skip((it.line as usize).saturating_sub(2))
+                .any(is_allowed_in)
+        })
+    })
 }
 
 fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {
@@ -244,7 +261,10 @@ impl FilePair<'_, '_> {
             Value::Symbol(new) => {
                 was.targets.iter().all(|old| self.is_unloaded_namesake(old, file, *new))
             }
-            Value::Unbound(_) => !self.gained_outside_wildcard(file),
+            Value::Unbound(_) => {
+                let mut old = was.targets.iter().filter_map(Value::symbol);
+                !self.gained_outside_wildcard(file) && !old.any(|id| is_built_in(&before.project, id))
+            }
             Value::Namespace(_) => is_same_import && !self.gained_outside_wildcard(file),
             // An absolute import of a module that is gone looks like an import of a dependency.
             Value::External(_) => {

@@ -13,6 +13,23 @@ const RUBY_CORE: &str = "Array Comparable Date Enumerable File Float Hash Intege
     NilClass Numeric Object Range String Symbol Time ActionController ActionDispatch ActionView \
     ActiveRecord ActiveSupport Rack Rails";
 
+/// A project declares these itself until all of its runtimes have them.
+const JAVASCRIPT_GLOBALS: &str = "AbortController AggregateError Blob FormData Headers Promise \
+    TextDecoder TextEncoder URL URLSearchParams WeakRef WebSocket atob btoa crypto fetch \
+    globalThis performance queueMicrotask structuredClone";
+const PYTHON_BUILTINS: &str = "BaseExceptionGroup ConnectionError ExceptionGroup FileNotFoundError \
+    ModuleNotFoundError PermissionError TimeoutError aiter anext breakpoint";
+
+/// Whether the runtime supplies the symbol's name to a file that no longer declares or imports it.
+pub(super) fn is_built_in(project: &Project<'_>, id: SymbolId) -> bool {
+    let names = match paths::extension(project.path(id.file)) {
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" => JAVASCRIPT_GLOBALS,
+        "py" => PYTHON_BUILTINS,
+        _ => "",
+    };
+    names.split(' ').any(|it| it == project.name(id))
+}
+
 /// A polyfill, a patch to the runtime or to a gem, or a test's helper, which RSpec's `let` may replace.
 pub(super) fn is_stand_in(project: &Project<'_>, id: SymbolId) -> bool {
     let (path, name) = (project.path(id.file), project.name(id));

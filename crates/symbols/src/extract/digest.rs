@@ -16,7 +16,6 @@ use crate::languages::prelude::Language;
 /// Stands for the symbol's name, so that a rename keeps the digest.
 const OWN_NAME: u64 = 1;
 
-#[derive(Clone, Default)]
 struct Accumulator {
     digest: Digest,
     /// The nodes closed since the last token. Those that close after a symbol's last token only
@@ -42,7 +41,11 @@ pub(super) fn digests<'t>(
     layout: &Layout<'t, '_>,
     ignored: &[bool],
 ) -> Vec<Digest> {
-    let sums = vec![Accumulator::default(); layout.symbols.len()];
+    let starts = layout
+        .symbols
+        .iter()
+        .map(|it| Digest { tokens: it.definition.context, ..Digest::default() });
+    let sums = starts.map(|digest| Accumulator { digest, closed: 0 }).collect();
     let mut hasher = Hasher { layout, ignored, sums, parts: Vec::new(), recent: [""; 2] };
     walk(ast, language, &mut hasher);
     hasher.sums.into_iter().map(|sum| sum.digest).collect()

@@ -52,6 +52,8 @@ pub(crate) struct Definition<'t> {
     pub(super) is_hoisted: bool,
     /// Holds the code that is outside any other symbol. Those others stay the file's own.
     pub(super) is_component: bool,
+    /// A hash of what, outside its own tokens, decides what they mean.
+    pub(super) context: u64,
 }
 
 pub(super) struct Import<'t> {
@@ -276,6 +278,7 @@ impl<'t> Definition<'t> {
             is_prototype: false,
             is_hoisted: false,
             is_component: false,
+            context: 0,
         }
     }
 
@@ -374,6 +377,12 @@ impl<'t> Definition<'t> {
     /// Marks a test case by a naming rule that holds only in test files.
     pub(crate) fn test_by_name(&mut self, is_test: bool) -> &mut Self {
         self.is_named_as_test = is_test;
+        self
+    }
+
+    /// Has the symbol count as modified when `context` changes, as its tokens do.
+    pub(crate) fn depending_on(&mut self, context: &str) -> &mut Self {
+        self.context = if context.is_empty() { 0 } else { super::digest::hash(context) };
         self
     }
 

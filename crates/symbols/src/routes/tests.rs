@@ -197,6 +197,26 @@ end";
 }
 
 #[test]
+fn rails_routes_that_a_loop_declares_are_each_served() {
+    let routes = "Rails.application.routes.draw do
+  %w[daily weekly].each { |kind| get \"/reports/#{kind}\", to: 'digests#show' }
+  get '/reports/:id', to: 'reports#show'
+end";
+    let files = [
+        ("config/routes.rb", routes),
+        ("digests.rb", "class DigestsController\n  def show; end\nend"),
+        ("reports.rb", "class ReportsController\n  def show; end\nend"),
+    ];
+    check(
+        &files,
+        &[
+            ("GET /reports/daily", "digests.rb:DigestsController.show"),
+            ("GET /reports/5", "reports.rb:ReportsController.show"),
+        ],
+    );
+}
+
+#[test]
 fn rails_resources_route_to_their_actions() {
     let routes = "Rails.application.routes.draw do
   namespace :api do

@@ -116,3 +116,26 @@ fn variables_are_looked_for_in_the_code() {
         ]
     );
 }
+
+#[test]
+fn a_timeout_that_a_function_passes_is_a_limit_and_its_page_size_is_not() {
+    let files = [("tax.py", "\ndef tax():\n    return get('u', timeout=30, limit=50)")];
+    assert_eq!(
+        reasons(&files, &[Replace("tax.py", "30", "1")]),
+        ["tax.py:3 Lowers timeout from 30 to 1."]
+    );
+    assert_eq!(reasons(&files, &[Replace("tax.py", "50", "5")]), [""; 0]);
+}
+
+#[test]
+fn a_reference_that_the_runtime_or_a_comment_answers_for_is_not_broken() {
+    let polyfill = "function structuredClone(x) { return x; }\n";
+    let text = format!("{polyfill}export const f = (x) => structuredClone(x);");
+    assert!(!report(&[("a.js", &text)], &[Replace("a.js", polyfill, "")]).is_breaking());
+
+    for (comment, is_breaking) in [("", true), ("// changegraph: allow", false)] {
+        let user = format!("{comment}\nimport {{ pad }} from './gen';\n\nexport const x = pad();");
+        let files = [("gen.ts", "export function pad() {}"), ("a.ts", &user)];
+        assert_eq!(report(&files, &[Remove("gen.ts")]).is_breaking(), is_breaking);
+    }
+}

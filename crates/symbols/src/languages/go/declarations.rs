@@ -118,7 +118,8 @@ fn interface_members<'t>(interface: Node<'t>, out: &mut Outline<'t>) -> Vec<Node
 
 fn variables<'t>(group: Node<'t>, out: &mut Outline<'t>) {
     let mut spelled_out = None;
-    for spec in group.children().filter(|spec| spec.is(&["const_spec", "var_spec"])) {
+    let specs = group.children().filter(|spec| spec.is(&["const_spec", "var_spec"]));
+    for (position, spec) in specs.enumerate() {
         // A bare constant repeats the last type and expression, as in a list that uses `iota`.
         let is_bare = spec.field("value").is_none() && spec.field("type").is_none();
         let source = *spelled_out.insert(spelled_out.filter(|_| is_bare).unwrap_or(spec));
@@ -135,7 +136,12 @@ fn variables<'t>(group: Node<'t>, out: &mut Outline<'t>) {
             } else {
                 let kind =
                     if spec.kind() == "const_spec" { Kind::Constant } else { Kind::Variable };
-                out.define(spec, name, kind).visibility(visibility(name)).value(held);
+                let uses_iota = source.tokens().any(|token| token.text() == "iota");
+                let iota = if uses_iota { position.to_string() } else { String::new() };
+                out.define(spec, name, kind)
+                    .visibility(visibility(name))
+                    .value(held)
+                    .depending_on(&iota);
             }
         }
         if let Some(repeated) = source.field("name").filter(|_| is_bare && !spec.in_function()) {

@@ -232,3 +232,10 @@ fn a_method_of_a_type_that_is_generated_later_is_found_from_another_package() {
     ];
     assert_eq!(users(files, "pb/extra.go", "Order.Total"), ["Show"]);
 }
+
+#[test]
+fn a_constant_whose_iota_shifts_is_modified() {
+    let files: Files = &[("a.go", "package a\nconst (\n\tNew = iota\n\tPaid\n)\n")];
+    let report = report(files, &[Replace("a.go", "\tPaid", "\tHeld\n\tPaid")]);
+    assert_eq!(changes(&report), ["Added Held", "Modified Paid"]);
+}

@@ -19,6 +19,9 @@ const ACTIONS: [(&str, &str, bool, &str); 8] = [
 /// `get "/orders", to: "orders#index"`, `get "/orders" => "orders#index"`, or `post :cancel` in a resource.
 pub(super) fn explicit<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<()> {
     let first = arguments(call).next()?;
+    if in_loop(call, verb, out).is_some() {
+        return Some(());
+    }
     let (verb, path) = match verb {
         "root" => ("get", ""),
         _ => {
@@ -37,6 +40,34 @@ pub(super) fn explicit<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) ->
         setting(call, "controller").map(str::to_owned).or_else(|| controller_of(resource?))?;
     let action = setting(call, "action").unwrap_or(path).to_owned();
     out.routing(call, RoutingKind::Route, &label, class_of(call, &controller).member(action));
+    Some(())
+}
+
+/// `%w[daily weekly].each { |kind| get "/reports/#{kind}", to: "digests#show" }`.
+fn in_loop<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<()> {
+    let each =
+        call.ancestors().find(|it| it.field("method").is_some_and(|it| it.text() == "each"))?;
+    let list =
+        each.field("receiver").filter(|it| it.is(&["array", "string_array", "symbol_array"]))?;
+    let variable = each.field("block")?.field("parameters")?.first_child()?.text();
+    let first = arguments(call).next()?;
+    let (path, target) =
+        (first.field("key").unwrap_or(first), option(call, "to").or(first.field("value"))?);
+    for word in list.children().map(|it| literal(it).unwrap_or(it.text())) {
+        let [path, target] = [path, target].map(|it| match it.text() == variable {
+            true => word.to_owned(),
+            false => it.text().trim_matches(['"', '\'']).replace(&format!("#{{{variable}}}"), word),
+        });
+        let (controller, action) = target.split_once('#')?;
+        let verb = if verb == "match" { "" } else { verb };
+        let (_, label) = annotation::route(verb, [path_above(call).as_str(), &path]);
+        out.routing(
+            call,
+            RoutingKind::Route,
+            &label,
+            class_of(call, controller).member(action.to_owned()),
+        );
+    }
     Some(())
 }
 

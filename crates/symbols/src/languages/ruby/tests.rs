@@ -287,3 +287,10 @@ end",
     let tests: Vec<_> = report.affected_tests.iter().map(|test| &test.name).collect();
     assert_eq!(tests, ["is one", "TaxTest.test_rate"]);
 }
+
+#[test]
+fn a_method_that_becomes_private_is_modified() {
+    let files: Files = &[("a.rb", "class A\n  def b; end\n  def c; end\nend")];
+    let report = report(files, &[Replace("a.rb", "  def c", "  private\n  def c")]);
+    assert_eq!(changes(&report), ["Modified A.c"]);
+}

@@ -120,6 +120,7 @@ fn function<'t>(node: Node<'t>, name: Node<'t>, kind: Kind, out: &mut Outline<'t
     let count = labels::parameters(node).count();
     out.define(node, name, kind)
         .visibility(visibility(node))
+        .depending_on(&condition(node))
         .signature(labels::signature(node))
         .arity(count, Some(count))
         .parameters(labels::required(node).map_while(type_in).map(instance_of))
@@ -128,6 +129,14 @@ fn function<'t>(node: Node<'t>, name: Node<'t>, kind: Kind, out: &mut Outline<'t
         .entry(entries::of_member(node, name.text()))
         .test(modifiers(node).any(|it| it == "@Test" || it.starts_with("@Test(")))
         .test_by_name(name.text().starts_with("test"));
+}
+
+/// The `#if` under which a member is compiled, with any `#else`.
+fn condition(member: Node<'_>) -> String {
+    let directives =
+        member.preceding().filter(|it| it.kind() == "directive").map(Node::compact_text);
+    let open = directives.take_while(|it| !it.starts_with("#endif"));
+    open.filter(|it| it.starts_with("#if") || it.starts_with("#else")).collect()
 }
 
 fn properties<'t>(node: Node<'t>, out: &mut Outline<'t>) {
@@ -144,6 +153,7 @@ fn properties<'t>(node: Node<'t>, out: &mut Outline<'t>) {
     for pattern in node.children().filter(|child| child.kind() == "pattern") {
         for name in pattern.subtree().filter(|part| part.kind() == "simple_identifier") {
             out.define(node, name, kind)
+                .depending_on(&condition(node))
                 .visibility(visibility(node))
                 .overriding(overrides(node))
                 .value(value_after(pattern).filter(|_| name.parent() == Some(pattern)))

@@ -232,3 +232,9 @@ func run() -> Int { show(7 + 1 == count()) + show(7 < count()) }";
     let report = report(&[("A.swift", source)], &[Replace("A.swift", "{ 2 }", "{ 3 }")]);
     assert_eq!(processes(&report), ["Export run"]);
 }
+
+#[test]
+fn a_member_is_modified_by_the_condition_around_it() {
+    let files: Files = &[("A.swift", "enum A {\n#if DEBUG\nfunc a() {}\n#endif\nfunc b() {}\n}")];
+    assert_eq!(changes(&report(files, &[Replace("A.swift", "DEBUG", "!DEBUG")])), ["Modified A.a"]);
+}
