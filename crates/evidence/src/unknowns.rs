@@ -326,7 +326,7 @@ fn frames(code: &Code, tracker: Option<&TrackerWording>) -> Vec<String> {
             .unwrap_or_default();
         gaps.push(format!(
             "The frames are build output, such as {reported}, so they show no file of yours. Source maps are \
-             missing: {upload}run with them enabled."
+             missing: {upload}run with them enabled. `changegraph why` reads them with --source-maps."
         ));
     } else if locations().next().is_some() {
         gaps.push(format!(

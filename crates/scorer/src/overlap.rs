@@ -282,7 +282,11 @@ fn file_grade<'a>(
     let best = graded.max_by_key(|&(key, _)| key).map(|((points, _), grade)| (grade, points));
     // A template that the message names has no line, and is small enough to stand for a function.
     let is_named = frame.found_by.is_some() && frame.line.is_none();
-    let of_file = if is_named { tuning::OVERLAP_FUNCTION } else { tuning::OVERLAP_FILE };
+    let of_file = match is_named {
+        true => tuning::OVERLAP_FUNCTION,
+        false if frame.line.is_none() && path.ends_with(".blade.php") => tuning::OVERLAP_TEMPLATE,
+        false => tuning::OVERLAP_FILE,
+    };
     Some(best.unwrap_or((Grade::File { path }, of_file)))
 }
 

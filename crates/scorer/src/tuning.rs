@@ -39,6 +39,8 @@ pub(crate) const OVERLAP_BY_DISTANCE: &[(i64, Points)] =
 pub(crate) const NEAR_LINES: u32 = 25;
 /// The least for an edit in the frame's function.
 pub(crate) const OVERLAP_FUNCTION: Points = points(13);
+/// The template that threw. Its line is lost in compiling, so any edit may be to that line.
+pub(crate) const OVERLAP_TEMPLATE: Points = points(22);
 /// In a longer one only distance counts.
 pub(crate) const LONGEST_FUNCTION: u32 = 150;
 pub(crate) const OVERLAP_USED_ON_LINE: Points = points(15);

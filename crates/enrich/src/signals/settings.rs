@@ -6,13 +6,14 @@ use changegraph_domain::paths::is_docs_or_tests;
 use changegraph_domain::snapshot::{CodeChange, Incident, SettingChange};
 use changegraph_domain::{Environment, path_inside};
 use changegraph_git::{BlobId, Result};
-use changegraph_hazards::{changed_settings, is_settings_file};
+use changegraph_hazards::{changed_settings, is_lowered, is_settings_file};
 use changegraph_lockfiles::is_lockfile;
 
 use super::Signal;
 use crate::facts::{ChangeFacts, Contents, NetChange};
 
-const MAX_FILES: usize = 20;
+/// One edit to every service's values is common in a repository of configuration.
+const MAX_FILES: usize = 500;
 const MAX_SETTINGS: usize = 30;
 
 pub(crate) struct Settings<'a> {
@@ -70,7 +71,8 @@ impl Signal for Settings<'_> {
             settings.extend_from_slice(&changed_in(file, contents)?);
         }
         // What was there before is what the running service depends on.
-        settings.sort_by_key(|setting| setting.before.is_none());
+        let is_lowered = |it: &SettingChange| is_lowered(it.before.as_ref()?, it.after.as_ref()?);
+        settings.sort_by_key(|it| (it.before.is_none(), is_lowered(it) != Some(true)));
         settings.truncate(MAX_SETTINGS);
         Ok(())
     }

@@ -63,7 +63,7 @@ impl<'a> Located<'a> {
         symbols
             .add_surroundings(&mut frames, &Vec::from_iter(files().map(|file| file.path.as_str())));
         if request.incident.failure.is_order_guessed {
-            frame_order::settle(&mut frames, tree, contents)?;
+            frame_order::settle(&mut frames, &request.incident.failure, tree, contents)?;
         }
         let names = frame_lines::read_lines(&mut frames, tree, contents)?;
 

@@ -137,7 +137,7 @@ fn read_frame(text: &str) -> Option<Frame> {
     let pattern = regex!(
         r"^(?:[^\s/($]*/)*([^\s(]+)\.([^.(]*[^.( ]) ?",
         r"\((?:[^\s/()]*/)*(?:Native Method|(?:Unknown Source|SourceFile|<generated>)(?::\d+)?",
-        r"|([^\s:()/]+\.\w+)(?::(-?\d+))?)\)(?: +~?\[.*\])?$",
+        r"|([^\s:()/]+\.\w+)(?::(-?\d+))?)\)(?: +~?\[.*\]| <.*>)?$",
     );
     let it = pattern.captures(call)?;
     Some(Frame {

@@ -23,6 +23,8 @@ mod tap;
 mod v8;
 mod valgrind;
 
+use std::mem::take;
+
 use changegraph_domain::{Exception, Frame};
 
 use crate::line::Line;
@@ -75,6 +77,24 @@ impl Trace {
     /// For formats that print the root cause last.
     fn reversed(mut self) -> Self {
         self.exceptions.reverse();
+        self
+    }
+
+    /// For frames that were read as newest first, in a form that many tools print either way round.
+    fn in_either_order(mut self, lines: &[Line<'_>]) -> Self {
+        let [exception] = &mut self.exceptions[..] else { return self };
+        let title = lines[..self.start].last().and_then(|line| loose::stated_order(line.text));
+        let has_header =
+            lines[..self.start].iter().rev().take(3).any(|it| header::is_header(it.text));
+        let below = lines.get(self.end).filter(|it| !has_header && header::is_header(it.text));
+        if let Some(line) = below {
+            *exception =
+                Exception { frames: take(&mut exception.frames), ..header::read(line.text) };
+        }
+        if !title.unwrap_or(below.is_none()) {
+            exception.frames.reverse();
+        }
+        self.is_order_guessed = title.is_none() && exception.frames.len() > 1;
         self
     }
 

@@ -2,7 +2,7 @@
 
 use changegraph_domain::{Exception, Frame};
 
-use super::{Trace, exception, frame, present, stack};
+use super::{Trace, exception, frame, header, present, stack};
 use crate::line::Line;
 use crate::pattern::{group, regex};
 
@@ -11,7 +11,8 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     let mut traces: Vec<(Trace, bool)> = Vec::new();
     for stack in stack::find(lines, read_frame, |_| false) {
         let above = stack.above(lines);
-        let (title, header) = find_header(above).unwrap_or_default();
+        let (title, header) =
+            find_header(above).or_else(|| Some(("", spelled_out(above)?))).unwrap_or_default();
         let raised = with_calls(header, stack.frames);
         let is_previous = title.starts_with("[previous exception]");
         match traces.last_mut().filter(|_| is_previous || title.starts_with("Next ")) {
@@ -50,6 +51,16 @@ fn find_header<'a>(above: &[Line<'a>]) -> Option<(&'a str, Exception)> {
     Some((texts[0], read_header(&texts.join("\n"))?))
 }
 
+/// A header that gives the place in words, as a warning does, or in fields, as Slim's page does.
+fn spelled_out(above: &[Line<'_>]) -> Option<Exception> {
+    let near = Vec::from_iter(above[above.len().saturating_sub(4)..].iter().map(|it| it.text));
+    let text = near.join("\n");
+    let it = regex!(r"(?:Message: )?(.*)(?: in |\nFile: )(.+\.php)(?: on line |\nLine: )(\d+)")
+        .captures(&text)?;
+    let frames = vec![frame(group(&it, 2), group(&it, 3), "")];
+    Some(Exception { frames, ..header::read(group(&it, 1)) })
+}
+
 /// The exception, with the place at which it was thrown as its only frame.
 pub(super) fn read_header(text: &str) -> Option<Exception> {
     let laravel =
@@ -61,7 +72,7 @@ pub(super) fn read_header(text: &str) -> Option<Exception> {
 }
 
 fn read_frame(text: &str) -> Option<Frame> {
-    let (_, call) = text.strip_prefix('#')?.split_once(' ')?;
+    let (_, call) = text.trim_start_matches("Trace: ").strip_prefix('#')?.split_once(' ')?;
     if call == "{main}" {
         return Some(Frame::default());
     }

@@ -73,7 +73,11 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         exception.frames.reverse();
         exception.frames.extend(syntax_error_site(exception));
     }
-    traces.into_iter().map(Trace::reversed).collect()
+    let ordered = |trace: Trace| match read_entry(lines[trace.start].text) {
+        Some((Entry::Bare, _)) => trace.in_either_order(lines),
+        _ => trace,
+    };
+    traces.into_iter().map(Trace::reversed).map(ordered).collect()
 }
 
 /// A file that does not parse is on no stack: only the message names it.

@@ -2,7 +2,9 @@
 
 use changegraph_domain::{Exception, Frame};
 
+use super::header;
 use crate::line::Line;
+use crate::message::sounds_troubled;
 
 /// The frames in the lines `start..end`.
 pub(super) struct Stack {
@@ -22,6 +24,23 @@ impl Stack {
         &lines[self.floor.max(self.start.saturating_sub(Self::MAX_HEADER_LINES))..self.start]
     }
 
+    /// Whether a frame at `index` belongs to it. Someone may have cut frames out, or another
+    /// thread may have logged a line.
+    fn goes_on_at(&self, index: usize, lines: &[Line<'_>]) -> bool {
+        let is_stray = |Line { text, .. }: &Line<'_>| {
+            !text.contains([':', '{', '}']) && !text.starts_with("--") && !sounds_troubled(text)
+        };
+        match &lines[self.end..index] {
+            [] => true,
+            [gap] => {
+                is_stray(gap)
+                    && lines[index].indent == lines[self.start].indent
+                    && self.above(lines).last().is_some_and(|line| header::is_header(line.text))
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn under(self, header: Exception) -> Exception {
         Exception { frames: self.frames, ..header }
     }
@@ -37,16 +56,16 @@ pub(super) fn find(
     for (index, line) in lines.iter().enumerate() {
         let floor = stacks.last().map_or(0, |stack| stack.end);
         // Where frames are numbered, as PHP's are, nothing else need part two stacks.
-        let open = stacks.last_mut().filter(|it| it.end == index && !line.text.starts_with("#0 "));
+        let open = stacks.last_mut().filter(|_| !line.text.starts_with("#0 "));
         match (read_frame(line.text), open) {
-            (Some(frame), Some(stack)) => {
+            (Some(frame), Some(stack)) if stack.goes_on_at(index, lines) => {
                 stack.frames.push(frame);
-                stack.end += 1;
+                stack.end = index + 1;
             }
-            (Some(frame), None) => {
+            (Some(frame), _) => {
                 stacks.push(Stack { floor, start: index, end: index + 1, frames: vec![frame] });
             }
-            (None, Some(stack)) if is_filler(line.text) => stack.end += 1,
+            (None, Some(stack)) if stack.end == index && is_filler(line.text) => stack.end += 1,
             (None, _) => {}
         }
     }

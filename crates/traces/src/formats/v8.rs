@@ -2,6 +2,7 @@
 
 use changegraph_domain::{Exception, Frame};
 
+use super::loose::stated_order;
 use super::{Trace, frame_at, header, stack};
 use crate::limits::MAX_FRAMES;
 use crate::line::Line;
@@ -50,7 +51,17 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
             }
         }
     }
-    traces.into_iter().map(Trace::reversed).collect()
+    let ordered = |trace: Trace| {
+        // V8 itself gives columns, and never a title that tells the order.
+        let has_title =
+            lines[..trace.start].last().is_some_and(|it| stated_order(it.text).is_some());
+        let mut frames = trace.exceptions.iter().flat_map(|it| &it.frames);
+        match has_title || frames.all(|it| it.column.is_none()) {
+            true => trace.in_either_order(lines),
+            false => trace,
+        }
+    };
+    traces.into_iter().map(Trace::reversed).map(ordered).collect()
 }
 
 /// Where an error event had no listener, Node goes on with the stack that emitted it.

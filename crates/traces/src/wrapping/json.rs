@@ -4,9 +4,9 @@ use serde_json::{Deserializer, Value};
 
 use super::monolog;
 
-const FILE_KEYS: [&str; 4] = ["file", "filename", "fileName", "path"];
-const LINE_KEYS: [&str; 4] = ["line", "lineno", "lineNumber", "line_number"];
-const FUNCTION_KEYS: [&str; 4] = ["function", "func", "method", "name"];
+const FILE_KEYS: &[&str] = &["file", "filename", "fileName", "path", "source"];
+const LINE_KEYS: &[&str] = &["line", "lineno", "lineNumber", "line_number"];
+const FUNCTION_KEYS: &[&str] = &["function", "func", "method", "methodName", "name"];
 const MESSAGE_KEYS: &[&str] =
     &["log", "message", "msg", "MESSAGE", "textPayload", "@message", "line", "body", "error"];
 
@@ -20,7 +20,9 @@ pub(super) fn text(record: &str) -> Option<String> {
     }
     let mut values = Deserializer::from_str(record).into_iter::<Value>();
     let value = values.next()?.ok().filter(|_| values.byte_offset() == record.len())?;
-    if let Some(trace) = monolog::text(&value) {
+    // Monolog writes a batch of records as a list.
+    let records = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+    if let Some(trace) = records.iter().rev().find_map(monolog::text) {
         return Some(trace);
     }
     let (blocks, singles): (Vec<_>, Vec<_>) = (strings(&value).into_iter())
@@ -43,6 +45,14 @@ fn strings(value: &Value) -> Vec<(&str, String)> {
                 Some(lines) => found.push((key, lines.join("\n"))),
                 None => pending.extend(items.iter().rev().map(|item| (key, item))),
             },
+            // PHP's `trace` begins at the caller of the place that threw.
+            Value::Object(_)
+                if let (Some(own), Some(callers)) = (line_of(value), value["trace"].as_array()) =>
+            {
+                let lines = [own].into_iter().chain(callers.iter().filter_map(line_of));
+                let message = value["message"].as_str().map(str::to_owned);
+                found.push((key, Vec::from_iter(message.into_iter().chain(lines)).join("\n")));
+            }
             Value::Object(fields) => {
                 pending.extend(fields.iter().rev().map(|(key, value)| (key.as_str(), value)));
             }
@@ -57,10 +67,10 @@ fn line_of(item: &Value) -> Option<String> {
     if let Some(text) = item.as_str() {
         return Some(text.to_owned());
     }
-    let field = |keys: [&str; 4]| keys.into_iter().find_map(|key| item.get(key));
-    let (file, line) = (field(FILE_KEYS)?.as_str()?, field(LINE_KEYS)?.as_u64()?);
-    Some(format!(
-        "{file}:{line} in {}",
-        field(FUNCTION_KEYS).and_then(Value::as_str).unwrap_or("?")
-    ))
+    let field = |keys: &[&str]| keys.iter().find_map(|key| item.get(key));
+    let (file, line) = (field(FILE_KEYS)?.as_str()?, field(LINE_KEYS)?);
+    let line = line.as_u64().or_else(|| line.as_str()?.parse().ok())?;
+    let class = item["className"].as_str().map(|class| format!("{class}.")).unwrap_or_default();
+    let function = field(FUNCTION_KEYS).and_then(Value::as_str).unwrap_or("?");
+    Some(format!("{file}:{line} in {class}{function}"))
 }

@@ -45,7 +45,8 @@ fn unfold(text: &str) -> String {
 }
 
 fn push_lines(text: &str, layers: usize, plain: &mut String) {
-    for line in text.lines().flat_map(|line| line.split('\r')) {
+    let breaks = regex!(r"\r|<br ?/?>");
+    for line in text.lines().flat_map(|line| breaks.split(line)) {
         let line = visible(line);
         let content = prefix::strip_known(&line);
         let inner = (layers > 0).then(|| json::text(content).or_else(|| escaped::text(content)));

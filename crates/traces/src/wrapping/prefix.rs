@@ -30,14 +30,17 @@ pub(super) fn strip_known(mut line: &str) -> &str {
     );
     for _ in 0..MAX_FIELDS {
         match field.find(line) {
-            // Laravel links a cause with what looks like a tag.
-            Some(found) if !found.as_str().contains("[previous exception]") => {
-                line = &line[found.end()..];
-            }
+            Some(found) if !only_looks_like_tag(found.as_str()) => line = &line[found.end()..],
             _ => break,
         }
     }
     line
+}
+
+/// Laravel's link to a cause, or a list of frames.
+fn only_looks_like_tag(field: &str) -> bool {
+    field.contains("[previous exception]")
+        || (field.contains(',') && regex!(r"\.\w+:\d+.*,.*\.\w+:\d").is_match(field))
 }
 
 /// Strips a prefix of a form that is not known, by seeing what stands before an indented frame.

@@ -157,3 +157,78 @@ fn a_trace_on_one_line_has_the_same_frames() {
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert_eq!(parse(&node.replace('\n', " | ")), parse(node));
 }
+
+/// Each text has a crash on line 12, whose caller is on line 7.
+fn check_lines(texts: &[&str]) {
+    let lines = |text| Vec::from_iter(parse(text).frames().filter_map(|it| it.line));
+    let wrong = texts.iter().filter(|text| lines(text) != [7, 12]);
+    let wrong = Vec::from_iter(wrong.map(|text| (text, outline(&parse(text)))));
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn bare_frames_are_read_in_either_order() {
+    for [crash, caller] in
+        [["at a/till.php:12", "at a/web.php:7"], ["a/till.rb:12:in 'a'", "a/web.rb:7:in 'b'"]]
+    {
+        let above = format!("TypeError: no\n{crash}\n{caller}");
+        assert!(parse(&above).is_order_guessed);
+        check_lines(&[
+            &above,
+            &format!("{caller}\n{crash}\nTypeError: no"),
+            &format!("TypeError: no\nStack (most recent call last):\n{caller}\n{crash}"),
+        ]);
+    }
+}
+
+#[test]
+fn php_gives_the_place_that_threw_apart_from_its_callers() {
+    check_lines(&[
+        "PHP Warning: no in /a/Till.php on line 12\nStack trace:\n#0 /a/Web.php(7): open()\n#1 {main}",
+        "Message: no\nFile: /a/Till.php\nLine: 12\nTrace: #0 /a/Web.php(7): open()\n#1 {main}",
+        r#"{"message":"no","file":"/a/Till.php","line":12,"trace":[{"function":"f"},{"file":"/a/Web.php","line":7}]}"#,
+        r#"[{"context":{"e":{"class":"E","message":"no","file":"/a/Till.php:12","trace":["/a/Web.php:7"]}}}]"#,
+    ]);
+}
+
+#[test]
+fn a_stray_line_does_not_cut_a_stack_or_join_it() {
+    let [crash, caller] = ["\tat a.Till.open(Till.java:12)", "\tat a.Web.show(Web.java:7)"];
+    let rich = "╭─ Traceback (most recent call last) ─╮\n│ a/web.py:7 in b │\n│ a/till.py:12 in a │\n╰─╯\nKeyError: 2";
+    let elixir = "** (KeyError) no\n  lib/till.ex:12: Till.open/1\n  lib/web.ex:7: Web.show/1";
+    let warning = "warning: unused\n  lib/enum.ex:3: Enum.map/1";
+    check_lines(&[
+        &format!("a.BadException: no\n{crash}\n\t...\n{caller}"),
+        &format!("a.BadException: no\n{crash}\n2024-01-01 10:00:00 INFO health ok\n{caller}"),
+        &format!("a.BadException: no<br>{crash} <3 internal lines><br>{caller}"),
+        &format!("{rich}\n[10:00:01] INFO  request done  middleware.py:30"),
+        &format!(
+            "{rich}\nThe above exception was the direct cause of this:\n{}",
+            rich.replace("12", "30")
+        ),
+        &format!("{warning}\n{elixir}"),
+        &format!("{elixir}\n{}{warning}", "served\n".repeat(40)),
+    ]);
+}
+
+#[test]
+fn a_line_number_has_many_spellings() {
+    for frame in [
+        "File \"https://a.example/src/@.js\", line #, col 3, in total",
+        "at open, C:\\a\\@.ps1: line #",
+        "bei Shop.Open() in C:\\a\\@.cs:Zeile #.",
+        "total http://localhost:3000/src/@.js?t=171:#",
+        "| app/@.rb | # | total |",
+        "package:shop/@.dart #:20  View.build",
+    ] {
+        let [crash, caller] = [("till", "12"), ("web", "7")]
+            .map(|(file, line)| frame.replace('@', file).replace('#', line));
+        check_lines(&[&format!("TypeError: no\n{crash}\n{caller}")]);
+    }
+    check_lines(&[
+        "Error: no\n2: open(x) at till.R#12\n1: show(x) at web.R#7",
+        "a.BadException: no\n[a.Till.open(Till.java:12), a.Web.show(Web.java:7)]",
+        r#"{"error":"no","stack":[{"line":"12","source":"till.go"},{"line":"7","source":"web.go"}]}"#,
+    ]);
+    assert_eq!(parse("we edited src/till.ts 12 times, and it failed").frames().count(), 0);
+}

@@ -49,6 +49,16 @@ fn each_form_leads_to_its_file_and_not_to_a_namesake() {
         ),
         (
             "src/org/shop/Till.java",
+            "src/org/shop/Currency.java",
+            "a.b.BadException\n- java.util.Currency.getInstance(Currency.java:12)\n- org.shop.Till.open(Till.java:12)",
+        ),
+        (
+            "lib/Till.pm",
+            "lib/Util.pm",
+            "no at /usr/share/perl5/Mojo/Util.pm line 12.\n\tMojo::Util::x(2) called at lib/Till.pm line 12",
+        ),
+        (
+            "src/org/shop/Till.java",
             "src/org/bank/Till.java",
             "a.b.BadException\n at org.shop.Till.open (Till.java:12)",
         ),
@@ -106,4 +116,41 @@ fn each_form_leads_to_its_file_and_not_to_a_namesake() {
         // It may share a word with the message.
         assert!(package.candidate(2)["components"]["overlap"].as_f64().unwrap() < 5.0, "{trace}");
     }
+}
+
+#[test]
+fn a_call_is_known_by_a_short_name_or_a_class_and_not_by_a_methods_namesake() {
+    let trace = "KeyError: 2\nFile \"views.py\", line 12\nFile \"orders.py\", line 12";
+    for (crash, call) in [
+        (["def go():", "  total[2]"], "  go() + total"),
+        (["def go():", "  total[2]"], "  orders.go() + total"),
+        (["class Order:\n def __init__(self):", "  self.first = total[2]"], "  Order(total)"),
+    ] {
+        let crashing =
+            at_line_12(crash[0], crash[1], "").replacen('\n', "", crash[0].lines().count() - 1);
+        let files = [("orders.py", crashing), ("views.py", at_line_12("def show():", call, ""))];
+        assert_eq!(rank(files, &[trace])[0].ranked(), [1, 2], "{call}");
+    }
+    let files = [
+        ("views.py", at_line_12("def on_save():", "  total.items.save()", "")),
+        ("orders.py", at_line_12("def save(then):", "  then(total)", "")),
+    ];
+    assert_eq!(rank(files, &[trace])[0].ranked(), [1, 2]);
+}
+
+#[test]
+fn with_no_message_and_no_call_neither_end_is_taken_for_the_crash() {
+    let files = ["a.rb", "b.rb"].map(|path| (path, at_line_12("def run", "  total", "end")));
+    assert!(rank(files, &["a.rb:12\nb.rb:12"])[0]["suspect"].is_null());
+}
+
+#[test]
+fn a_template_that_threw_goes_ahead_of_its_controller() {
+    let files = [
+        ("views/row.blade.php", at_line_12("<tr>", "{{ $total }}", "")),
+        ("app/Cart.php", at_line_12("<?php function show() {", "view('row', $total);", "}")),
+    ];
+    let trace = "ErrorException: no (View: /www/views/row.blade.php) in /www/storage/framework/views/0a1b.php:14\n\
+        Stack trace:\n#0 /www/app/Cart.php(12): view()\n#1 {main}";
+    assert_eq!(rank(files, &[trace])[0].ranked(), [1, 2]);
 }

@@ -15,6 +15,8 @@ static RUNTIME: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"^(node:|ext:|dart:|<|\[|native$|internal/.*\.js$|/var/runtime/)|/node_modules/",
         r"/lib(64)?/(python[0-9.]+|ruby/[0-9.]+)/|/Python[0-9]+/[Ll]ib/",
+        r"/([A-Za-z]*conda[0-9]*|miniforge[0-9]*|envs/[^/]+|cpython-[^/]+)/[Ll]ib/.*\.py$",
+        r"^/usr/(local/)?(share|lib|lib64)/([^/]+-gnu/)?(perl|lua|php|erlang|elixir|R/)|/\.luarocks/",
         &format!(
             r"(^|/(go[-0-9.]*|golang|libexec|x64|toolchain@[^/]+)/src/)({GO_PACKAGES})/.*\.(go|s)$"
         ),
@@ -53,7 +55,9 @@ pub(super) fn spellings(frame: &Frame) -> Vec<String> {
 pub(super) fn in_jvm_package(frame: &Frame) -> Option<String> {
     let name = frame.filename.as_ref().filter(|name| !name.contains('/'))?;
     let is_jvm = [".java", ".kt", ".scala", ".groovy"].iter().any(|it| name.ends_with(it));
-    let (package, _class) = frame.module.as_ref()?.rsplit_once('.').filter(|_| is_jvm)?;
+    let of_function = || Some(frame.function.as_ref()?.rsplit_once('.')?.0);
+    let class = frame.module.as_deref().or_else(of_function)?;
+    let (package, _class) = class.rsplit_once('.').filter(|_| is_jvm)?;
     Some(format!("{}/{name}", package.replace('.', "/")))
 }
 

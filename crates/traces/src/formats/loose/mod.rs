@@ -10,7 +10,7 @@ use std::ops::Range;
 use changegraph_domain::{Exception, Frame};
 
 use self::places::Placed;
-use super::{Trace, exception, header};
+use super::{Trace, exception, header, python};
 use crate::line::Line;
 use crate::message::sounds_troubled;
 use crate::pattern::{group, regex};
@@ -19,9 +19,18 @@ use crate::pattern::{group, regex};
 const MAX_GAP_LINES: usize = 30;
 const MAX_LINES_TO_MESSAGE: usize = 12;
 const MAX_MESSAGE_LINES: usize = 3;
+const MOST_RUNS: usize = 5;
 
-/// The last run of such lines.
+/// The last run of such lines that has an exception's type, else the last.
 pub(crate) fn trace(lines: &[Line<'_>]) -> Option<Trace> {
+    let runs = std::iter::successors(last_run(lines), |later| last_run(&lines[..later.start]));
+    let is_typed = |trace: &Trace| trace.exceptions.iter().any(|it| it.kind.is_some());
+    runs.take(MOST_RUNS).reduce(|later, earlier| {
+        if !is_typed(&later) && is_typed(&earlier) { earlier } else { later }
+    })
+}
+
+fn last_run(lines: &[Line<'_>]) -> Option<Trace> {
     let mut placed: Vec<(usize, Placed<'_>)> = Vec::new();
     for (index, line) in lines.iter().enumerate().rev() {
         if placed.last().is_some_and(|(below, _)| below - index > MAX_GAP_LINES) {
@@ -34,6 +43,7 @@ pub(crate) fn trace(lines: &[Line<'_>]) -> Option<Trace> {
         placed.extend(found.map(|it| (index, it)));
     }
     placed.reverse();
+    keep_one_stack(lines, &mut placed);
     let span = placed.first()?.0..placed.last()?.0 + 1;
     let at = message_line(lines, &span, &placed);
     // Where the error has its own place in front, as a logger puts it, so have other records.
@@ -55,6 +65,31 @@ pub(crate) fn trace(lines: &[Line<'_>]) -> Option<Trace> {
     let trace =
         Trace::new(span.start, span.end, Exception { frames, ..raised.unwrap_or_default() });
     Some(Trace { is_order_guessed: stated.is_none(), ..trace })
+}
+
+/// An exception's header among the places ends one stack or begins another.
+fn keep_one_stack(lines: &[Line<'_>], placed: &mut Vec<(usize, Placed<'_>)>) {
+    let is_header = |line: &Line<'_>| {
+        !is_decoration(line.text) && read_typed(line.text).is_some_and(|it| it.message.is_some())
+    };
+    let gap_before = |at: usize| &lines[placed[at - 1].0 + 1..placed[at].0];
+    let Some(at) = (1..placed.len()).rfind(|&at| gap_before(at).iter().any(is_header)) else {
+        return;
+    };
+    let above = &lines[placed[0].0.saturating_sub(MAX_LINES_TO_MESSAGE)..placed[0].0];
+    let has_title =
+        |lines: &[Line<'_>]| lines.iter().any(|it| stated_order(it.text) == Some(false));
+    // Python prints the root cause first.
+    let is_cause = gap_before(at).iter().any(|line| python::is_link(line.text));
+    let ends_stack = match has_title(above) {
+        true => is_cause || !has_title(gap_before(at)),
+        false => !above.iter().any(is_header) && 2 * at > placed.len(),
+    };
+    if ends_stack {
+        placed.truncate(at);
+    } else {
+        placed.drain(..at);
+    }
 }
 
 /// Whether a line is a frame and no more.

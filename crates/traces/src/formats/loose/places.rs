@@ -39,8 +39,8 @@ impl<'a> Placed<'a> {
             r#"(?:[Ll]ine (\d{1,7}) (?:of|in) (?:file )?["'`]?)?"#,
             r#"((?:[A-Za-z]:\\|\w[\w-]*://|package:)?(?:[^\s"'`()\[\]{}<>,;:=|│]|\[[\w.\[\]]+\]+|[/\\]\([\w.-]+\))*"#,
             r#"[^\s"'`(){}<>,;:=|/\\.]\.([A-Za-z][A-Za-z0-9]{0,7}))"#,
-            r#"(?:(?::| ?\(|#L|:line |["'`]?[,}]* ?(?:in (\S+) )?(?:on |at |error at |\{|\(|")?[Ll]ine(?:no)?"?[ :,=]+)"#,
-            r"(\d{1,7})(?:[:,](\d+))?)?",
+            r#"(?:(?:(?:\?[\w=&.%-]+)?:| ?\(|#L?| +\| +| |: ?(?:line|Zeile|ligne|línea|linha|riga) |["'`]?[,}]* ?(?:in (\S+) )?(?:on |at |error at |\{|\(|")?[Ll]ine(?:no)?"?[ :,=]+)"#,
+            r"(\d{1,7})(?:(?:[:,]|, col(?:umn)? )(\d+))?)?",
         );
         let (mut frames, mut words, mut read) = (Vec::new(), String::new(), 0);
         let mut before = None;
@@ -48,13 +48,21 @@ impl<'a> Placed<'a> {
             let (whole, path) = (found.get(0)?, group(&found, 2));
             let Some(line) = found.get(1).or(found.get(5)) else { continue };
             let is_cut = text[whole.end()..].starts_with(char::is_alphanumeric);
-            if is_cut || !is_file(path, group(&found, 3)) {
+            // Dart parts the two with a space. With no column, that is any number in a sentence.
+            let is_spaced =
+                text[..line.start()].strip_suffix(' ').is_some_and(|it| it.ends_with(path));
+            if is_cut || (is_spaced && found.get(6).is_none()) || !is_file(path, group(&found, 3)) {
                 continue;
             }
             // Honeybadger puts a word in brackets for the project's folder.
             let path = path.strip_prefix("[PROJECT_ROOT]/").unwrap_or(path);
             let column = group(&found, 6).parse().ok();
-            frames.push(Frame { column, ..frame(path, line.as_str(), group(&found, 4)) });
+            // The JVM's `a.B.c(B.java:12)` is told from a namesake only by the name in front.
+            let caller = text[..whole.start()]
+                .strip_suffix('(')
+                .and_then(|it| it.rsplit([' ', '\t', '[']).next());
+            let function = found.get(4).map(|it| it.as_str()).or(caller).unwrap_or_default();
+            frames.push(Frame { column, ..frame(path, line.as_str(), function) });
             before.get_or_insert(&text[..whole.start()]);
             words.extend([&text[read..whole.start()], " "]);
             read = whole.end();
@@ -74,12 +82,13 @@ impl<'a> Placed<'a> {
         let is_type = |name: &&str| ["Error", "Exception"].iter().any(|it| name.ends_with(it));
         names.len() <= MOST_WORDS_BESIDE_FRAME
             && !names.iter().any(is_type)
+            && !self.words.contains("(View: ")
             && !(self.is_labelled_text() && names.len() > 1)
     }
 
     /// `server.go:40: listening`, but not `till.lua:12: in function 'open'`.
     pub(super) fn is_labelled_text(&self) -> bool {
-        let text = self.after.trim_start_matches([':', ']', ' ', '\t']);
+        let text = self.after.trim_start_matches([':', ',', ']', ' ', '\t']);
         let first = text.split(' ').next().unwrap_or_default();
         let is_prose = first.trim_end_matches([':', ',']).chars().all(char::is_alphabetic);
         names(self.before).count() <= 1
