@@ -39,6 +39,7 @@ mod send;
 mod sources;
 mod sync;
 mod tenants;
+mod tutorial;
 mod webhooks;
 mod why;
 mod workflows;
