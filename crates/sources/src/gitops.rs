@@ -16,6 +16,9 @@ use changegraph_domain::{
 use crate::field::split_stage;
 use crate::reported::{sha_in_tag, state_after};
 
+/// The object with which Flux applies all the others, and itself. It is no service.
+pub const WHOLE_CLUSTER: &str = "flux-system";
+
 pub struct Rollout {
     pub service: String,
     pub environment: Environment,
@@ -60,11 +63,6 @@ impl Rollout {
 
     /// The deploy of the application whose image has this tag.
     pub fn of_application(&self, tag: &str) -> Vec<GraphEvent> {
-        self.of_image(tag, tag)
-    }
-
-    /// Reports with the same `label` are of one deployment.
-    pub(crate) fn of_image(&self, tag: &str, label: &str) -> Vec<GraphEvent> {
         if !is_plain_ref(tag) {
             return Vec::new();
         }
@@ -73,7 +71,7 @@ impl Rollout {
         let deployment = Deployment {
             revision: sha.is_none().then_some(revision),
             release: Some(tag.to_owned()),
-            ..self.deployment(project::of_service(&self.service), label, sha)
+            ..self.deployment(project::of_service(&self.service), tag, sha)
         };
         self.events(deployment)
     }

@@ -82,13 +82,14 @@ fn sort(log: &mut [Entry], ancestry: &Ancestry) {
         let Activation { at, kind, built_at, deployment, .. } = activation;
         (*at, *kind != Rollout, kind.as_ref().to_owned(), *built_at, deployment.clone(), *id)
     });
-    // Of two images that a cluster lists together, the later commit is the one that stays.
-    for index in 1..log.len() {
-        let (one, next) = (&log[index - 1], &log[index]);
+    // Of images that a cluster lists together, the latest commit is the one that stays.
+    let is_later = |one: &Entry, next: &Entry| {
         let shas = || one.activation.sha.clone().zip(next.activation.sha.clone());
-        if one.is_listed_with(next) && shas().is_some_and(|shas| ancestry.contains(&shas)) {
-            log.swap(index - 1, index);
-        }
+        one.is_listed_with(next) && shas().is_some_and(|shas| ancestry.contains(&shas))
+    };
+    for end in 1..log.len() {
+        let later = log[..end].iter().rev().take_while(|it| is_later(it, &log[end])).count();
+        log[end - later..=end].rotate_right(1);
     }
 }
 
@@ -123,7 +124,11 @@ fn mark_reports_of_what_is_live(log: &mut [Entry]) {
         };
         match (kind.is_partial(), is_live) {
             (true, true) => log[index].standing = Standing::Duplicate,
-            (true, false) => is_being_replaced |= log[index].standing != Standing::Duplicate,
+            (true, false) => {
+                // Another source's rollout may never have reached this one's cluster.
+                let is_own = live.is_none_or(|it| log[it].project == log[index].project);
+                is_being_replaced |= is_own && log[index].standing != Standing::Duplicate;
+            }
             (false, true) if is_being_replaced && kind != Build && !is_replaced_now() => {
                 (log[index].standing, log[index].activation.kind) = (Standing::Served, Rollback);
                 is_being_replaced = false;

@@ -2,6 +2,7 @@
 
 use changegraph_domain::project::{self, Manifests};
 use changegraph_domain::{ConfigPath, Environment, Provider, paths};
+use changegraph_sources::gitops::WHOLE_CLUSTER;
 use changegraph_store::KnownProject;
 
 use super::services::{holder, inferred};
@@ -18,8 +19,11 @@ pub(crate) struct RolledOut {
 }
 
 pub(super) fn join(services: &mut Vec<Service>, projects: &[KnownProject], repos: &[Repo]) {
-    for project in projects {
-        let Some(told) = Manifests::of_project(&project.id) else { continue };
+    let mut all =
+        Vec::from_iter(projects.iter().filter_map(|it| Some((it, Manifests::of_project(&it.id)?))));
+    all.sort_by_key(|(_, told)| told.service == WHOLE_CLUSTER);
+    for (project, told) in all {
+        let is_whole_cluster = told.service == WHOLE_CLUSTER;
         let named = told.repo.as_ref().and_then(|name| repos::by_name(repos, name));
         let repo = named.or_else(|| holder(project, &told.service, repos));
         let declared = |service: &Service| {
@@ -30,10 +34,14 @@ pub(super) fn join(services: &mut Vec<Service>, projects: &[KnownProject], repos
         let is_applied = |service: &Service| {
             let applied = told.folder.as_deref();
             let folder = declared(service).filter(|_| repo.is_some()).map(|it| it.folder);
-            folder.is_some_and(|own| own.zip(applied).is_none_or(|(own, it)| are_nested(&own, it)))
+            // The whole cluster's object succeeds also when one that it only created has failed.
+            (!is_whole_cluster || service.manifests.is_empty())
+                && folder.is_some_and(|own| {
+                    own.zip(applied).is_none_or(|(own, it)| are_nested(&own, it))
+                })
         };
         let is_named = services.iter().any(|it| it.is_called(&told.service));
-        if !is_named && !services.iter().any(is_applied) {
+        if !is_named && !is_whole_cluster && !services.iter().any(is_applied) {
             let namesake =
                 repos.iter().find(|it| it.name.short_name().eq_ignore_ascii_case(&told.service));
             services.push(inferred(&told.service, namesake.or(repo).cloned()));

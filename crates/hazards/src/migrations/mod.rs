@@ -85,8 +85,11 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
     let padded = |digits: &regex::Captures<'_>| format!("{:0>20}", &digits[0]);
     scripts.sort_by_cached_key(|path| regex!(r"\d+").replace_all(path, padded).into_owned());
     for &path in scripts {
-        let [before, after] =
-            [Side::Before, Side::After].map(|side| change.text(side, path).unwrap_or_default());
+        let after = change.text(Side::After, path).unwrap_or_default();
+        let before = change
+            .text(Side::Before, path)
+            .or_else(|| before_move(change, path))
+            .unwrap_or_default();
         earlier.extend(operations(path, &before).into_iter().map(|(_, it)| it));
         let is_allowed = is_allowed_in(&after);
         let mut operations = operations(path, &after);
@@ -108,6 +111,16 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
             Some(Hazard { destructive, ..Hazard::new(kind, path, *line, reason) })
         });
     hazards.collect()
+}
+
+/// The text of a script that came from a folder of another kind, such as an archive.
+fn before_move(change: &dyn Change, path: &str) -> Option<String> {
+    let name = &path[path.rfind('/')?..];
+    let mut sources =
+        change.changed_paths().iter().filter(|it| it.ends_with(name) && !is_script(it));
+    sources.find_map(|it| {
+        change.text(Side::Before, it).filter(|_| change.text(Side::After, it).is_none())
+    })
 }
 
 fn is_script(path: &str) -> bool {

@@ -173,6 +173,8 @@ fn each_tool_is_read_on_its_way_forward() {
 
 #[test]
 fn what_has_already_run_is_no_hazard() {
+    let restored = [("db/migrate/1.rb", "", "drop_table :a"), ("db/old/1.rb", "drop_table :a", "")];
+    assert_eq!(hazards(&restored), [""; 0]);
     let (old, new) = ("DROP TABLE a;", "-- Why\nDROP TABLE a;\nDROP TABLE b;");
     assert_eq!(hazards(&[("migrations/1.sql", old, new)]), ["!3 Drops the table b"]);
     assert_eq!(

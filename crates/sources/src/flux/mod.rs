@@ -63,11 +63,7 @@ impl Source for Flux {
         let Timestamp(at) = event.timestamp;
         let rollout = Rollout::of(names, at, Vec::from_iter(step.map(|step| (step, at))));
         let mut events = match (&*kind, event.tag(step)?) {
-            // Helm reports each upgrade once, and one of the values alone keeps the version.
-            ("HelmRelease", Some(tag)) => {
-                rollout.of_image(&tag, &format!("{tag}-{}", at.timestamp()))
-            }
-            ("HelmRelease", None) => {
+            ("HelmRelease", None) if step != Some(Rollback) => {
                 let chart = event.said("revision")?.map(|it| format!(" of chart {it}"));
                 let (reason, chart) = (reason.as_deref(), chart.unwrap_or_default());
                 let title = format!("Helm release{chart}: {}", reason.unwrap_or_default());
@@ -115,9 +111,8 @@ impl Event {
     /// That of the application's image. Only a chart's version of it follows a rollback.
     fn tag(&self, step: Option<ActivationKind>) -> Result<Option<String>, MalformedPayload> {
         Ok(match self.said("image")? {
-            Some(_) if step == Some(Rollback) => None,
-            Some(image) => image_tag(&image).map(str::to_owned),
-            None => self.said("app-version")?,
+            Some(image) if step != Some(Rollback) => image_tag(&image).map(str::to_owned),
+            _ => self.said("app-version")?,
         })
     }
 

@@ -59,7 +59,7 @@ pub(super) fn normalize(body: &[u8]) -> Normalized {
         Some("running") => ActivationKind::Rollout,
         Some("success") => ActivationKind::Promotion,
         // A job that waits for its pods fails when they crash, by which time some have served.
-        Some("failed") => ActivationKind::FailedRollout,
+        Some("failed" | "canceled") => ActivationKind::FailedRollout,
         _ => return Ok(Vec::new()),
     };
     let payload: Payload = json::parse(body)?;

@@ -103,5 +103,6 @@ fn a_deployment_that_runs_or_fails_is_a_rollout_and_one_that_waits_is_nothing() 
     let told = |status: &str| events(GITLAB, "", &with(deployment(), [("/status", status.into())]));
     assert_eq!(last!(Activation, told("running")).kind.as_ref(), "rollout");
     assert_eq!(last!(Activation, told("failed")).kind.as_ref(), "failed_rollout");
+    assert_eq!(last!(Activation, told("canceled")).kind.as_ref(), "failed_rollout");
     assert_eq!(told("blocked"), []);
 }

@@ -90,6 +90,7 @@ fn the_log_is_the_same_in_any_order_of_reports() {
             "a =a b =a =b =a =b",
         ),
         ("0 job promotion a, 5 job promotion a, 5 job promotion b, 9 job promotion a", "a =a b <a"),
+        ("0 job promotion a, 5 forge failed_rollout b, 9 job promotion a", "a b =a"),
         // What is live again after another release was tried has been gone back to.
         (
             "0 job promotion a, 5 job failed_rollout b, 9 job promotion a, 12 job promotion a",
@@ -117,12 +118,17 @@ fn an_ancestor_that_was_never_live_is_a_rollback_once_git_says_so() {
 }
 
 #[test]
-fn of_two_images_in_a_first_report_the_later_commit_is_live() {
-    let reports = reports("0 job promotion a, 0 job promotion b");
+fn of_the_images_in_a_first_report_the_latest_commit_is_live() {
+    let reports = reports("0 job promotion a, 0 job promotion b, 0 job promotion c");
 
-    let steps = doubtful_steps(&decide(reports.clone(), &Ancestry::new()));
+    // Each is an ancestor of the one before it, which git says a step at a time.
+    let mut ancestry = Ancestry::new();
+    for _ in 0..3 {
+        let steps = doubtful_steps(&decide(reports.clone(), &ancestry));
+        ancestry.extend(steps.into_iter().filter(|(old, new)| old < new));
+    }
 
-    assert_eq!(shown(&decide(reports, &steps.into_iter().collect())), "b a");
+    assert_eq!(shown(&decide(reports, &ancestry)), "c b a");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A rollout is two things: the application's commits, and the manifests' own change.
 
 use changegraph_fixtures::Delivery;
+use changegraph_sources::flux::FLUX;
 use serde_json::{Value, json};
 
 use super::bodies::{argo, flux, kustomization};
@@ -196,17 +197,40 @@ fn an_old_image_that_lingers_or_a_late_degraded_does_not_clear_the_release() {
 }
 
 #[test]
-fn a_helm_upgrade_is_recorded_whether_or_not_it_has_a_new_version() {
+fn a_helm_upgrade_that_names_no_version_is_a_change_of_configuration() {
     let mut story = Story::undeployed(&[CART]);
     story.services = vec!["--name web"];
-    story.git(&["tag", "v1.0.0"]);
-    let (same, none) = (json!({ "app-version": "1.0.0" }), json!({ "revision": "0.4.0" }));
-    for (metadata, ago) in [(&same, 3 * DAY), (&same, 2 * DAY), (&none, 5)] {
-        story.deliveries.push(flux("HelmRelease", "UpgradeSucceeded", metadata, ago));
+    for (reason, ago) in [("RollbackSucceeded", 9), ("UpgradeSucceeded", 5)] {
+        story.deliveries.push(flux("HelmRelease", reason, &json!({ "revision": "0.4.0" }), ago));
     }
     story.open_incident("INC-1", "web", 0);
     story.tell(|tenant| {
-        assert_eq!(tenant.list("deploys").len(), 2);
-        assert_eq!(titles(tenant)[0], "Helm release of chart 0.4.0: UpgradeSucceeded");
+        assert_eq!(titles(tenant), json!(["Helm release of chart 0.4.0: UpgradeSucceeded"]));
     });
+}
+
+#[test]
+fn the_whole_clusters_object_is_no_service_and_stands_in_only_for_one_that_has_no_object() {
+    for (has_own_object, expected) in [(false, json!(["Save memory"])), (true, json!([]))] {
+        let mut cluster = Cluster::new(TOOLS[1]);
+        if !has_own_object {
+            cluster.code.deliveries.retain(|it| it.provider != FLUX);
+        }
+        let before = cluster.config.head();
+        let applied = cluster.config.replace(BASE, "512Mi", "128Mi").commit("Save memory", 15);
+        cluster.config.replace(BASE, "128Mi", "64Mi").commit("Save more", 5);
+        for (sha, ago) in [(before, 20 * DAY), (applied, 10)] {
+            let metadata = json!({ "revision": format!("main@sha1:{sha}"), "repo": "acme/config", "service": "flux-system" });
+            cluster.code.deliveries.push(flux(
+                "Kustomization",
+                "ReconciliationSucceeded",
+                &metadata,
+                ago,
+            ));
+        }
+        cluster.code.services = vec!["--name web --config acme/config:apps/web"];
+        let data = json!({ "id": "1", "service": "web", "environment": "production", "title": "OOMKilled" });
+        cluster.code.deliveries.push(event("incident.opened", 0, &data));
+        cluster.tell(|tenant| assert_eq!(titles(tenant), expected));
+    }
 }
