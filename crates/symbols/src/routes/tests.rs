@@ -200,6 +200,8 @@ end";
 fn rails_routes_that_a_loop_declares_are_each_served() {
     let routes = "Rails.application.routes.draw do
   %w[daily weekly].each { |kind| get \"/reports/#{kind}\", to: 'digests#show' }
+  others = ['/reports/yearly'].freeze
+  others.each { |path| get path, to: 'digests#show' }
   get '/reports/:id', to: 'reports#show'
 end";
     let files = [
@@ -211,6 +213,7 @@ end";
         &files,
         &[
             ("GET /reports/daily", "digests.rb:DigestsController.show"),
+            ("GET /reports/yearly", "digests.rb:DigestsController.show"),
             ("GET /reports/5", "reports.rb:ReportsController.show"),
         ],
     );

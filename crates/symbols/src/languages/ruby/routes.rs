@@ -47,8 +47,7 @@ pub(super) fn explicit<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) ->
 fn in_loop<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<()> {
     let each =
         call.ancestors().find(|it| it.field("method").is_some_and(|it| it.text() == "each"))?;
-    let list =
-        each.field("receiver").filter(|it| it.is(&["array", "string_array", "symbol_array"]))?;
+    let list = list_of(each.field("receiver")?)?;
     let variable = each.field("block")?.field("parameters")?.first_child()?.text();
     let first = arguments(call).next()?;
     let (path, target) =
@@ -69,6 +68,16 @@ fn in_loop<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<()> 
         );
     }
     Some(())
+}
+
+/// The array that `value` is, or that an earlier statement assigned to it.
+fn list_of(value: Node<'_>) -> Option<Node<'_>> {
+    let assigns = |it: &Node<'_>| it.field("left").is_some_and(|left| left.text() == value.text());
+    let assignment = value.ancestors().flat_map(Node::preceding).find(assigns);
+    let value = assignment.and_then(|it| it.field("right")).unwrap_or(value);
+    let is_frozen = value.field("method").is_some_and(|it| it.text() == "freeze");
+    let value = if is_frozen { value.field("receiver")? } else { value };
+    value.is(&["array", "string_array", "symbol_array"]).then_some(value)
 }
 
 /// `resources :orders`, which routes to whichever of the usual actions the controller has.
