@@ -44,7 +44,8 @@ fn ways_back(text: &str) -> Vec<Range<usize>> {
         r"|(?<list>\b(?:state_operations|reverse_sql)\s*=\s*)",
         r"|(?<tag><rollback>)",
         r"|^[ \t]*(?:(?:export|public|protected|override|static|async|const|def|function|func|fun|void)\s+)*",
-        r"(?:[\w.]+\.)?(?:down|(?-i:down[A-Z0-9]\w*)|downgrade\w*|backwards?\w*|reverse\w*|revert\w*|rollback)\b[ \t]*(?:[(:={]|do\b|\r?$)",
+        r"(?:[\w.]+\.)?(?:down|(?-i:down[A-Z0-9]\w*)|downgrade\w*|backwards?\w*|reverse\w*|revert\w*|rollback)",
+        r"\b[ \t]*(?:[(:={]|do\b|\r?$)",
     );
     let ranges = opening.captures_iter(text).filter_map(|found| {
         let whole = found.get(0)?;

@@ -102,14 +102,15 @@ impl Diff {
         self.successors.insert(pair.before, pair.after);
         let old = sides.before.project.symbol(pair.before);
         let new = sides.after.project.symbol(pair.after);
+        // In Ruby, a `private` on another line decides a method's visibility.
+        let is_ruby = || sides.after.project.path(pair.after.file).ends_with(".rb");
+        let changed_section =
+            old.visibility != new.visibility && old.kind.is_callable() && is_ruby();
         if old.digest.tokens != new.digest.tokens {
             self.modified.push(pair);
         } else if pair.has_moved(sides) {
             self.moved.push(pair);
-        } else if old.digest.visibility != new.digest.visibility
-            // In Ruby, a `private` on another line decides it.
-            || (old.kind.is_callable() && old.visibility != new.visibility && sides.after.project.path(pair.after.file).ends_with(".rb"))
-        {
+        } else if old.digest.visibility != new.digest.visibility || changed_section {
             self.modified.push(pair);
         }
     }

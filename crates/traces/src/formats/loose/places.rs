@@ -39,7 +39,8 @@ impl<'a> Placed<'a> {
             r#"(?:[Ll]ine (\d{1,7}) (?:of|in) (?:file )?["'`]?)?"#,
             r#"((?:[A-Za-z]:\\|\w[\w-]*://|package:)?(?:[^\s"'`()\[\]{}<>,;:=|│]|\[[\w.\[\]]+\]+|[/\\]\([\w.-]+\))*"#,
             r#"[^\s"'`(){}<>,;:=|/\\.]\.([A-Za-z][A-Za-z0-9]{0,7}))"#,
-            r#"(?:(?:(?:\?[\w=&.%-]+)?:| ?\(|#L?| +\| +| |: ?(?:line|Zeile|ligne|línea|linha|riga) |["'`]?[,}]* ?(?:in (\S+) )?(?:on |at |error at |\{|\(|")?[Ll]ine(?:no)?"?[ :,=]+)"#,
+            r#"(?:(?:(?:\?[\w=&.%-]+)?:| ?\(|#L?| +\| +| |: ?(?:line|Zeile|ligne|línea|linha|riga) "#,
+            r#"|["'`]?[,}]* ?(?:in (\S+) )?(?:on |at |error at |\{|\(|")?[Ll]ine(?:no)?"?[ :,=]+)"#,
             r"(\d{1,7})(?:(?:[:,]|, col(?:umn)? )(\d+))?)?",
         );
         let (mut frames, mut words, mut read) = (Vec::new(), String::new(), 0);
@@ -80,10 +81,10 @@ impl<'a> Placed<'a> {
     pub(super) fn is_only_frame(&self) -> bool {
         let names = Vec::from_iter(names(&self.words));
         let is_type = |name: &&str| ["Error", "Exception"].iter().any(|it| name.ends_with(it));
-        names.len() <= MOST_WORDS_BESIDE_FRAME
-            && !names.iter().any(is_type)
-            && !self.words.contains("(View: ")
-            && !(self.is_labelled_text() && names.len() > 1)
+        let is_message = names.iter().any(is_type)
+            || self.words.contains("(View: ")
+            || (self.is_labelled_text() && names.len() > 1);
+        names.len() <= MOST_WORDS_BESIDE_FRAME && !is_message
     }
 
     /// `server.go:40: listening`, but not `till.lua:12: in function 'open'`.
