@@ -88,13 +88,20 @@ pub fn is_migration(path: &str) -> bool {
         && !is_docs_or_tests(&without_description(path), None)
 }
 
+/// Whether a file's name begins with a version, as `0004_tidy.sql` and `V1.2__tidy.sql` do.
+pub fn is_versioned(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.trim_start_matches('V').starts_with(|c: char| c.is_ascii_digit())
+}
+
 /// `db/0004.py` for `db/0004_remove_result_test.py`. What follows a migration's version describes
 /// the change, and says nothing of what kind of file it is.
 pub fn without_description(path: &str) -> String {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
-    let is_versioned = name.trim_start_matches('V').starts_with(|c: char| c.is_ascii_digit());
     match (name.split_once('_'), name.split_once('.')) {
-        (Some((version, _)), Some((_, extensions))) if is_versioned && !version.contains('.') => {
+        (Some((version, _)), Some((_, extensions)))
+            if is_versioned(path) && !version.contains('.') =>
+        {
             format!("{folder}{version}.{extensions}")
         }
         _ => path.to_owned(),

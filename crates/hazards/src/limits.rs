@@ -59,16 +59,22 @@ pub(crate) fn hazards(change: &dyn Change, settings: &[Edit]) -> Vec<Hazard> {
     for EditedSymbol { path, line, is_constant, before, after } in
         change.edited_symbols(&CODE_WORDS)
     {
-        let mut edits = edits_of(path, [&before, &after].map(|code| arguments(code)));
-        if is_constant {
-            edits.extend(edits_between(path, &before, &after));
-        }
-        let found = edits.iter().filter_map(lowered);
-        hazards.extend(found.map(|it| Hazard { line: it.line + line - 1, ..it }));
+        let constants = if is_constant { edits_between(path, &before, &after) } else { Vec::new() };
+        let passed = edits_of(path, [&before, &after].map(|code| arguments(code)));
+        let hazards_of = |edits: &[Edit]| {
+            let found = edits.iter().filter_map(lowered);
+            Vec::from_iter(found.map(|it| Hazard { line: it.line + line - 1, ..it }))
+        };
+        hazards.extend(hazards_of(&constants));
+        let mut others = hazards_of(&passed);
+        others.retain(|new| {
+            hazards.iter().all(|it| (&it.file_path, it.line) != (&new.file_path, new.line))
+        });
+        hazards.extend(others);
     }
-    // One line may be found in several ways.
+    // A constant in a file of settings is found both ways.
     hazards.sort();
-    hazards.dedup_by(|a, b| (&a.file_path, a.line) == (&b.file_path, b.line));
+    hazards.dedup();
     hazards
 }
 

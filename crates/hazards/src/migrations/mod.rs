@@ -4,7 +4,9 @@ mod calls;
 mod forward;
 mod sql;
 
-use changegraph_domain::paths::{is_docs_or_tests, is_migration, without_description};
+use changegraph_domain::paths::{
+    is_docs_or_tests, is_migration, is_versioned, without_description,
+};
 
 use crate::hazard::is_allowed_in;
 use crate::pattern::regex;
@@ -93,9 +95,10 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
         earlier.extend(operations(path, &before).into_iter().map(|(_, it)| it));
         let is_allowed = is_allowed_in(&after);
         let mut operations = operations(path, &after);
-        // Other SQL, such as a query or a nightly job, empties and remakes its tables on purpose.
-        if !is_migration(path) && without_description(path) == path {
-            operations.retain(|(_, it)| it.action != Action::DeleteRows && !it.is_guarded);
+        // Other SQL, such as a query or a nightly job, empties tables and remakes schemas on purpose.
+        if !is_migration(path) && !is_versioned(path) {
+            let resets_schema = |it: &Operation| it.is_guarded && it.table.ends_with('*');
+            operations.retain(|(_, it)| it.action != Action::DeleteRows && !resets_schema(it));
         }
         later.extend(operations.into_iter().map(|it| (path, is_allowed, it)));
     }

@@ -86,3 +86,9 @@ fn a_limit_is_followed_into_a_renamed_file() {
     let files = [("k8s/api.yaml", "", &*smaller), ("k8s/pod.yaml", POD, "")];
     assert_eq!(hazards(&files), ["3 Lowers resources.limits.memory from 1Gi to 256Mi"]);
 }
+
+#[test]
+fn two_limits_on_one_line_are_two_hazards() {
+    let (before, after) = ("limits: {memory: 1Gi, cpu: 2}", "limits: {memory: 256Mi, cpu: 1}");
+    assert_eq!(hazards(&[("k8s/api.yaml", before, after)]).len(), 2);
+}

@@ -215,6 +215,8 @@ fn prose_privileges_and_other_sql_are_no_hazard() {
         ("1.py", "BooleanField(verbose_name=\"Delete from server\")", ""),
         ("1.sql", "GRANT SELECT,\n  TRUNCATE ON orders TO app;", ""),
     ]);
+    assert_eq!(hazards(&[("sql/tidy.sql", "", "DROP TABLE IF EXISTS a;")]).len(), 1);
+    assert_eq!(hazards(&[("sql/V1.2__tidy.sql", "", "TRUNCATE a;")]).len(), 1);
     for text in ["DELETE FROM sessions;", "TRUNCATE daily;", "DROP DATABASE IF EXISTS shop;"] {
         assert_eq!(hazards(&[("etl/load.sql", "", text)]), [""; 0], "{text}");
     }
