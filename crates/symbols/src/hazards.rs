@@ -85,7 +85,8 @@ impl Change for Trees<'_, '_> {
             let (line, last) = symbol.lines;
             let is_constant = (symbol.kind.is_data() || symbol.kind == Kind::Object)
                 && last - line < LONGEST_CONSTANT_LINES;
-            let text = self.declaration(Side::After, after).filter(|_| !is_test_file(path))?;
+            (!is_test_file(path)).then_some(())?;
+            let text = self.declaration(Side::After, after)?;
             (is_constant || words.iter().any(|word| text.contains(word))).then_some(())?;
             let before = self.declaration(Side::Before, before)?;
             Some(EditedSymbol { path, line, is_constant, before, after: text })

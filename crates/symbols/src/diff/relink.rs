@@ -37,23 +37,18 @@ pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
     }
     broken.extend(new_uses_of_departed(sides, files, diff));
     diff.modified.extend(redirected);
-    diff.broken = broken.iter().filter(|it| !is_allowed(sides, it, &broken)).cloned().collect();
+    // One comment covers that symbol's other uses in the file.
+    let commented = broken.iter().filter(|it| has_allow_comment(sides, it));
+    let allowed = BTreeSet::from_iter(commented.map(|it| (&it.file_path, &it.symbol)));
+    let is_allowed = |it: &BrokenReference| allowed.contains(&(&it.file_path, &it.symbol));
+    diff.broken = broken.iter().filter(|it| !is_allowed(it)).cloned().collect();
 }
 
-/// The comment stands on the line of a reference or above it, and covers that symbol's other uses in
-/// the file.
-fn is_allowed(sides: &Sides<'_>, own: &BrokenReference, all: &BTreeSet<BrokenReference>) -> bool {
-    let text = sides.after.project.text(&own.file_path).filter(|text| is_allowed_in(text));
-    text.is_some_and(|text| {
-        let mut uses =
-            all.iter().filter(|it| (&it.file_path, &it.symbol) == (&own.file_path, &own.symbol));
-        uses.any(|it| {
-            text.lines()
-                .take(it.line as usize)
-                .skip((it.line as usize).saturating_sub(2))
-                .any(is_allowed_in)
-        })
-    })
+/// On the reference's line, or on the line above.
+fn has_allow_comment(sides: &Sides<'_>, reference: &BrokenReference) -> bool {
+    let text = sides.after.project.text(&reference.file_path).unwrap_or_default();
+    let line = reference.line as usize;
+    text.lines().take(line).skip(line.saturating_sub(2)).any(is_allowed_in)
 }
 
 fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {

@@ -23,11 +23,15 @@ const MOST_RUNS: usize = 5;
 
 /// The last run of such lines that has an exception's type, else the last.
 pub(crate) fn trace(lines: &[Line<'_>]) -> Option<Trace> {
-    let runs = std::iter::successors(last_run(lines), |later| last_run(&lines[..later.start]));
     let is_typed = |trace: &Trace| trace.exceptions.iter().any(|it| it.kind.is_some());
-    runs.take(MOST_RUNS).reduce(|later, earlier| {
-        if !is_typed(&later) && is_typed(&earlier) { earlier } else { later }
-    })
+    let last = last_run(lines)?;
+    let mut start = last.start;
+    let earlier = std::iter::from_fn(|| last_run(&lines[..start]).inspect(|it| start = it.start));
+    if is_typed(&last) {
+        Some(last)
+    } else {
+        earlier.take(MOST_RUNS - 1).find(is_typed).or(Some(last))
+    }
 }
 
 fn last_run(lines: &[Line<'_>]) -> Option<Trace> {
