@@ -70,6 +70,7 @@ pub fn from_checkout(
         deploys,
         code,
         other_changes: Vec::new(),
+        cut_short: Default::default(),
         sources: Vec::new(),
         earlier_causes: Vec::new(),
         called: Vec::new(),

@@ -23,6 +23,19 @@ const MAX_COMMITS: usize = 2000;
 const IMAGE_KEYS: [&str; 7] =
     ["image", "tag", "newtag", "imagetag", "image_tag", "digest", "appversion"];
 
+/// Changes that were read up to a limit.
+pub struct Capped<T> {
+    pub changes: Vec<T>,
+    /// The limit was reached, so older ones may be missing.
+    pub is_cut: bool,
+}
+
+impl<T> Default for Capped<T> {
+    fn default() -> Self {
+        Self { changes: Vec::new(), is_cut: false }
+    }
+}
+
 pub struct Elsewhere<'a> {
     pub incident: &'a Incident,
     /// `None` when it is the failing service's own repository.
@@ -45,7 +58,7 @@ impl Elsewhere<'_> {
         name: &str,
         live: usize,
         git: &Repository,
-    ) -> Result<Option<Vec<CodeChange>>> {
+    ) -> Result<Option<Capped<CodeChange>>> {
         let base = self.deploys[..=live].iter().rposition(|it| it.at < self.since).unwrap_or(0);
         let (Some(floor), Some(tip)) = (&self.deploys[base].sha, &self.deploys[live].sha) else {
             return Ok(None);
@@ -71,13 +84,17 @@ impl Elsewhere<'_> {
 
     /// A change that only names one of the configured service's `releases` is that deploy, and is
     /// left out.
-    pub fn of_config(&self, releases: &[&Activation], git: &Repository) -> Result<Vec<CodeChange>> {
+    pub fn of_config(
+        &self,
+        releases: &[&Activation],
+        git: &Repository,
+    ) -> Result<Capped<CodeChange>> {
         let onset = self.incident.onset;
         let live = self.deploys.iter().rfind(|it| it.at <= onset).and_then(|it| it.sha.as_ref());
         let Some(tip) =
             git.present(live)?.pop_first().or(default_branch_at(onset, self.delivered, git)?)
         else {
-            return Ok(Vec::new());
+            return Ok(Capped::default());
         };
         let base =
             self.deploys.iter().rfind(|it| it.at < self.since).and_then(|it| it.sha.as_ref());
@@ -105,12 +122,12 @@ impl Elsewhere<'_> {
         git: &Repository,
         (floor, tip, head): (Option<&CommitSha>, &CommitSha, Option<CommitSha>),
         examine: impl FnOnce(&mut Vec<(CodeChange, ChangeFacts<'_>)>, &mut Contents) -> Result<()>,
-    ) -> Result<Vec<CodeChange>> {
+    ) -> Result<Capped<CodeChange>> {
         let mut tips = git.present(self.deploys.iter().filter_map(|it| it.sha.as_ref()))?;
         tips.extend(head.into_iter().chain([tip.clone()]));
         let history = History::new(git.commits(&tips, floor, MAX_COMMITS)?);
         if history.commits.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Capped::default());
         }
         let contents = &mut Contents::new(git, &Tip::read(Some(tip), git)?.tree);
         let commit_facts = CommitFacts::read(&history.commits, contents)?;
@@ -128,7 +145,8 @@ impl Elsewhere<'_> {
             repo: self.repo.cloned(),
             ..change
         };
-        Ok(changes.into_iter().map(finish).collect())
+        let is_cut = history.commits.len() == MAX_COMMITS;
+        Ok(Capped { changes: changes.into_iter().map(finish).collect(), is_cut })
     }
 }
 

@@ -38,7 +38,7 @@ use changes::{Chronicle, Outline, outline};
 pub use checkout::{Regression, from_checkout};
 use chrono::TimeDelta;
 pub use deploy::Deploy;
-pub use elsewhere::{Elsewhere, keep_telling_fields};
+pub use elsewhere::{Capped, Elsewhere, keep_telling_fields};
 pub use flags::folders_with_keys;
 pub use impact::{Span, gist};
 pub use listing::{layout_at, listed_changes, shipped_commits};

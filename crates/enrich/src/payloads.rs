@@ -59,7 +59,9 @@ pub fn from_payloads(request: &Request<'_>, mirror_error: Option<String>) -> Cod
         merge_bases: BTreeMap::new(),
         changes,
         frames,
-        cut_at: None,
+        cut_at: Some(Delivered::LIMIT).filter(|&limit| {
+            delivered.pushes().len().max(delivered.merges().len()) == limit as usize
+        }),
         missing_blobs: None,
         crash_line_origin: None,
         crash_owners: Vec::new(),

@@ -41,6 +41,12 @@ pub(crate) fn find(
             fault.as_ref()?
         ))
     }));
+    gaps.extend(
+        snapshot
+            .cut_short
+            .iter()
+            .map(|name| format!("{name} had too many changes to read, so the oldest are missing.")),
+    );
     let unapplied =
         ranking.set_aside.iter().filter(|it| matches!(it.reason, Exclusion::NotApplied));
     gaps.extend(unapplied.filter_map(|it| it.subject.commit()).take(MOST_UNAPPLIED).map(|change| {
@@ -119,7 +125,13 @@ fn service(snapshot: &Snapshot, wording: &SourceWording) -> Option<String> {
             "The repository of {} is not known, as its deploys name none. Map it with {ADD_SERVICE}.",
             service.name
         )),
-        (Some(_), Some(_)) => None,
+        (Some(service), Some(_)) => snapshot.other_system().map(|other| {
+            format!(
+                "The alert names {other}, which is no known service. It may not be about {name}, so timing \
+                 alone names no change. If it is, give {name} the `--alias` {other}.",
+                name = service.name
+            )
+        }),
     }
 }
 

@@ -36,6 +36,15 @@ pub(crate) fn is_manifest(path: &str) -> bool {
     format_of(path).is_some()
 }
 
+/// Of the manifests, a Dockerfile and a Compose file also hold settings.
+pub(crate) fn lists_only_packages(path: &str) -> bool {
+    is_manifest(path) && !path.contains("Dockerfile") && !is_compose(path)
+}
+
+fn is_compose(path: &str) -> bool {
+    regex!(r"(?:^|/)(?:docker-)?compose\b[^/]*\.ya?ml$").is_match(path)
+}
+
 fn format_of(path: &str) -> Option<Format> {
     let name = path.rsplit('/').next()?;
     let pattern: fn() -> &'static Regex = match name {
@@ -66,6 +75,9 @@ fn format_of(path: &str) -> Option<Format> {
         }
         _ if name.split('.').any(|part| part == "Dockerfile") => {
             || regex!(r"(?m)^FROM (?:--\S+ )?([\w./-]+):([\w.-]+)")
+        }
+        _ if is_compose(name) => {
+            || regex!(r#"(?m)^ +image: *["']?((?:[\w.-]+:\d+/)?[\w./-]+):([\w.-]+)"#)
         }
         _ if changegraph_lockfiles::is_requirements(path) => {
             || regex!(r"(?m)^([A-Za-z][\w.-]*)(?:\[[^\]]*\])? *([>~=]= *[\w.]+)?")

@@ -28,6 +28,98 @@ const SECRET_WORDS: &[&str] = &[
     "cookie",
     "ssm",
 ];
+/// As words in a setting's own name, they show that a plain word is no password.
+const DESCRIBING_WORDS: &[&str] = &[
+    "level",
+    "mode",
+    "policy",
+    "strategy",
+    "type",
+    "kind",
+    "class",
+    "format",
+    "protocol",
+    "scheme",
+    "method",
+    "action",
+    "effect",
+    "operator",
+    "direction",
+    "algorithm",
+    "engine",
+    "driver",
+    "backend",
+    "provider",
+    "adapter",
+    "runtime",
+    "version",
+    "revision",
+    "branch",
+    "channel",
+    "tier",
+    "size",
+    "host",
+    "domain",
+    "server",
+    "upstream",
+    "endpoint",
+    "addr",
+    "url",
+    "uri",
+    "port",
+    "target",
+    "service",
+    "name",
+    "database",
+    "schema",
+    "bucket",
+    "queue",
+    "topic",
+    "path",
+    "dir",
+    "file",
+    "region",
+    "zone",
+    "cluster",
+    "environment",
+    "profile",
+    "stage",
+    "locale",
+    "currency",
+    "schedule",
+    "cidr",
+    "repo",
+    "chart",
+    "app",
+    "role",
+    "flag",
+    "feature",
+    "enable",
+    "disable",
+    "opts",
+    "command",
+];
+const PLAIN_VALUES: &[&str] = &[
+    "true",
+    "false",
+    "null",
+    "{}",
+    "[]",
+    "on",
+    "off",
+    "yes",
+    "no",
+    "none",
+    "enabled",
+    "disabled",
+    "production",
+    "staging",
+    "development",
+    "debug",
+    "info",
+    "warn",
+    "error",
+];
 /// A longer value is a document or a key, and is cut.
 const LONGEST_VALUE: usize = 120;
 /// So many letters and digits in a row, mixed, are more likely a key than a name.
@@ -119,7 +211,7 @@ fn may_be_secret(key: &str, value: &str) -> bool {
     let is_size = unit.len() < value.len()
         && value.len() - unit.len() <= 5
         && UNITS.iter().any(|(it, _)| it.eq_ignore_ascii_case(unit));
-    let is_plain = is_size || ["true", "false", "null", "{}", "[]"].contains(&value);
+    let is_plain = is_size || PLAIN_VALUES.iter().any(|it| it.eq_ignore_ascii_case(value));
     let is_image = has_word(key, "image") || has_word(name, "tag") || name == "newTag";
     let line = format!("{name}={value}");
     match is_plain {
@@ -129,6 +221,7 @@ fn may_be_secret(key: &str, value: &str) -> bool {
         false => {
             has_secret_word(key)
                 || name == "value"
+                || !(is_image || is_described(name, value))
                 || (value.contains(['-', '='])
                     && value.contains([' ', ',', '='])
                     && has_secret_word(value))
@@ -138,6 +231,14 @@ fn may_be_secret(key: &str, value: &str) -> bool {
                 || scrub(&line) != line
         }
     }
+}
+
+/// Whether the value's form or its name tells what it is. Any other text may be a password.
+fn is_described(name: &str, value: &str) -> bool {
+    !value.contains(char::is_alphabetic)
+        || value.starts_with(|c: char| c.is_ascii_digit() || "-/".contains(c))
+        || value.contains("://")
+        || DESCRIBING_WORDS.iter().any(|word| has_word(name, word))
 }
 
 fn looks_like_key(run: &str) -> bool {
@@ -209,6 +310,12 @@ resource "aws_ecs_task_definition" "api" {
             ),
             ("args:\n  - --workers\n  - \"8\"", "8", "2", "changed args.--workers from 8 to 2"),
             ("auth:\n  memory: 1Gi", "1Gi", "2Gi", "changed auth.memory from 1Gi to 2Gi"),
+            (
+                "CACHE_BACKEND=redis",
+                "redis",
+                "memory",
+                "changed CACHE_BACKEND from redis to memory",
+            ),
             (HELM, "verbose", "quiet", "changed args from --verbose to --quiet"),
             (TERRAFORM, "1024", "256", &format!("changed {task}.memory from 1024 to 256")),
             (
@@ -255,6 +362,8 @@ resource "aws_ecs_task_definition" "api" {
                 "opensesame",
             ),
             ("DB_PW=letmein", "letmein", "opensesame"),
+            ("SMTP=letmein", "letmein", "opensesame"),
+            ("users:\n  ops: correct-horse", "horse", "battery"),
             ("ADMIN=c0rrect!", "c0rrect", "h0rse"),
             (
                 "patch: |\n  - op: replace\n    path: /spec/env/3/value\n    value: letmein",
@@ -267,7 +376,7 @@ resource "aws_ecs_task_definition" "api" {
             ("MAPS=9fK2mQ7xL0pZ4vB8nR1c", "9f", "1a"),
         ] {
             let [change] = &changes(text, old, new)[..] else { panic!("{text}") };
-            assert!(change.ends_with(", a secret"), "{change}");
+            assert!(change.ends_with(", which may be a secret"), "{change}");
         }
     }
 }

@@ -6,7 +6,7 @@ use changegraph_domain::Environment;
 use changegraph_domain::paths::{is_configuration, is_docs_or_tests};
 use changegraph_lockfiles::is_lockfile;
 
-use crate::manifests::is_manifest;
+use crate::manifests::lists_only_packages;
 use crate::settings::{Edit, edits_between};
 use crate::{Change, Side};
 
@@ -68,7 +68,7 @@ fn is_for_tools(path: &str) -> bool {
                 .any(|start| part.starts_with(start))
     };
     is_docs_or_tests(path, None)
-        || (is_manifest(path) && !path.contains("Dockerfile"))
+        || lists_only_packages(path)
         || path.split('/').any(is_hidden)
         || TOOL_NAMES.iter().any(|tool| path.rsplit('/').take(1).any(|name| name.contains(tool)))
 }

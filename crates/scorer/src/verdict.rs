@@ -27,7 +27,7 @@ pub enum Grounds {
     UnknownEnvironment,
     NoRepository,
     NoBaseline,
-    /// The failing commit, or the files of a candidate, or the stack, is not known.
+    /// The failing commit, a candidate's files, the stack or some of the changes are not known.
     NotComparable,
 }
 
@@ -90,7 +90,8 @@ pub(crate) fn judge(
     let unchanged_for_long = (baseline.failing.activation).is_some_and(|index| {
         incident.onset - snapshot.deploys.activations[index].at > crate::LONGEST_WINDOW
     });
-    if unchanged_for_long && candidates.is_empty() {
+    let is_whole = snapshot.cut_short.is_empty();
+    if unchanged_for_long && candidates.is_empty() && is_whole && baseline.failing.sha.is_some() {
         return Grounds::NothingWentLive;
     }
     let cannot_be_cleared = |it: &Candidate<'_>| match it.subject {
@@ -106,7 +107,7 @@ pub(crate) fn judge(
         Grounds::Timing
     } else if baseline.good.is_none() {
         Grounds::NoBaseline
-    } else if any(&cannot_be_cleared) || code.tip.as_ref() != baseline.failing.sha {
+    } else if any(&cannot_be_cleared) || code.tip.as_ref() != baseline.failing.sha || !is_whole {
         Grounds::NotComparable
     } else if candidates.is_empty() {
         Grounds::NothingWentLive

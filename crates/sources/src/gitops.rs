@@ -4,6 +4,8 @@
 //! A cluster tells of one rollout many times. So a deployment's ID has no time in it, and the
 //! timeline drops what only repeats what is live.
 
+use std::collections::BTreeSet;
+
 use changegraph_domain::event::{
     Activation, ActivationKind, Deployment, DeploymentState, GraphEvent, OtherChange,
     OtherChangeKind, Project,
@@ -76,6 +78,11 @@ impl Rollout {
         self.events(deployment)
     }
 
+    /// Says that the application runs from an image, though that names no commit.
+    pub fn of_unknown_application(&self) -> GraphEvent {
+        self.project(project::of_service(&self.service))
+    }
+
     /// `repo` is a URL or a name.
     pub(crate) fn of_manifests(
         &self,
@@ -145,9 +152,17 @@ impl Rollout {
     }
 }
 
-/// The tags of a service's own image, among its sidecars'. `name` is the service's.
-/// There are two while old pods remain, and none if it is not clear which image is meant.
+/// The tags of a service's own image. There are two while old pods remain.
 pub fn own_tags<'a>(images: &'a [String], name: &str) -> Vec<&'a str> {
+    // A word such as `prod` is moved from one image to the next.
+    let is_fixed =
+        |tag: &&str| tag.contains(|c: char| c.is_ascii_digit()) || sha_in_tag(tag).is_some();
+    let tags = own_images(images, name).into_iter().filter_map(|image| image_tag(image));
+    BTreeSet::from_iter(tags.filter(is_fixed)).into_iter().collect()
+}
+
+/// A service's own image, among its sidecars'. There is none if it is not clear which is meant.
+pub fn own_images<'a>(images: &'a [String], name: &str) -> Vec<&'a String> {
     let clues: [&dyn Fn(&str) -> bool; 4] = [
         &|image| image_name(image) == name,
         &|image| name.ends_with(&format!("-{}", image_name(image))),
@@ -161,10 +176,7 @@ pub fn own_tags<'a>(images: &'a [String], name: &str) -> Vec<&'a str> {
     if own.iter().any(|image| image_name(image) != image_name(own[0])) {
         return Vec::new();
     }
-    let mut tags = Vec::from_iter(own.into_iter().filter_map(|image| image_tag(image)));
-    tags.sort_unstable();
-    tags.dedup();
-    tags
+    own
 }
 
 /// The last part of the path in `[HOST[:PORT]/]PATH[:TAG][@DIGEST]`.

@@ -18,9 +18,6 @@ use crate::error::{parse, parse_optional};
 use crate::rows::{column, waves};
 use crate::{Result, Tx, Via};
 
-/// Of pushes, and of pull requests, the most that are read at once.
-const MOST_DELIVERED: i64 = 5000;
-
 /// A commit that a delivery placed in a repository, perhaps under a tag.
 #[derive(Debug, Clone)]
 pub struct RecordedCommit {
@@ -284,7 +281,7 @@ impl Tx {
             repo.as_str(),
             merged_from,
             to,
-            MOST_DELIVERED,
+            i64::from(Delivered::LIMIT),
         );
         let rows = query.fetch_all(self.sql()).await?.into_iter();
         let merges = rows.map(|row| Ok(row.into_merge(repo)?.0)).collect::<Result<_>>()?;
@@ -306,7 +303,7 @@ impl Tx {
             repo.as_str(),
             from,
             to,
-            MOST_DELIVERED,
+            i64::from(Delivered::LIMIT),
         );
         (query.fetch_all(self.sql()).await?.into_iter())
             .map(|row| {

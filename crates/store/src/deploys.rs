@@ -138,23 +138,28 @@ impl Tx {
             .collect())
     }
 
-    /// The last `limit` changes between two times, oldest first.
+    /// The changes between two times, oldest first: the `limit` nearest on each side of the onset.
     pub async fn other_changes(
         &mut self,
         projects: &[String],
         environments: &[Environment],
         (from, to): (Time, Time),
-        limit: i64,
+        (onset, limit): (Time, i64),
     ) -> Result<Vec<snapshot::OtherChange>> {
         let query = query!(
-            "SELECT external_id, kind, title, at FROM other_changes
-            WHERE project = ANY($1) AND (environment IS NULL OR environment = ANY($2)) AND at BETWEEN $3 AND $4
-            ORDER BY at DESC, external_id DESC, title, kind LIMIT $5",
+            "SELECT external_id, kind, title, at FROM (
+                SELECT *, row_number() OVER (
+                    PARTITION BY at > $6 ORDER BY greatest(at - $6, $6 - at), external_id, title, kind
+                ) AS nearness
+                FROM other_changes
+                WHERE project = ANY($1) AND (environment IS NULL OR environment = ANY($2)) AND at BETWEEN $3 AND $4
+            ) near WHERE nearness <= $5 ORDER BY at DESC, external_id DESC, title, kind",
             projects,
             column(environments, Environment::as_str) as _,
             from,
             to,
             limit,
+            onset,
         );
         (query.fetch_all(self.sql()).await?.into_iter().rev())
             .map(|row| {

@@ -23,6 +23,9 @@ pub struct Entry {
     pub standing: Standing,
 }
 
+/// The entries whose image the manifests name, of several that a cluster listed together.
+pub type Declared = HashSet<Uuid>;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::AsRefStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Standing {
@@ -58,10 +61,10 @@ impl Entry {
 }
 
 /// Turns reports, in any order, into the log, oldest first. Each gets its standing and its true kind.
-pub fn decide(reports: Vec<Entry>, ancestry: &Ancestry) -> Vec<Entry> {
+pub fn decide(reports: Vec<Entry>, ancestry: &Ancestry, declared: &Declared) -> Vec<Entry> {
     let mut reports = without_promoted_builds(reports);
     sort(&mut reports, ancestry);
-    mark_lingering(&mut reports);
+    mark_lingering(&mut reports, declared);
     let (mut set_aside, mut log): (Vec<_>, Vec<_>) =
         reports.into_iter().partition(|it| it.activation.kind.is_partial() || !it.has_served());
     mark_staged(&mut log);
@@ -94,18 +97,24 @@ fn sort(log: &mut [Entry], ancestry: &Ancestry) {
 }
 
 /// A cluster lists an old image beside the new one for as long as any pod has it, and a finished
-/// job's pod may stay for weeks. An image is news only when it was not listed last time, or is alone.
-fn mark_lingering(log: &mut [Entry]) {
+/// job's pod may stay for weeks. Unless the manifests say which is meant, an image is news only when
+/// it was not listed last time, or is alone.
+fn mark_lingering(log: &mut [Entry], declared: &Declared) {
     let mut last_listed = HashMap::<String, Vec<String>>::new();
     for listed in log.chunk_by_mut(Entry::is_listed_with) {
-        let before = last_listed.entry(listed[0].project.clone()).or_default();
+        let old = last_listed.entry(listed[0].project.clone()).or_default();
+        let deployments = Vec::from_iter(listed.iter().map(|it| it.activation.deployment.clone()));
+        if let Some(meant) = listed.iter().find(|it| declared.contains(&it.id)) {
+            old.clone_from(&deployments);
+            old.retain(|deployment| *deployment != meant.activation.deployment);
+        }
         if listed.len() > 1 {
-            for entry in listed.iter_mut().filter(|it| before.contains(&it.activation.deployment)) {
+            for entry in listed.iter_mut().filter(|it| old.contains(&it.activation.deployment)) {
                 entry.standing = Standing::Duplicate;
             }
         }
         if !listed[0].activation.kind.is_partial() {
-            *before = listed.iter().map(|it| it.activation.deployment.clone()).collect();
+            *old = deployments;
         }
     }
 }

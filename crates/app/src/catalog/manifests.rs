@@ -14,7 +14,7 @@ pub(crate) struct RolledOut {
     pub(crate) project: String,
     /// `None` while no known repository has them.
     pub(crate) path: Option<ConfigPath>,
-    /// They lie beside the code, and no image has named a commit. So theirs is taken for the code's.
+    /// They lie beside the code, and name no image. So their commit is taken for the code's.
     pub(crate) stands_for_code: bool,
 }
 

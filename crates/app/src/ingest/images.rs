@@ -1,13 +1,16 @@
-//! Finds the application's deploy in the manifests, where a cluster told only of theirs.
+//! Reads the application's image from the manifests, where a cluster named none, or several.
+
+use std::collections::BTreeSet;
 
 use changegraph_domain::event::GraphEvent;
 use changegraph_domain::paths::is_named_after;
-use changegraph_domain::{ConfigPath, Environment, MirrorId, Provider, project};
+use changegraph_domain::{CommitSha, ConfigPath, Environment, MirrorId, Provider, Time, project};
 use changegraph_enrich::{ReleaseReadings, has_files_named, images_at};
 use changegraph_git::Repository;
-use changegraph_sources::gitops::{Rollout, own_tags};
-use changegraph_store::Tx;
+use changegraph_sources::gitops::{Rollout, own_images, own_tags};
+use changegraph_store::{ListedImages, Tx};
 use changegraph_timeline::log::Entry;
+use uuid::Uuid;
 
 use crate::{Catalog, Result};
 
@@ -18,9 +21,18 @@ pub(super) struct Unread {
     provider: Provider,
     service: String,
     path: ConfigPath,
-    /// The operator says that the code is in this repository, so a tag counts only if that has it.
-    must_resolve: bool,
-    entries: Vec<(Environment, Entry)>,
+    stands_for_code: bool,
+    /// The code is in this repository, and no image of it has been seen to go live.
+    awaits_first_image: bool,
+    without_image: Vec<(Environment, Entry)>,
+    with_several: Vec<ListedImages>,
+}
+
+/// The activation of the image that the manifests name, among several that a cluster listed.
+pub(super) struct Meant {
+    pub(super) activation: Uuid,
+    pub(super) project: String,
+    pub(super) at: Time,
 }
 
 pub(super) async fn unread(
@@ -38,12 +50,17 @@ pub(super) async fn unread(
                 false => service.config_log(&path.repo),
             };
             let projects = (&*manifests.project, &*project::of_service(&service.name));
+            let is_beside_code = service.mapped && service.mirror_id() == Some(mirror);
+            let awaits_first_image = is_beside_code
+                && tx.count_reporting(&[projects.1.to_owned()], Time::UNIX_EPOCH).await? == 0;
             unread.push(Unread {
+                awaits_first_image,
                 provider: manifests.provider,
                 service: service.name.clone(),
                 path: path.clone(),
-                must_resolve: service.mapped && manifests.stands_for_code,
-                entries: tx.unaccompanied_entries(&log, projects, ENTRIES_READ).await?,
+                stands_for_code: manifests.stands_for_code,
+                without_image: tx.unaccompanied_entries(&log, projects, ENTRIES_READ).await?,
+                with_several: tx.listed_images(&log, projects, ENTRIES_READ).await?,
             });
         }
     }
@@ -52,33 +69,76 @@ pub(super) async fn unread(
 
 impl Unread {
     /// What the cluster would have said, had it named the images. This blocks.
-    pub(super) fn read(
+    pub(super) fn rollouts(
         &self,
         git: &Repository,
     ) -> changegraph_git::Result<(Provider, Vec<GraphEvent>)> {
-        let (Self { service, path, .. }, mut events) = (self, Vec::new());
-        for (environment, Entry { activation, .. }) in &self.entries {
-            let Some(sha) = activation.sha.as_ref().filter(|&sha| git.has_all([sha])) else {
-                continue;
-            };
-            let is_shared = path.folder.is_none() && has_files_named(git, sha, service)?;
-            let is_meant =
-                |file: &str| path.holds(file) && (!is_shared || is_named_after(file, service));
-            let groups = images_at(git, sha, environment, is_meant)?;
-            let Some(tag) = tag_among(&groups, service) else { continue };
-            if self.must_resolve && ReleaseReadings::of(tag).find_in(git)?.is_empty() {
-                continue;
-            }
+        let (mut events, mut tags, mut unknown) = (Vec::new(), BTreeSet::new(), None);
+        for (environment, Entry { activation, .. }) in &self.without_image {
+            let Some(sha) = &activation.sha else { continue };
+            let groups = self.images_at(sha, environment, git)?;
             let rollout = Rollout {
-                service: service.clone(),
+                service: self.service.clone(),
                 environment: environment.clone(),
                 url: activation.url.clone(),
                 began: activation.built_at,
                 steps: vec![(activation.kind, activation.at)],
             };
-            events.extend(rollout.of_application(tag));
+            if let Some(tag) = tag_among(&groups, &self.service) {
+                events.extend(rollout.of_application(tag));
+                tags.insert(tag.to_owned());
+            }
+            if self.stands_for_code && !own_images(&groups.concat(), &self.service).is_empty() {
+                unknown = Some(rollout.of_unknown_application());
+            }
         }
+        // A tag that never changes and that the repository lacks is a placeholder, as `latest` is.
+        if let [tag] = Vec::from_iter(&tags)[..]
+            && self.awaits_first_image
+            && ReleaseReadings::of(tag).find_in(git)?.is_empty()
+        {
+            events.clear();
+        }
+        events.extend(unknown);
         Ok((self.provider, events))
+    }
+
+    /// The manifests decide only where their tag has just changed. One that stays may be overridden
+    /// outside git, as Argo CD's Image Updater does. This blocks.
+    pub(super) fn meant(&self, git: &Repository) -> changegraph_git::Result<Vec<Meant>> {
+        let mut meant = Vec::new();
+        for ListedImages { environment, at, revisions, tags } in &self.with_several {
+            let [applied, previous] =
+                revisions.each_ref().map(|sha| self.images_at(sha, environment, git));
+            let (applied, previous) = (applied?, previous?);
+            if let Some(declared) = tag_among(&applied, &self.service)
+                && tag_among(&previous, &self.service).is_some_and(|tag| tag != declared)
+                && let Some(&(_, activation)) = tags.iter().find(|(tag, _)| tag == declared)
+            {
+                meant.push(Meant {
+                    activation,
+                    project: project::of_service(&self.service),
+                    at: *at,
+                });
+            }
+        }
+        Ok(meant)
+    }
+
+    fn images_at(
+        &self,
+        sha: &CommitSha,
+        environment: &Environment,
+        git: &Repository,
+    ) -> changegraph_git::Result<Vec<Vec<String>>> {
+        if !git.has_all([sha]) {
+            return Ok(Vec::new());
+        }
+        let Self { service, path, .. } = self;
+        let is_shared = path.folder.is_none() && has_files_named(git, sha, service)?;
+        let is_meant =
+            |file: &str| path.holds(file) && (!is_shared || is_named_after(file, service));
+        images_at(git, sha, environment, is_meant)
     }
 }
 

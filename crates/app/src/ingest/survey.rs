@@ -13,7 +13,7 @@ use changegraph_timeline::changes::{Delivered, Landed};
 use changegraph_timeline::log::{Ancestry, doubtful_steps};
 
 use super::apply::{Batch, RANK_DELAY};
-use super::images::{self, Unread};
+use super::images::{self, Meant, Unread};
 use crate::telemetry::spawn_blocking;
 use crate::{App, Catalog, Repo, Result};
 
@@ -48,6 +48,7 @@ struct Answers {
     /// Commits that were listed, and that a force push has taken off the default branch.
     dropped: Vec<CommitSha>,
     rollouts: Vec<(Provider, Vec<GraphEvent>)>,
+    meant_images: Vec<Meant>,
     survey: Survey,
 }
 
@@ -67,6 +68,7 @@ impl App {
         }
         if answers.steps.is_empty()
             && answers.rollouts.is_empty()
+            && answers.meant_images.is_empty()
             && answers.survey == questions.last
         {
             return Ok(());
@@ -91,6 +93,11 @@ impl App {
             if now.is_some_and(|folders| !folders.is_empty()) && now != before {
                 batch.touched.add_flag_uses(since);
             }
+        }
+        tx.mark_declared(&Vec::from_iter(answers.meant_images.iter().map(|it| it.activation)))
+            .await?;
+        for Meant { project, at, .. } in &answers.meant_images {
+            batch.touched.timeline.add_deploys(project, *at);
         }
         for (provider, events) in answers.rollouts {
             batch.apply_found(&mut tx, provider, events).await?;
@@ -151,7 +158,8 @@ impl Questions {
             answers.shipments.push((step.clone(), shipped_commits(git, old, new)?));
         }
         for manifests in &self.manifests {
-            answers.rollouts.extend(Some(manifests.read(git)?).filter(|it| !it.1.is_empty()));
+            answers.rollouts.extend(Some(manifests.rollouts(git)?).filter(|it| !it.1.is_empty()));
+            answers.meant_images.extend(manifests.meant(git)?);
         }
         // A key that has left the code stays, for the incidents from when it was there.
         answers.survey.flags.clone_from(&self.last.flags);

@@ -7,7 +7,7 @@ use changegraph_domain::{CommitSha, DeployWitness, Environment, RepoId, Time};
 use changegraph_store::{Deployed, Job, Store, Tx};
 use changegraph_timeline::LONGEST_CANARY;
 use changegraph_timeline::changes::{number_in_title, of_merge, of_push};
-use changegraph_timeline::log::{DUPLICATE_WINDOW, Entry, decide};
+use changegraph_timeline::log::{DUPLICATE_WINDOW, Declared, Entry, decide};
 use chrono::TimeDelta;
 
 use crate::{Catalog, Repo, Result, Service};
@@ -151,6 +151,10 @@ async fn decide_log(
     }
 
     let (ancestry, mut has_reports) = (tx.backward_steps().await?, false);
+    let declared = match service.manifests.is_empty() {
+        true => Declared::new(),
+        false => tx.declared_activations(&service.deploy_projects()).await?,
+    };
     for (name, sources) in logs {
         let placed = |environment, entry| LogEntry { log: name.clone(), environment, entry };
         let cleared = tx.clear_log(&name, since).await?.into_iter();
@@ -162,7 +166,7 @@ async fn decide_log(
             }
         }
         for (environment, reports) in all {
-            let mut log = decide(reports, &ancestry);
+            let mut log = decide(reports, &ancestry, &declared);
             log.retain(|entry| entry.activation.at >= since);
             tx.append_log(&name, &environment, &log).await?;
             has_reports = true;

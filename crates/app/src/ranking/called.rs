@@ -8,7 +8,7 @@ use changegraph_domain::snapshot::{
     CallBasis, CalledService, Incident, OtherFailure, ServiceBasis,
 };
 use changegraph_domain::{Time, path_inside, snapshot};
-use changegraph_enrich::{Elsewhere, HORIZON};
+use changegraph_enrich::{Capped, Elsewhere, HORIZON};
 use changegraph_git::Repository;
 use changegraph_store::Tx;
 use changegraph_timeline::changes::Delivered;
@@ -29,6 +29,8 @@ pub(super) struct Called {
     folders: snapshot::Service,
     is_in_same_repo: bool,
     pub(super) delivered: Delivered,
+    /// It has more changes with no commit than were read.
+    pub(super) is_cut: bool,
 }
 
 /// The first onset of each other service that began to fail at about the same time, oldest first.
@@ -131,7 +133,8 @@ impl Called {
         deploys.drain(..deploys.iter().rposition(|it| it.at < onset - LONGEST_WINDOW).unwrap_or(0));
         let period = (onset - LONGEST_WINDOW, onset + HORIZON);
         let projects = catalog.changed_projects(&service);
-        let other_changes = scene.other_changes(tx, &projects, period, MOST_OTHER_CHANGES).await?;
+        let Capped { changes: other_changes, is_cut } =
+            scene.other_changes(tx, &projects, period, MOST_OTHER_CHANGES).await?;
 
         // With no word of its folder, it is the one of its name beside the caller's.
         let beside = (caller.root.as_deref().filter(|_| service.root_is_unknown))
@@ -151,7 +154,7 @@ impl Called {
         let repo = service.repo_id().filter(|_| is_recent);
         let delivered = delivered_around(tx, repo, (since, onset)).await?;
         let folders = catalog.describe(&service, ServiceBasis::Name);
-        Ok(Self { described, service, folders, is_in_same_repo, delivered })
+        Ok(Self { described, service, folders, is_in_same_repo, delivered, is_cut })
     }
 
     /// Whether it has deployed since then, so that its repository has something to tell.
@@ -164,7 +167,7 @@ impl Called {
         incident: &Incident,
         since: Time,
         git: &Repository,
-    ) -> changegraph_git::Result<Option<Vec<snapshot::CodeChange>>> {
+    ) -> changegraph_git::Result<Option<Capped<snapshot::CodeChange>>> {
         let has_file = |path: &str| match &self.described.root {
             // In the caller's repository, what is shared is the caller's too.
             Some(root) => path_inside(&path.to_lowercase(), &root.to_lowercase()).is_some(),

@@ -3,7 +3,7 @@
 use changegraph_domain::paths::{is_configuration, is_named_after};
 use changegraph_domain::snapshot::{Activation, CodeChange, ConfigFolder, Incident};
 use changegraph_domain::{ConfigPath, Time};
-use changegraph_enrich::{Elsewhere, has_files_named};
+use changegraph_enrich::{Capped, Elsewhere, has_files_named};
 use changegraph_git::Repository;
 use changegraph_store::Tx;
 use changegraph_timeline::changes::Delivered;
@@ -96,7 +96,7 @@ impl Config {
         (incident, releases): (&Incident, &[&Activation]),
         since: Time,
         git: &Repository,
-    ) -> changegraph_git::Result<Vec<CodeChange>> {
+    ) -> changegraph_git::Result<Capped<CodeChange>> {
         let named = match self.unplaced_service.as_ref().zip(git.default_branch()) {
             Some((service, head)) if has_files_named(git, head, service)? => Some(service),
             _ => None,

@@ -2,6 +2,7 @@
 
 use changegraph_domain::snapshot::{Activation, Incident, NearbyDeploy, OtherChange};
 use changegraph_domain::{CommitSha, Environment, Time};
+use changegraph_enrich::Capped;
 use changegraph_enrich::HORIZON;
 use changegraph_store::Tx;
 use changegraph_timeline::{DeployHistory, TIMING_TELLS, likeliest_first};
@@ -42,9 +43,14 @@ impl Scene<'_> {
         if fitting.is_empty() {
             fitting = std::mem::take(&mut canaries);
         }
-        // Of several regions, a label may name one.
-        if let Some(named) =
-            self.places.iter().map(|it| it.closest(&fitting)).find(|it| !it.is_empty())
+        // Of several regions, a label may name one. A forge's `production-web` names a service.
+        let own = Environment::new(service);
+        if let Some(named) = self
+            .places
+            .iter()
+            .chain([&own])
+            .map(|it| it.closest(&fitting))
+            .find(|it| !it.is_empty())
         {
             fitting = named;
         }
@@ -91,12 +97,14 @@ impl Scene<'_> {
         projects: &[String],
         period: (Time, Time),
         limit: i64,
-    ) -> Result<Vec<OtherChange>> {
+    ) -> Result<Capped<OtherChange>> {
         let fitting = self.environment.closest(&tx.changed_environments(projects, period).await?);
-        let mut changes = tx.other_changes(projects, &fitting, period, limit).await?;
+        let onset = self.incident.onset;
+        let mut changes = tx.other_changes(projects, &fitting, period, (onset, limit)).await?;
+        let is_cut = changes.iter().filter(|it| it.at <= onset).count() as i64 == limit;
         // A flag that was switched in every region at once is one change.
         changes.dedup();
-        Ok(changes)
+        Ok(Capped { changes, is_cut })
     }
 
     /// The last deploy of each service that had one just before onset, newest first.

@@ -2,7 +2,7 @@
 
 use changegraph_domain::snapshot::{self, Deploys, Release, ReleaseMatch};
 use changegraph_domain::{CommitSha, Environment, IncidentId, RepoId, Time};
-use changegraph_enrich::{HORIZON, ReleaseReadings};
+use changegraph_enrich::{Capped, HORIZON, ReleaseReadings};
 use changegraph_store::{AnalysisDigest, IncidentFacts, Tx};
 use changegraph_timeline::changes::Delivered;
 use changegraph_timeline::{
@@ -22,6 +22,7 @@ use crate::{Catalog, Repo, Result, Service};
 
 /// Before and after the failure was observed.
 const MOST_DEPLOYS: (i64, i64) = (1000, 200);
+/// On each side of the onset.
 const MOST_OTHER_CHANGES: i64 = 500;
 /// How long a change may have waited between landing and shipping, and still get its pull request.
 const LONGEST_WAIT: TimeDelta = TimeDelta::days(90);
@@ -37,7 +38,7 @@ pub(super) struct Records {
     pub(super) folder_search: FolderSearch,
     pub(super) repo: Option<Repo>,
     pub(super) delivered: Delivered,
-    pub(super) other_changes: Vec<snapshot::OtherChange>,
+    pub(super) other_changes: Capped<snapshot::OtherChange>,
     pub(super) sources: Vec<snapshot::Source>,
     pub(super) earlier: Earlier,
     pub(super) related: Related,
@@ -144,7 +145,7 @@ impl Records {
             let period = (from, after.unwrap_or(until).min(until));
             delivered = tx.delivered_with_merges(repo, merged, period).await?;
         }
-        let (mut other_changes, mut related) = (Vec::new(), Related::default());
+        let (mut other_changes, mut related) = (Capped::default(), Related::default());
         if let Some(service) = service {
             add_service(&mut inputs, service, logged_as, &environment);
             let projects = catalog.changed_projects(service);

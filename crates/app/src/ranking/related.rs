@@ -1,11 +1,12 @@
 //! What other services and other repositories add to a ranking.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use changegraph_domain::snapshot::{
     Activation, CalledService, ConfigFolder, Incident, OtherFailure,
 };
 use changegraph_domain::{MirrorId, Time};
+use changegraph_enrich::Capped;
 use changegraph_git::{Error, Mirror, Repository};
 use changegraph_store::Tx;
 
@@ -31,6 +32,8 @@ pub(super) struct Related {
 pub(super) struct RelatedChanges {
     pub(super) called: Vec<CalledService>,
     pub(super) config: Vec<ConfigFolder>,
+    /// The services and repositories that have more changes than were read.
+    pub(super) cut_short: BTreeSet<String>,
     /// Why a mirror is out of date, or could not be read.
     pub(super) fault: Option<String>,
 }
@@ -100,15 +103,19 @@ impl Related {
     ) -> changegraph_git::Result<RelatedChanges> {
         let mut found = RelatedChanges::default();
         for called in &self.called {
-            let mut described = called.described.clone();
+            let (mut described, mut is_cut) = (called.described.clone(), called.is_cut);
             if called.has_deployed(self.since) {
                 let (changes, fault) = read(called.service.repo.as_ref(), mirrors, |git| {
                     called.changes(incident, self.since, git)
                 })?;
-                (described.changes, found.fault) = (changes.flatten(), found.fault.or(fault));
+                let read = changes.flatten();
+                is_cut |= read.as_ref().is_some_and(|it| it.is_cut);
+                (described.changes, found.fault) =
+                    (read.map(|it| it.changes), found.fault.or(fault));
             } else if !described.deploys.is_empty() {
                 described.changes = Some(Vec::new());
             }
+            found.cut_short.extend(is_cut.then(|| described.name.clone()));
             found.called.push(described);
         }
         let releases = &Vec::from_iter(&self.releases);
@@ -120,11 +127,9 @@ impl Related {
             let no_mirror =
                 || "it has no git mirror. Add one with `changegraph repo add`".to_owned();
             let fault = fault.or_else(|| changes.is_none().then(no_mirror));
-            found.config.push(ConfigFolder {
-                changes: changes.unwrap_or_default(),
-                fault,
-                ..config.described.clone()
-            });
+            let Capped { changes, is_cut } = changes.unwrap_or_default();
+            found.cut_short.extend(is_cut.then(|| config.described.repo.to_string()));
+            found.config.push(ConfigFolder { changes, fault, ..config.described.clone() });
         }
         Ok(found)
     }

@@ -112,7 +112,7 @@ fn build(
     let timeline = records.failure.timeline(in_mirror.unwrap_or_default());
     let baseline = &timeline.baseline(incident);
 
-    let (mut service, RelatedChanges { mut called, mut config, .. }) =
+    let (mut service, RelatedChanges { mut called, mut config, mut cut_short, .. }) =
         (records.service.clone(), related.clone());
     if let Some(git) = git {
         let layout = layout(records, related, baseline.failing.sha, git)?;
@@ -125,7 +125,7 @@ fn build(
         config.iter().flat_map(|it| it.changes.iter().rev()).flat_map(|it| &it.clues.settings);
     let variables = settings.map(SettingChange::name).filter(|name| name.contains('_'));
     let keys = Vec::from_iter(
-        records.other_changes.iter().rev().flat_map(OtherChange::keys).chain(variables),
+        records.other_changes.changes.iter().rev().flat_map(OtherChange::keys).chain(variables),
     );
     let gathered = records.repo.as_ref().map(|repo| {
         let (deploys, delivered) = (&timeline.deploys, &records.delivered);
@@ -152,6 +152,8 @@ fn build(
         list_once(code, &mut config);
     }
 
+    cut_short
+        .extend(service.iter().filter(|_| records.other_changes.is_cut).map(|it| it.name.clone()));
     let mut snapshot = Snapshot {
         format: FORMAT,
         incident: incident.clone(),
@@ -159,7 +161,8 @@ fn build(
         release,
         deploys,
         code,
-        other_changes: records.other_changes.clone(),
+        other_changes: records.other_changes.changes.clone(),
+        cut_short,
         sources: records.sources.clone(),
         earlier_causes: Vec::new(),
         called,

@@ -171,7 +171,9 @@ impl fmt::Display for SettingChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { key, before, after, .. } = self;
         match (before, after) {
-            (Some(before), Some(after)) if before == after => write!(f, "changed {key}, a secret"),
+            (Some(before), Some(after)) if before == after => {
+                write!(f, "changed {key}, which may be a secret")
+            }
             (Some(before), Some(after)) => write!(f, "changed {key} from {before} to {after}"),
             (Some(before), None) => write!(f, "removed {key}, which was {before}"),
             (None, after) => write!(f, "added {key}, as {}", after.as_deref().unwrap_or_default()),

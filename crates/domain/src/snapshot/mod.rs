@@ -10,6 +10,8 @@ mod code;
 mod impact;
 mod related;
 
+use std::collections::BTreeSet;
+
 pub use aftermath::{Aftermath, Confirmed, RevertOutcome, RevertTrial};
 pub use clues::{
     ClueFacts, EditSort, Endpoint, FittingEdit, FlowEdit, FlowStep, KeyPlace, KeyUse, Mention,
@@ -44,6 +46,9 @@ pub struct Snapshot {
     /// `None` when the service's repository is not known.
     pub code: Option<Code>,
     pub other_changes: Vec<OtherChange>,
+    /// The services and repositories that have more changes before onset than were read.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub cut_short: BTreeSet<String>,
     /// Only those whose records may be incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
@@ -65,6 +70,15 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// What the alert's labels name, where it went to the only service and may be about another system.
+    pub fn other_system(&self) -> Option<String> {
+        let service = self.service.as_ref().filter(|it| it.basis == ServiceBasis::OnlyService)?;
+        self.incident
+            .symptom()
+            .system_other_than(&service.name)
+            .filter(|_| self.incident.project.is_none())
+    }
+
     /// The changes of each repository or folder that was read, the service's own first.
     pub fn change_lists(&self) -> impl Iterator<Item = &[CodeChange]> {
         let own = self.code.iter().map(|code| &code.changes);

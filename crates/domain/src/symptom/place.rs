@@ -26,6 +26,22 @@ const SERVICE_LABELS: &[&str] = &[
     "job_name",
     "namespace",
 ];
+/// The names of what measures other programs, or brings them their traffic.
+const OBSERVERS: &[&str] = &[
+    "blackbox",
+    "probe",
+    "kube",
+    "kubelet",
+    "kubernetes",
+    "cadvisor",
+    "prometheus",
+    "ingress",
+    "nginx",
+    "traefik",
+    "envoy",
+    "haproxy",
+    "istio",
+];
 /// Their values may name the environment, where no label is meant to.
 const ENVIRONMENT_LABELS: &[&str] = &["stage", "namespace", "cluster"];
 const RELEASE_LABELS: &[&str] =
@@ -57,6 +73,20 @@ impl<'a> Symptom<'a> {
                 .take(if ["pod", "job_name"].contains(&label) { POD_SUFFIXES + 1 } else { 1 })
                 .map(canonical_name)
         })
+    }
+
+    /// A program that its labels name, if none of them has a part of `service`'s name.
+    pub fn system_other_than(self, service: &str) -> Option<String> {
+        let has_any =
+            |name: &str, words: &[&str]| name.split(['-', '_', '.']).any(|it| words.contains(&it));
+        let own = Vec::from_iter(service.split(['-', '_', '.']));
+        if self.service_names().any(|name| has_any(&name, &own)) {
+            return None;
+        }
+        // A namespace holds many programs.
+        let namespace = self.label("namespace").map(canonical_name);
+        self.service_names()
+            .find(|name| Some(name) != namespace.as_ref() && !has_any(name, OBSERVERS))
     }
 
     /// The values of the labels that may name its environment, the likeliest first.

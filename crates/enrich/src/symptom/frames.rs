@@ -148,6 +148,9 @@ impl<'a> Locator<'a> {
         if let Some(location) = dart::locate(&reported, self.listing) {
             return Some(location);
         }
+        if let Some(package) = self.hex_package(frame, &reported) {
+            return Some(Location::Library { package: package.to_owned() });
+        }
         let is_foreign = self.trusts_in_app && frame.in_app == Some(false);
         let (fit, paths) = self.best_fit(&spellings).unzip();
         let paths = paths.unwrap_or_default();
@@ -176,6 +179,7 @@ impl<'a> Locator<'a> {
         let has_root = self.service.is_some_and(|service| service.root.is_some());
         let fits = fit.is_some_and(|fit| match (is_bundle, is_foreign) {
             (true, _) | (_, true) => fit.whole_file && (fit.segments > 1 || fit.whole_frame),
+            _ if fit.segments == 1 && self.is_in_other_python_package(frame, &reported) => false,
             _ if fit.whole_file => true,
             // Kotlin and Scala may leave out the first folders of a package, but not have others.
             _ if self.listing.is_complete && in_jvm_package(frame).is_some() => {
@@ -205,6 +209,30 @@ impl<'a> Locator<'a> {
             _ if self.listing.is_complete => Location::Elsewhere { reported },
             _ => Location::Repo { path: reported },
         })
+    }
+
+    /// Elixir gives each frame's application, and a path inside that. Ours has a folder or a file of its name.
+    fn hex_package<'f>(&self, frame: &'f Frame, reported: &str) -> Option<&'f str> {
+        let is_beam = [".ex", ".exs", ".erl"].iter().any(|end| reported.ends_with(end));
+        let application = frame.module.as_deref().filter(|it| {
+            is_beam && self.listing.is_complete && it.starts_with(char::is_lowercase)
+        })?;
+        let is_named = |path: &&str| {
+            let own =
+                path.split(['/', '.']).any(|part| part.trim_end_matches("_web") == application);
+            own && [".ex", ".erl", "/mix.exs"].iter().any(|end| path.ends_with(end))
+        };
+        (application != self.project && !self.listing.paths.iter().any(is_named))
+            .then_some(application)
+    }
+
+    /// A frozen program, as PyInstaller makes, gives every file's path from its package on.
+    fn is_in_other_python_package(&self, frame: &Frame, reported: &str) -> bool {
+        let is_relative = !reported.starts_with(['/', '.']) && !reported.contains(':');
+        let package =
+            reported.rsplit('/').nth(1).filter(|_| is_relative && reported.ends_with(".py"));
+        let is_unmarked = frame.in_app.is_none() && frame.abs_path.is_none();
+        is_unmarked && package.is_some_and(|it| ![self.project, "app", "src"].contains(&it))
     }
 
     fn submodule(&self, spellings: &[String], own: Option<Fit>) -> Option<&'a str> {

@@ -37,6 +37,8 @@ struct Operation {
     action: Action,
     /// Empty where the script computes it.
     table: String,
+    /// `None` for the default one, and where the script does not say.
+    schema: Option<String>,
     column: Option<String>,
     /// It has `IF EXISTS`, so the script does not expect the table to be there.
     is_guarded: bool,
@@ -156,6 +158,7 @@ fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
     if !path.ends_with(".sql") {
         found.extend(calls::operations(&code));
     }
+    found.extend(sql::stored_renames(text, &code));
     found.extend(sql::columns_lost_in_copy(text));
     found.sort_by_key(|(offset, _)| *offset);
     let (mut read, mut line) = (0, 1);
@@ -168,9 +171,11 @@ fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
 
 /// Whether the operation at `at` is on something that the same change made, or swaps it for a copy.
 fn is_harmless(change: &dyn Change, all: &[&Operation], at: usize) -> bool {
-    let Operation { action, table, column, is_guarded } = all[at];
+    let Operation { action, table, schema, column, is_guarded } = all[at];
     let is_new = |table: &str, column: Option<&String>| {
-        all[..at].iter().any(|it| it.action == Action::Create && it.is_on(table, column))
+        all[..at].iter().any(|it| {
+            it.action == Action::Create && it.is_on(table, column) && it.schema == *schema
+        })
     };
     let is_old_copy = all[..at].iter().any(|it| it.is_renamed_to(table, column.as_ref()));
     // What is dropped and made again has lost its data, unless there was none or it was copied.
@@ -181,7 +186,10 @@ fn is_harmless(change: &dyn Change, all: &[&Operation], at: usize) -> bool {
     };
     let is_replaced = all[at + 1..].iter().any(|it| {
         it.is_renamed_to(table, column.as_ref())
-            || (it.action == Action::Create && it.is_on(table, column.as_ref()) && may_make_again())
+            || (it.action == Action::Create
+                && it.is_on(table, column.as_ref())
+                && it.schema == *schema
+                && may_make_again())
     });
     let takes_name = matches!(action, Action::Drop | Action::Rename { .. });
     is_new(table, None)
@@ -202,6 +210,7 @@ impl Operation {
         Self {
             action,
             table: table.to_owned(),
+            schema: None,
             column: column.map(str::to_owned),
             is_guarded: false,
         }

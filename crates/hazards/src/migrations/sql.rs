@@ -49,17 +49,49 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
         {
             continue;
         }
-        if verb.starts_with("alter") {
-            found.extend(alterations(rest, start.end()));
-        } else {
-            found.extend(statement(&verb, rest).into_iter().map(|it| (start.start(), it)));
-        }
+        let operations = match verb.starts_with("alter") {
+            true => alterations(rest, start.end()),
+            false => statement(&verb, rest).into_iter().map(|it| (start.start(), it)).collect(),
+        };
+        let in_schema =
+            |(at, it): Found| (at, Operation { schema: schema_of(&it.table, rest), ..it });
+        found.extend(operations.into_iter().map(in_schema));
     }
     let copy = regex!(r"(?i)\b(?:into\s[^;]*?|as\s+)select\s[^;]*?\bfrom\s+([^\s;)]+)");
     let copied = copy.captures_iter(code).filter_map(|it| it.get(1));
     let copy_of = |table: &str| Operation::new(Action::Copy, Words::of(table).name(0), None);
     found.extend(copied.map(|table| (table.start(), copy_of(table.as_str()))));
     found
+}
+
+/// The schema with which a statement names a table, unless that is the default one.
+fn schema_of(table: &str, statement: &str) -> Option<String> {
+    let mut qualified = regex!(r#"(\w+)["`\]\\]*\.["`\[\\]*(\w+)"#).captures_iter(statement);
+    let schema = qualified.next().filter(|it| it[2] == *table)?[1].to_ascii_lowercase();
+    (!["public", "dbo", "main"].contains(&schema.as_str())).then_some(schema)
+}
+
+/// SQL Server renames by a stored procedure. Its arguments are strings, which only `text` still has.
+pub(super) fn stored_renames(text: &str, code: &str) -> impl Iterator<Item = Found> {
+    let call = regex!(
+        r"(?i)\bsp_rename\s+(?:@\w+\s*=\s*)?N?'([^']+)'\s*,\s*(?:@\w+\s*=\s*)?N?'([^']+)'",
+        r"(?:\s*,\s*(?:@\w+\s*=\s*)?N?'(\w+)')?",
+    );
+    call.captures_iter(text).filter_map(move |found| {
+        let start = found.get(0)?.start();
+        code.get(start..)?.starts_with(['s', 'S']).then_some(())?;
+        let mut names = found[1].rsplit('.').map(|name| name.trim_matches(['[', ']']));
+        let (last, action) = (names.next()?, Action::Rename { to: found[2].to_owned() });
+        let operation = match found.get(3).map(|it| it.as_str().to_ascii_lowercase()).as_deref() {
+            Some("column") => Operation::new(action, names.next().unwrap_or_default(), Some(last)),
+            // A constraint is an object too.
+            None | Some("object") if !regex!("(?i)^(?:pk|fk|df|uq|ck|ix)_").is_match(last) => {
+                Operation::new(action, last, None)
+            }
+            _ => return None,
+        };
+        Some((start, operation))
+    })
 }
 
 /// For SQLite, Prisma drops a column by copying the table without it. Only its comment tells.

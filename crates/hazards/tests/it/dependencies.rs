@@ -23,6 +23,11 @@ fn each_manifest_gives_a_major_bump_and_no_lesser_one() {
             "[project]\ndependencies = [\n  \"jwt[crypto]>=V\",\n]",
             "3 Moves jwt from >=8.5.1 to >=9.0.0",
         ),
+        (
+            "docker-compose.prod.yml",
+            "services:\n  a:\n    image: jwt:V",
+            "3 Moves jwt from 8.5.1 to 9.0.0",
+        ),
         ("requirements.txt", "six\njwt==V", "2 Moves jwt from 8.5.1 to 9.0.0"),
         ("Gemfile", "gem \"jwt\", \"~> V\"", "1 Moves jwt from ~> 8.5.1 to ~> 9.0.0"),
         (

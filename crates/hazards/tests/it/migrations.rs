@@ -17,6 +17,21 @@ fn sql_that_loses_data_or_a_name_is_destructive() {
     check(&[
         (
             "1.sql",
+            "EXEC sp_rename N'dbo.users.[tier]', N'plan', N'COLUMN';",
+            "!1 Renames the column users.tier",
+        ),
+        (
+            "1.sql",
+            "EXEC sp_rename 'users', 'people';\nEXEC sp_rename 'users.a', 'b', 'INDEX';",
+            "!1 Renames the table users",
+        ),
+        (
+            "1.sql",
+            "CREATE TABLE archive.users (id int);\nDROP TABLE users;\nDROP TABLE archive.users;",
+            "!2 Drops the table users",
+        ),
+        (
+            "1.sql",
             "-- Tidy up\nALTER TABLE users DROP COLUMN tier;",
             "!2 Drops the column users.tier",
         ),

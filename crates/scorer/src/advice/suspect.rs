@@ -80,6 +80,7 @@ pub(super) fn came_just_before(snapshot: &Snapshot, at: Time, activation: Option
     let (incident, activations) = (&snapshot.incident, &snapshot.deploys.activations);
     let replaced = activation.and_then(|index| activations[..index].last());
     incident.onset - at <= crate::TIMING_TELLS
+        && snapshot.other_system().is_none()
         && replaced.is_none_or(|it| episodes_on(incident, activations, it) == 0)
 }
 

@@ -63,6 +63,9 @@ impl Source for ArgoCd {
             .retain(|it| sync.image.as_deref().is_none_or(|own| image_name(own) == image_name(it)));
         let tags = own_tags(&images, &rollout.service);
         let mut events = Vec::from_iter(tags.into_iter().flat_map(|it| rollout.of_application(it)));
+        if events.is_empty() && !images.is_empty() {
+            events.push(rollout.of_unknown_application());
+        }
         for Manifests { repo, path, revision } in sync.sources {
             let path = path.key("sources.path")?;
             // A chart from a Helm repository has a version, and no commit.

@@ -1,8 +1,10 @@
 //! What happened to each symbol between two trees.
 
+mod autoload;
 mod files;
 mod orphans;
 mod pairing;
+mod prototypes;
 mod relink;
 mod stand_ins;
 
@@ -59,6 +61,7 @@ impl Diff {
             ..Self::default()
         };
         paired.pairs.into_iter().for_each(|pair| diff.classify(sides, pair));
+        diff.modified.extend(prototypes::redeclared(sides, &files));
         diff.withhold_lost(sides);
         relink::relink(sides, &files, &mut diff);
         diff.withhold_reopened(sides);

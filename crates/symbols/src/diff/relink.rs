@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use changegraph_hazards::is_allowed_in;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::autoload::unloadable_uses;
 use super::files::FileChanges;
 use super::orphans::is_orphaned;
 use super::stand_ins::{is_built_in, is_stand_in, may_be_inherited};
@@ -36,6 +37,7 @@ pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
         file.compare(references, &mut broken, &mut redirected);
     }
     broken.extend(new_uses_of_departed(sides, files, diff));
+    broken.extend(unloadable_uses(sides, diff));
     diff.modified.extend(redirected);
     // One comment covers that symbol's other uses in the file.
     let commented = broken.iter().filter(|it| has_allow_comment(sides, it));

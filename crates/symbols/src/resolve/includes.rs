@@ -37,7 +37,7 @@ impl Resolver<'_> {
     }
 
     /// The definitions of a prototype. Among several, those that belong with its header win.
-    pub(super) fn definitions_of(&self, prototype: SymbolId) -> Vec<SymbolId> {
+    pub(crate) fn definitions_of(&self, prototype: SymbolId) -> Vec<SymbolId> {
         let mut found = self.namesakes(prototype);
         found.retain(|&id| !self.project.symbol(id).is_prototype);
         let mut narrow = |is_better: &dyn Fn(SymbolId) -> bool| {

@@ -34,6 +34,19 @@ pub(super) struct Registration {
 }
 
 impl Registration {
+    /// `GET|POST /orders` is two routes.
+    fn for_each_verb(self) -> Vec<Self> {
+        let (first, path) = self.label.split_once(' ').unwrap_or((&self.label, ""));
+        let verbs = Option::<Vec<_>>::from_iter(first.split('|').map(|it| split_verb(it).0));
+        match verbs.filter(|verbs| verbs.len() > 1) {
+            Some(verbs) => verbs
+                .iter()
+                .map(|verb| Self { label: format!("{verb} {path}"), ..self.clone() })
+                .collect(),
+            None => vec![self],
+        }
+    }
+
     /// Asked for only once the label fits, since this parses other files.
     pub(super) fn handlers(&self, resolver: &Resolver<'_>) -> Vec<Value> {
         let Some(target) = self.target else { return vec![Value::Symbol(self.site.within)] };
@@ -171,7 +184,7 @@ pub(super) fn registrations(resolver: &Resolver<'_>, file: FileId) -> Vec<Regist
             is_implied: true,
         }
     });
-    declared.chain(handed_over).chain(implied).collect()
+    declared.flat_map(Registration::for_each_verb).chain(handed_over).chain(implied).collect()
 }
 
 /// Of a class that is a view, the method for the verb. Failing that, the class stands for all of them.

@@ -191,7 +191,10 @@ impl Route {
             && match (is_same_file, is_in_place) {
                 (true, true) => is_same_name || old_symbol.lines.0 == new_symbol.lines.0,
                 (true, false) => is_same_name,
-                (false, _) => is_same_name && old_symbol.digest.tokens == new_symbol.digest.tokens,
+                (false, _) => {
+                    (is_same_name || old_symbol.entry.is_none())
+                        && old_symbol.digest.tokens == new_symbol.digest.tokens
+                }
             }
     }
 }

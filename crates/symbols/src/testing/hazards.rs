@@ -51,6 +51,16 @@ fn a_removed_or_renamed_route_is_named_with_its_prefix() {
         reasons(&fast_api, &[Replace("api.py", "/orders", "/carts")]),
         ["api.py:2 Renames the route GET /orders to GET /carts."]
     );
+    let flask = [("a.py", "\n@app.route('/a', methods=['GET', 'POST'])\ndef a(): pass")];
+    assert_eq!(
+        reasons(&flask, &[Replace("a.py", ", 'POST'", "")]),
+        ["a.py:2 Removes the route POST /a."]
+    );
+    let astro = [("src/pages/a.astro", "<p>Hello</p>")];
+    assert_eq!(
+        reasons(&astro, &[Rename(astro[0].0, "src/pages/b.astro")]),
+        ["src/pages/b.astro:1 Renames the route /a to /b."]
+    );
     let next = [
         ("app/a/route.ts", "export function GET() {}"),
         ("app/b/page.tsx", "export default () => 1"),

@@ -22,6 +22,9 @@ pub struct Merge {
 }
 
 impl Delivered {
+    /// Of pushes, and of pull requests, the most that are read at once.
+    pub const LIMIT: u32 = 5000;
+
     /// Pull requests that are not merged are left out: they can hold shipped commits by accident.
     pub fn new(mut pushes: Vec<Push>, pull_requests: Vec<PullRequest>) -> Self {
         pushes.sort_by_cached_key(|push| {

@@ -1,6 +1,6 @@
 use changegraph_domain::DeployWitness::{Forge, Pipeline, Platform};
 use changegraph_domain::snapshot::Activation;
-use changegraph_timeline::log::{Ancestry, Entry, Standing, decide, doubtful_steps};
+use changegraph_timeline::log::{self, Ancestry, Declared, Entry, Standing, doubtful_steps};
 use uuid::Uuid;
 
 use crate::{minute, sha};
@@ -32,6 +32,10 @@ fn reports(text: &str) -> Vec<Entry> {
         }
     };
     (0..).zip(text.split(", ")).map(report).collect()
+}
+
+fn decide(reports: Vec<Entry>, ancestry: &Ancestry) -> Vec<Entry> {
+    log::decide(reports, ancestry, &Declared::new())
 }
 
 /// `<` marks a rollback, `?` a staged build and `=` a duplicate.

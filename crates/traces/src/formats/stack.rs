@@ -19,25 +19,28 @@ pub(super) struct Stack {
 impl Stack {
     /// How far above its frames a header is looked for, since a message may have many lines.
     const MAX_HEADER_LINES: usize = 60;
+    const MAX_STRAY_LINES: usize = 10;
 
     pub(super) fn above<'l, 'a>(&self, lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
         &lines[self.floor.max(self.start.saturating_sub(Self::MAX_HEADER_LINES))..self.start]
     }
 
     /// Whether a frame at `index` belongs to it. Someone may have cut frames out, or another
-    /// thread may have logged a line.
+    /// thread may have logged some lines.
     fn goes_on_at(&self, index: usize, lines: &[Line<'_>]) -> bool {
-        let is_stray = |Line { text, .. }: &Line<'_>| {
-            !text.contains([':', '{', '}']) && !text.starts_with("--") && !sounds_troubled(text)
+        let is_calm = |Line { text, .. }: &Line<'_>| {
+            !text.starts_with("--") && !text.ends_with(['{', '}', ':']) && !sounds_troubled(text)
         };
         match &lines[self.end..index] {
             [] => true,
-            [gap] => {
-                is_stray(gap)
+            // The last may be the header of another stack.
+            gap @ [.., last] => {
+                gap.len() <= Self::MAX_STRAY_LINES
+                    && gap.iter().all(is_calm)
+                    && !last.text.contains([':', '{', '}'])
                     && lines[index].indent == lines[self.start].indent
                     && self.above(lines).last().is_some_and(|line| header::is_header(line.text))
             }
-            _ => false,
         }
     }
 

@@ -47,6 +47,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
             _ => {
                 let header = read_header(above);
                 stack.frames.extend(syntax_error_site(&header, above));
+                prefer_mapped_line(&mut stack.frames, above);
                 traces.push(Trace::new(start, end, stack.under(header)));
             }
         }
@@ -99,6 +100,23 @@ fn syntax_error_site(header: &Exception, above: &[Line<'_>]) -> Option<Frame> {
     header.kind.as_ref().filter(|kind| *kind == "SyntaxError")?;
     let excerpt = above.windows(3).rfind(|it| is_caret(&it[2]))?;
     Some(frame_at(excerpt[0].text, "")).filter(|frame| frame.line.is_some())
+}
+
+/// Next.js prints the line in the source above a stack whose lines are those of the compiled code.
+fn prefer_mapped_line(frames: &mut [Frame], above: &[Line<'_>]) -> Option<()> {
+    let mapped = above
+        .iter()
+        .rev()
+        .take(2)
+        .find_map(|line| regex!(r"^(?:⨯ )?(\S+) \((\d+):\d+\) @ ").captures(line.text))?;
+    let (path, line) = (mapped[1].replace('\\', "/"), mapped[2].parse().ok());
+    let is_it = |frame: &Frame| {
+        frame.filename.as_ref().is_some_and(|it| it.replace('\\', "/").ends_with(&path))
+    };
+    let index = frames.iter().rposition(is_it).filter(|&index| frames[index].line != line)?;
+    frames.iter_mut().for_each(|frame| (frame.line, frame.column) = (None, None));
+    frames[index].line = line;
+    Some(())
 }
 
 fn read_frame(text: &str) -> Option<Frame> {

@@ -61,7 +61,7 @@ fn error_pages_and_trackers_give_their_frames() {
         ),
         (
             "** (KeyError) no :sku\n    (shop 0.3.0) lib/shop/till.ex:12: Shop.Till.open/1\n    (shop 0.3.0) lib/shop/error_view.ex:5: Shop.Web.show/2",
-            "KeyError: no :sku | Shop.Web.show lib/shop/error_view.ex:5 | Shop.Till.open lib/shop/till.ex:12",
+            "KeyError: no :sku | shop#Shop.Web.show lib/shop/error_view.ex:5 | shop#Shop.Till.open lib/shop/till.ex:12",
         ),
         (
             "E/flutter ( 812): [ERROR:flutter/runtime/vm.cc(41)] Unhandled Exception: Bad state\nE/flutter ( 812): #0      List.first (dart:core/list.dart:343:5)\nE/flutter ( 812): #1 CartView.build (package:shop/cart/view.dart:12:20)",
@@ -200,6 +200,7 @@ fn a_stray_line_does_not_cut_a_stack_or_join_it() {
     check_lines(&[
         &format!("a.BadException: no\n{crash}\n\t...\n{caller}"),
         &format!("a.BadException: no\n{crash}\n2024-01-01 10:00:00 INFO health ok\n{caller}"),
+        &format!("a.BadException: no\n{crash}\ncache: 2 hits\nGET /health 200\n{caller}"),
         &format!("a.BadException: no<br>{crash} <3 internal lines><br>{caller}"),
         &format!("{rich}\n[10:00:01] INFO  request done  middleware.py:30"),
         &format!(
@@ -209,6 +210,14 @@ fn a_stray_line_does_not_cut_a_stack_or_join_it() {
         &format!("{warning}\n{elixir}"),
         &format!("{elixir}\n{}{warning}", "served\n".repeat(40)),
     ]);
+}
+
+#[test]
+fn the_line_that_next_js_mapped_replaces_those_of_the_compiled_code() {
+    let failure = changegraph_traces::parse(
+        " ⨯ src/app/page.js (12:9) @ total\n ⨯ TypeError: x\n    at total (./src/app/page.js:19:14)\n    at pay (./src/pay.js:7:3)",
+    );
+    assert_eq!(Vec::from_iter(failure.frames().map(|it| it.line)), [None, Some(12)]);
 }
 
 #[test]

@@ -54,6 +54,33 @@ fn each_firing_is_one_incident_however_often_it_is_sent() {
 }
 
 #[test]
+fn an_alert_that_names_another_system_urges_no_rollback_of_the_only_service() {
+    for (job, advice) in
+        [("billing", "check_first"), ("blackbox", "roll_back"), ("web-api", "roll_back")]
+    {
+        let mut alert = alert("production", 0, None);
+        alert["labels"] =
+            json!({ "alertname": "HighErrorRate", "job": job, "namespace": "market" });
+        with_a_deploy(|tenant| {
+            tenant.deliver([&delivery(
+                ALERTMANAGER,
+                "",
+                &json!({ "version": "4", "alerts": [alert] }),
+            )]);
+            let package = tenant.package();
+            assert_eq!(
+                (package.ranked(), &package["rollback"]["advice"]),
+                (vec![1], &json!(advice))
+            );
+            if job == "billing" {
+                assert!(package["suspect"].is_null());
+                package.assert_says("UNKNOWN", "The alert names billing");
+            }
+        });
+    }
+}
+
+#[test]
 fn a_body_that_is_cut_short_gets_an_answer_that_alertmanager_retries() {
     with_a_deploy(|tenant| {
         let url = tenant.webhook_url(ALERTMANAGER);

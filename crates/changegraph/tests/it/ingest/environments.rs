@@ -52,6 +52,9 @@ fn a_failure_finds_the_deploys_and_flags_of_the_environment_that_it_means() {
         assert_eq!(answer(tenant, "production"), json!(commits));
         tenant.package_of("production").assert_says("UNKNOWN", "deploys to production-us stand in");
 
+        tenant.deliver([&deploy("production-web", 0, 4)]);
+        assert_eq!(tenant.package_of("production")["failing"]["sha"], commits[0]);
+
         tenant.deliver([&deploy("production", 0, DAY)]);
         assert_eq!(tenant.package_of("production")["failing"]["sha"], commits[0]);
     });

@@ -41,7 +41,7 @@ fn a_lowered_limit_in_another_repository_is_named_by_the_setting_and_both_values
     assert_eq!((package.ranked(), &package["verdict"]), (vec![88, 1], &json!("likely")));
     assert_eq!(package["suspect"]["repo"], "acme/infra");
     package.assert_says("CORRELATION", "changed resources.limits.memory from 1Gi to 256Mi");
-    package.assert_says("FACT", "changed env.DB_PASSWORD, a secret");
+    package.assert_says("FACT", "changed env.DB_PASSWORD, which may be a secret");
     package.assert_says("CORRELATION", "No deploy of acme/infra is recorded, so its landing");
     assert_eq!(package["rollback"]["advice"], "would_not_help");
     assert_eq!(package["rollback"]["revert_command"], format!("git revert {sha}"));

@@ -43,6 +43,25 @@ fn what_came_after_the_failure_does_not_crowd_out_its_cause() {
 }
 
 #[test]
+fn the_flags_nearest_the_onset_are_read_and_the_rest_are_said_to_be_missing() {
+    let mut story = Story::by_events(&[CART]);
+    let flag = json!({ "service": "web", "environment": "production", "id": "cart", "kind": "flag", "title": "New cart" });
+    story.deliveries.push(event("change.recorded", 3, &flag));
+    let crowd = "INSERT INTO other_changes (tenant_id, id, project, external_id, environment, kind, title, at)
+        SELECT tenant_id, gen_random_uuid(), project, n, environment, kind, 'Other', at + n * interval '1 s' + sign(n) * interval '6 h'
+        FROM other_changes, generate_series(-600, 600) n WHERE n <> 0";
+    story.tell_alone(|tenant| {
+        tenant.install.sql(crowd).unwrap();
+        let data =
+            json!({ "id": "1", "service": "web", "environment": "production", "title": "Errors" });
+        tenant.deliver([&event("incident.opened", 0, &data)]);
+        let package = tenant.package();
+        assert_eq!(package["suspect"]["title"], "New cart");
+        package.assert_says("UNKNOWN", "web had too many changes to read");
+    });
+}
+
+#[test]
 fn a_new_incident_is_ranked_ahead_of_those_that_a_deploy_made_due() {
     let mut story = one_culprit();
     let crash = |issue| Crash { issue, ..story.crash() }.delivery();

@@ -133,10 +133,10 @@ fn a_revert_in_the_manifests_is_a_rollback() {
 }
 
 #[test]
-fn manifests_beside_the_code_that_name_no_commit_stand_for_it() {
+fn manifests_beside_the_code_that_name_no_image_stand_for_it() {
     let mut story = Story::undeployed(&[CART]);
     story.services = vec!["--name web"];
-    let good = story.write("k8s/web.yaml", "image: shop/web:1.0.0\n").squash(9, 25 * DAY);
+    let good = story.write("k8s/web.yaml", "kind: Service\n").squash(9, 25 * DAY);
     let bad = story.edit(CART, CRASHING_LINE).squash(1, HOUR);
     for (sha, ago) in [(&good, 20 * DAY), (&good, 30), (&bad, 10), (&bad, 1)] {
         story.deliveries.push(kustomization("ReconciliationSucceeded", sha, ago));
@@ -147,6 +147,26 @@ fn manifests_beside_the_code_that_name_no_commit_stand_for_it() {
         assert_eq!((package.ranked(), &package["last_known_good"]["sha"]), (vec![1], &json!(good)));
         assert_eq!(tenant.column("deploys", "sha"), json!([bad, good]));
     });
+}
+
+#[test]
+fn an_image_that_names_no_commit_does_not_pass_the_manifests_revision_off_as_the_codes() {
+    for tag in ["latest", "prod", "1.0.0"] {
+        let mut story = Story::undeployed(&[CART]);
+        story.services = vec!["--name web"];
+        let good =
+            story.write("k8s/web.yaml", &format!("image: shop/web:{tag}\n")).squash(9, 25 * DAY);
+        let bad = story.edit(CART, CRASHING_LINE).squash(1, HOUR);
+        for (sha, ago) in [(&good, 20 * DAY), (&bad, 10)] {
+            story.deliveries.push(kustomization("ReconciliationSucceeded", sha, ago));
+        }
+        story.open_incident("INC-1", "web", 0);
+        story.tell(|tenant| {
+            let package = tenant.package();
+            assert_eq!((package.ranked(), &package["failing"]), (vec![1], &Value::Null));
+            package.assert_says("UNKNOWN", "landing on the default branch stands in");
+        });
+    }
 }
 
 #[test]
@@ -194,6 +214,40 @@ fn an_old_image_that_lingers_or_a_late_degraded_does_not_clear_the_release() {
         let rollback = &package["rollback"];
         assert_eq!([&rollback["advice"], &rollback["target"]["sha"]], ["roll_back", &good]);
     });
+}
+
+#[test]
+fn a_sync_back_is_a_rollback_though_the_newer_images_pods_remain() {
+    for end in ["Succeeded Healthy", "Succeeded Degraded"] {
+        let mut cluster = Cluster::new(TOOLS[0]);
+        let (good, old) = (cluster.code.head(), cluster.tag.clone());
+        let new = format!("sha-{:.7}", cluster.code.edit(CART, CRASHING_LINE).squash(1, HOUR));
+        let forward = cluster.config.replace(OVERLAY, &old, &new).commit("Update the image", 30);
+        let back = cluster.config.replace(OVERLAY, &new, &old).commit("Go back", -5);
+        cluster.code.deliveries.push(argo(end, (&forward, &[&old, &new]), 10));
+        cluster.code.open_incident("INC-1", "web", 0);
+        cluster.code.deliveries.push(argo("Succeeded Healthy", (&back, &[&old, &new]), -10));
+        cluster.tell(|tenant| {
+            let package = tenant.package();
+            let rollback = &package["rollback"];
+            assert_eq!(package.ranked(), [1]);
+            assert_eq!(
+                [&rollback["advice"], &rollback["target"]["sha"]],
+                ["already_rolled_back", &good]
+            );
+        });
+    }
+}
+
+#[test]
+fn manifests_whose_image_is_overridden_outside_git_do_not_undo_the_release() {
+    let mut cluster = Cluster::new(TOOLS[0]);
+    let (old, bad) = (cluster.tag.clone(), cluster.code.edit(CART, CRASHING_LINE).squash(1, HOUR));
+    let sha = cluster.config.write("README.md", "Manifests").commit("Describe", 30);
+    let report = argo("Succeeded Healthy", (&sha, &[&old, &format!("sha-{bad:.7}")]), 10);
+    cluster.code.deliveries.push(report);
+    cluster.code.open_incident("INC-1", "web", 0);
+    cluster.tell(|tenant| assert_eq!(tenant.package()["failing"]["sha"], bad));
 }
 
 #[test]

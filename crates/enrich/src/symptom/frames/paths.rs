@@ -16,6 +16,7 @@ static RUNTIME: LazyLock<Regex> = LazyLock::new(|| {
         r"^(node:|ext:|dart:|<|\[|native$|internal/.*\.js$|/var/runtime/)|/node_modules/",
         r"/lib(64)?/(python[0-9.]+|ruby/[0-9.]+)/|/Python[0-9]+/[Ll]ib/",
         r"/([A-Za-z]*conda[0-9]*|miniforge[0-9]*|envs/[^/]+|cpython-[^/]+)/[Ll]ib/.*\.py$",
+        r"^(contextlib|functools|queue|runpy|selectors|shutil|socket|socketserver|ssl|subprocess|threading)\.py$",
         r"^/usr/(local/)?(share|lib|lib64)/([^/]+-gnu/)?(perl|lua|php|erlang|elixir|R/)|/\.luarocks/",
         &format!(
             r"(^|/(go[-0-9.]*|golang|libexec|x64|toolchain@[^/]+)/src/)({GO_PACKAGES})/.*\.(go|s)$"

@@ -12,10 +12,13 @@ const FILES: &[&str] = &[
     "apps/web/src/my page.tsx",
     "backend/Controllers/HomeController.cs",
     "backend/src/billing/tax.py",
+    "backend/src/jobs/queue.py",
     "cart/decode.go",
     "internal/sync/jobs.go",
     "lib/abort.c",
+    "lib/decoder.ex",
     "lib/invoke.h",
+    "lib/store/till.ex",
     "packages/money/src/cart.ts",
     "server.go",
     "server/src/main/kotlin/plugins/Routing.kt",
@@ -94,6 +97,20 @@ fn a_jvm_class_of_another_package_is_not_ours() {
     };
     assert!(is_ours("com.acme.plugins.RoutingKt", "Routing.kt"));
     assert!(!is_ours("io.ktor.server.routing.Routing", "Routing.kt"));
+}
+
+#[test]
+fn a_librarys_relative_path_is_not_taken_for_ours_of_the_same_name() {
+    let is_ours = |path: &str, module: Option<&str>| {
+        let (filename, module) = (Some(path.into()), module.map(Into::into));
+        matches!(
+            locate(None, Frame { filename, module, ..Frame::default() }),
+            Location::Repo { .. }
+        )
+    };
+    assert!(is_ours("billing/tax.py", None) && is_ours("tax.py", None));
+    assert!(!is_ours("stripe/tax.py", None) && !is_ours("queue.py", None));
+    assert!(is_ours("lib/decoder.ex", Some("store")) && !is_ours("lib/decoder.ex", Some("jason")));
 }
 
 #[test]

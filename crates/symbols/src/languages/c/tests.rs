@@ -401,3 +401,16 @@ int size(void) { return 1; }
 int get(a *x) { return x->size + size(); }";
     assert_eq!(users(&[("a.c", source)], "a.c", "size"), ["get"]);
 }
+
+#[test]
+fn a_default_argument_in_a_prototype_belongs_to_its_function() {
+    let files = [
+        ("tax.hpp", "int tax(int sum, int rate = 20);\nint fee(int sum);\n"),
+        (
+            "tax.cpp",
+            "#include \"tax.hpp\"\nint tax(int sum, int rate) { return sum; }\nint fee(int sum) { return 1; }\n",
+        ),
+    ];
+    let report = report(&files, &[Replace("tax.hpp", "20", "2")]);
+    assert_eq!(changes(&report), ["Modified tax"]);
+}

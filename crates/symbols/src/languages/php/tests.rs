@@ -1,5 +1,5 @@
 use crate::testing::Edit::{Rename, Replace, Write};
-use crate::testing::{Files, Shop, changes, processes, report, users};
+use crate::testing::{Files, Shop, broken, changes, processes, report, users};
 
 pub(crate) fn shops() -> Vec<Shop> {
     vec![NAMESPACES, SCRIPTS]
@@ -242,4 +242,20 @@ class Bill implements ShouldQueue { function handle() { tax(); } }
     );
     let tests: Vec<_> = report.affected_tests.iter().map(|test| &test.name).collect();
     assert_eq!(tests, ["TaxTest.testTax", "is one"]);
+}
+
+#[test]
+fn a_class_that_leaves_its_autoloaded_path_breaks_its_users() {
+    let class = "<?php\nnamespace App\\Money;\nclass Tax {}\n";
+    let files = [
+        ("composer.json", r#"{"autoload": {"psr-4": {"App\\": "src/"}, "classmap": ["legacy/"]}}"#),
+        ("src/Money/Tax.php", class),
+        (
+            "src/Till.php",
+            "<?php\nnamespace App;\nuse App\\Money\\Tax;\nfunction till() { return new Tax(); }\n",
+        ),
+    ];
+    let moved_to = |path| broken(&report(&files, &[Rename(files[1].0, path)]));
+    assert_eq!(moved_to("src/Billing/Tax.php"), ["src/Till.php:4 Tax"]);
+    assert_eq!(moved_to("legacy/Tax.php"), [""; 0]);
 }

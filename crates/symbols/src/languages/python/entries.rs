@@ -18,7 +18,9 @@ pub(super) fn by_decorator(decorator: Node<'_>) -> Option<(ProcessType, String)>
             Some((ProcessType::Route, format!("{} {title}", name.to_uppercase()).trim_end().into()))
         }
         "route" | "api_route" | "websocket" | "api_view" | "view_config" => {
-            Some((ProcessType::Route, title.into()))
+            let label =
+                format!("{} {title}", verbs(decorator).filter(|_| is_path).unwrap_or_default());
+            Some((ProcessType::Route, label.trim().into()))
         }
         "task" | "shared_task" | "periodic_task" | "actor" | "job" | "scheduled_job" | "dag" => {
             Some((ProcessType::Job, String::new()))
@@ -26,6 +28,16 @@ pub(super) fn by_decorator(decorator: Node<'_>) -> Option<(ProcessType, String)>
         "command" | "group" => Some((ProcessType::Command, title.into())),
         _ => None,
     }
+}
+
+/// `GET|POST`, for a call with `methods=["GET", "POST"]`.
+fn verbs(call: Node<'_>) -> Option<String> {
+    let is_methods = |it: &Node<'_>| it.field("name").is_some_and(|name| name.text() == "methods");
+    let list = call.field("arguments")?.children().find(is_methods)?.field("value")?;
+    let verbs = list
+        .children()
+        .map(|it| Some(it.unquoted().to_lowercase()).filter(|it| HTTP_METHODS.contains(&&**it)));
+    Some(verbs.collect::<Option<Vec<_>>>()?.join("|").to_uppercase())
 }
 
 /// The methods that a framework calls on a view or a management command.

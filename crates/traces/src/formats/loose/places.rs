@@ -63,7 +63,10 @@ impl<'a> Placed<'a> {
                 .strip_suffix('(')
                 .and_then(|it| it.rsplit([' ', '\t', '[']).next());
             let function = found.get(4).map(|it| it.as_str()).or(caller).unwrap_or_default();
-            frames.push(Frame { column, ..frame(path, line.as_str(), function) });
+            let application =
+                regex!(r"\(([a-z]\w*) \d[^\s()]*\) $").captures(&text[..whole.start()]);
+            let module = application.map(|it| it[1].to_owned());
+            frames.push(Frame { column, module, ..frame(path, line.as_str(), function) });
             before.get_or_insert(&text[..whole.start()]);
             words.extend([&text[read..whole.start()], " "]);
             read = whole.end();

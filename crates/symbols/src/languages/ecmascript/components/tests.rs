@@ -108,6 +108,28 @@ export default createRouter({ routes: [{ path: '/shop', children: [
 }
 
 #[test]
+fn a_template_is_broken_by_losing_a_member_of_its_options() {
+    for (open, close) in [("", ""), ("defineComponent(", ")")] {
+        let text = format!(
+            "<script>\nexport default {open}{{ props: [], methods: {{ go() {{}}, b() {{}} }}, computed: {{ m() {{}}, n() {{}} }} }}{close}\n</script>\n<template><a @click=\"go\">{{{{ n + cart.b }}}}</a></template>"
+        );
+        let after = |edits: &[_]| broken(&report(&[("src/C.vue", &text)], edits));
+        let [without_go, without_n, without_b] =
+            ["go() {},", "n() {}", "b() {}"].map(|member| Replace("src/C.vue", member, ""));
+        assert_eq!(after(&[without_go]), ["src/C.vue:4 methods.go"]);
+        assert_eq!(after(&[without_n]), ["src/C.vue:4 computed.n"]);
+        assert_eq!(after(&[without_b]), [""; 0]);
+        for other_source in ["props: ['go']", "mixins: [Going]"] {
+            let edits = [
+                Replace("src/C.vue", "go() {},", ""),
+                Replace("src/C.vue", "props: []", other_source),
+            ];
+            assert_eq!(after(&edits), [""; 0]);
+        }
+    }
+}
+
+#[test]
 fn nuxt_needs_no_imports() {
     let files = [
         ("nuxt.config.ts", "export default {}"),

@@ -15,6 +15,8 @@ struct Lowering<'s> {
     /// Under `<script setup>` a template sees the script's names. Otherwise it sees only the
     /// members of the options, all of which count as used.
     sees_script: bool,
+    /// The script that has the options, unless a mixin or a spread may add to them.
+    closed_options: Option<&'s str>,
 }
 
 pub(super) fn lower(source: &str) -> String {
@@ -27,6 +29,11 @@ pub(super) fn lower(source: &str) -> String {
         program: Program::new(source),
         words: scripts.iter().flat_map(|(_, code)| names(code)).collect(),
         sees_script: scripts.is_empty() || scripts.iter().any(|(tag, _)| tag.contains("setup")),
+        closed_options: scripts.first().map(|&(_, code)| code).filter(|code| {
+            code.contains("export default")
+                && !code.contains("...")
+                && !names(code).any(|word| ["mixins", "extends"].contains(&word))
+        }),
     };
     for part in &document.parts {
         match *part {
@@ -50,7 +57,14 @@ impl<'s> Lowering<'s> {
         let lowered = match (external, export) {
             (Some(path), _) => format!("import {OPTIONS} from {path:?};{OPTIONS}"),
             (_, Some((at, words))) => {
-                format!("{OPTIONS};{}const {OPTIONS} ={}", &code[..at], &code[at + words.len()..])
+                let value = code[at + words.len()..].trim_start_matches(' ');
+                // These return their argument, whose members are then symbols.
+                let mut makers = ["defineComponent", "defineNuxtComponent", "Vue.extend"].iter();
+                let value = makers
+                    .find_map(|it| value.strip_prefix(it))
+                    .filter(|it| it.starts_with('('))
+                    .unwrap_or(value);
+                format!("{OPTIONS};{}const {OPTIONS} ={value}", &code[..at])
             }
             _ => code.to_owned(),
         };
@@ -124,7 +138,36 @@ impl<'s> Lowering<'s> {
             false => format!("{:?}", code.replace(char::is_whitespace, "").replace('\'', "\"")),
         };
         self.program.statement(code, lowered);
+        if let Some(script) = self.closed_options.filter(|_| !self.sees_script) {
+            self.members_of_options(code, script);
+        }
     }
+
+    /// Uses each method or computed value that `code` names, so that deleting one breaks the template.
+    fn members_of_options(&mut self, code: &'s str, script: &str) {
+        let outside_strings = code.split(['\'', '"', '`']).step_by(2).flat_map(names);
+        for name in Vec::from_iter(outside_strings) {
+            let before = &code[..self.program.offset(name) - self.program.offset(code)];
+            let is_key = code[before.len() + name.len()..].starts_with(':');
+            if before.ends_with('.') || is_key || self.program.locals.contains(name) {
+                continue;
+            }
+            for section in ["methods", "computed"] {
+                let members = script
+                    .split_once(&format!("{section}: {{"))
+                    .map(|(_, rest)| &rest[..closing(rest)]);
+                // With the name elsewhere in the script, it may have become data or a prop.
+                if !self.words.contains(name) || members.is_some_and(|it| declares(it, name)) {
+                    self.program.statement(name, format!("[{OPTIONS}.{section}.{name}]"));
+                }
+            }
+        }
+    }
+}
+
+/// Whether the text of an object's members has `name` other than as `this.name`.
+fn declares(members: &str, name: &str) -> bool {
+    members.split(|c| !is_in_name(c) && c != '.').any(|word| word == name)
 }
 
 fn unescaped(code: &str) -> String {
