@@ -15,12 +15,16 @@ const C_EXTENSIONS: &[&str] =
     &["c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ipp", "tpp"];
 /// Where the usual tools keep them: Django, Prisma and most others, Rails, Flyway, Liquibase,
 /// Alembic and Drizzle.
-const MIGRATION_FOLDERS: [&str; 6] = [
+const MIGRATION_FOLDERS: &[&str] = &[
     "/migrations/",
+    ".migrations/",
     "/db/migrate/",
+    "_migrate/",
     "/db/migration/",
-    "/db/changelog/",
+    "/db/changelog",
+    "/liquibase/changelog",
     "/alembic/versions/",
+    "/db/versions/",
     "/drizzle/",
 ];
 const TRANSLATION_FOLDERS: &[&str] =
@@ -88,10 +92,16 @@ pub fn is_migration(path: &str) -> bool {
         && !is_docs_or_tests(&without_description(path), None)
 }
 
-/// Whether a file's name begins with a version, as `0004_tidy.sql` and `V1.2__tidy.sql` do.
+/// Whether a file's name begins with a version, as `0004_tidy.sql`, `V1.2__tidy.sql` and `ab12cd_tidy.py` do.
 pub fn is_versioned(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
+    let is_hash = |word: &str| {
+        word.len() >= 6
+            && word.bytes().all(|it| it.is_ascii_hexdigit())
+            && word.contains(char::is_numeric)
+    };
     name.trim_start_matches('V').starts_with(|c: char| c.is_ascii_digit())
+        || name.split_once('_').is_some_and(|(first, _)| is_hash(first))
 }
 
 /// `db/0004.py` for `db/0004_remove_result_test.py`. What follows a migration's version describes

@@ -12,6 +12,7 @@ use crate::{Change, EditedSymbol, Hazard, HazardKind};
 
 /// As [`has_word`] takes them.
 const LIMITS: &[&str] = &[
+    "bodysize",
     "capacity",
     "concurrency",
     "connections",
@@ -52,7 +53,6 @@ const CODE_WORDS: [&str; 8] = [
     "maxConn",
     "MaxOpenConns",
 ];
-const LIMIT_FLAGS: [&str; 3] = ["-Xmx", "max-old-space-size", "--timeout"];
 
 pub(crate) fn hazards(change: &dyn Change, settings: &[Edit]) -> Vec<Hazard> {
     let mut hazards = Vec::from_iter(settings.iter().filter_map(lowered));
@@ -78,12 +78,13 @@ pub(crate) fn hazards(change: &dyn Change, settings: &[Edit]) -> Vec<Hazard> {
     hazards
 }
 
-/// The numbers that code passes by name, as in `get(url, timeout=30)`.
+/// The numbers that code passes by name, as in `get(url, timeout=30)` and `.timeout(Duration.ofSeconds(30))`.
 fn arguments(code: &str) -> Vec<(String, Value)> {
     if !CODE_WORDS.iter().any(|word| code.contains(word)) {
         return Vec::new();
     }
-    let argument = regex!(r#"(\w+)["']? *(?:=>?|:=?|\() *(\d[\w.]*(?: *\* *[\w.]+)*)"#);
+    let argument =
+        regex!(r#"(\w+)["']? *(?:=>?|:=?|\() *((?:ctx, *|[\w.:]+\()?\d[\w.]*(?: *\* *[\w.]+)*)"#);
     let found = argument.captures_iter(code).filter_map(|found| {
         let (name, value) = (&found[1], found.get(2)?);
         let value = Value { text: value.as_str().to_owned(), line: line_at(code, value.start()) };
@@ -94,9 +95,11 @@ fn arguments(code: &str) -> Vec<(String, Value)> {
 
 fn lowered(edit: &Edit) -> Option<Hazard> {
     let (before, after) = (edit.before.as_ref()?, edit.after.as_ref()?);
-    let is_flag = LIMIT_FLAGS.iter().any(|flag| before.text.contains(flag));
-    let (from, to) =
-        lowering(&before.text, &after.text).filter(|_| is_flag || is_limit(&edit.key))?;
+    let (from, to) = lowering(&before.text, &after.text)?;
+    let lead = &before.text[..from.as_ptr().addr() - before.text.as_ptr().addr()];
+    let flag = regex!(r#"(?:(-Xmx)|--([\w-]+)[="', ]+)$"#).captures(lead);
+    let is_flag = flag.is_some_and(|it| it.get(2).is_none_or(|name| is_limit(name.as_str())));
+    (is_flag || is_limit(&edit.key)).then_some(())?;
     // Beside a bare number, `5m` is a part of a core, or else minutes or megabytes.
     let is_unit_unclear = [from, to].iter().filter(|it| it.ends_with('m')).count() == 1
         && [from, to].iter().any(|it| it.parse::<f64>().is_ok())

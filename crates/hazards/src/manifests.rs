@@ -27,7 +27,8 @@ pub(crate) struct Declared {
 
 enum Format {
     Tables,
-    /// Of the groups that match, the first is the package and the second its version.
+    /// Of the groups that match, the first is the package and the second its version. A match with
+    /// no group is a part to pass over.
     Pattern(fn() -> &'static Regex),
     Pyproject,
 }
@@ -57,9 +58,16 @@ fn format_of(path: &str) -> Option<Format> {
         | "libs.versions.toml" => return Some(Format::Tables),
         "pyproject.toml" => return Some(Format::Pyproject),
         "go.mod" => || regex!(r"(?m)^(?:require)?\s+([\w.~/-]+?)(?:[/.]v\d+)? (v\d[\w.+-]*)\r?$"),
-        "Gemfile" => || regex!(r#"(?m)^gem ["']([\w.-]+)["'](?:, *["']([^"']+)["'])?"#),
+        "Gemfile" => || {
+            regex!(
+                r"(?m)(?s:^group[ (]+:(?:development|test).*?^end)|^.*\bgroups?: *\W*(?:development|test).*",
+                r#"|^ *gem ["']([\w.-]+)["'](?:, *["']([^"']+)["'])?"#,
+            )
+        },
         "pom.xml" => || {
             regex!(
+                r"<dependency>(?:\s*<\w+>[^<]*</\w+>)*?\s*<scope>test<",
+                r"|<(?:dependency|parent|plugin)>\s*(?:<groupId>[^<]*</groupId>\s*)?",
                 r"<artifactId>([\w.-]+)</artifactId>\s*<version>([\w.-]+)<",
                 r"|<([\w.-]+)\.version>([\w.-]+)<",
             )
@@ -68,14 +76,18 @@ fn format_of(path: &str) -> Option<Format> {
             regex!(
                 r#"\b(?:implementation|api|runtimeOnly)[ (]+["']([\w.-]+:[\w.-]+):([\w.-]+)"#,
                 r#"|\bid[ (]+["']([\w.-]+)["']\)? version ["']([\w.-]+)"#,
+                r#"|\b([a-z]\w*?)(?:_v|V)ersion *= *["']([\w.-]+)"#,
             )
         },
         _ if name.ends_with(".csproj") || name == "Directory.Packages.props" => {
             || regex!(r#"<Package\w+ Include="([\w.-]+)"\s+Version="([\w.-]+)""#)
         }
-        _ if name.split('.').any(|part| part == "Dockerfile") => {
-            || regex!(r"(?m)^FROM (?:--\S+ )?([\w./-]+):([\w.-]+)")
-        }
+        _ if name.split('.').any(|part| part == "Dockerfile") => || {
+            regex!(
+                r"(?m)^FROM (?:--\S+ )?([\w./-]+):([\w.-]+)",
+                r#"|^ARG (\w+)_VERSION=["']?([\w.-]+)"#
+            )
+        },
         _ if is_compose(name) => {
             || regex!(r#"(?m)^ +image: *["']?((?:[\w.-]+:\d+/)?[\w./-]+):([\w.-]+)"#)
         }

@@ -25,8 +25,23 @@ pub struct Value {
 pub fn flatten(text: &str) -> Vec<(String, Value)> {
     // The open nodes, each with its indentation. A `[section]` encloses lines that have none.
     let mut open = vec![(0, Node::default())];
+    let mut continues_env = false;
     for (number, line) in (1..).zip(text.lines()) {
         let code = without_comment(line).trim_end_matches([',', ' ', '\t']);
+        // A Dockerfile's `ENV` may set several variables, over several lines.
+        let is_pair =
+            |rest: &&str| rest.split(' ').next().is_some_and(|it| it.contains(['=', '\\']));
+        if let Some(pairs) =
+            code.strip_prefix("ENV ").filter(is_pair).or(continues_env.then_some(code))
+        {
+            for pair in
+                split_outside_quotes(pairs, char::is_whitespace).filter(|it| it.contains('='))
+            {
+                descend(&mut open, 2, node(&format!("ENV {pair}"), number, 0));
+            }
+            continues_env = code.ends_with('\\') || code.is_empty();
+            continue;
+        }
         let mut rest = code.trim_start();
         let mut depth = 2 * (code.len() - rest.len()) + 2;
         if let Some(section) = code.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
@@ -73,6 +88,7 @@ fn node(text: &str, line: u32, nesting_left: usize) -> Node {
         Some(at) => (&text[..at], text[at + 1..].trim()),
         None => (text.strip_suffix('{').map(|block| (block, "")))
             .or_else(|| Some(text.split_at(4 + text.strip_prefix("ENV ")?.find(' ')?)))
+            .or_else(|| text.split_once(' ').filter(|it| ["CMD", "ENTRYPOINT"].contains(&it.0)))
             .or_else(|| text.strip_suffix(';')?.split_once(' '))
             .unwrap_or(("", text)),
     };
@@ -103,15 +119,20 @@ fn separator(text: &str) -> Option<usize> {
 
 /// The fields of an inline map.
 fn top_level(fields: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut start) = (0, 0);
-    let commas = outside_quotes(fields).filter(move |&(_, c)| {
+    let mut depth = 0;
+    split_outside_quotes(fields, move |c| {
         depth += i32::from("{[".contains(c)) - i32::from("}]".contains(c));
         c == ',' && depth == 0
-    });
-    commas
-        .map(|(at, _)| at)
-        .chain([fields.len()])
-        .map(move |end| &fields[std::mem::replace(&mut start, end + 1)..end])
+    })
+}
+
+fn split_outside_quotes(
+    text: &str,
+    mut parts: impl FnMut(char) -> bool,
+) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = outside_quotes(text).filter(move |&(_, c)| parts(c)).map(|(at, _)| at);
+    ends.chain([text.len()]).map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 fn without_comment(line: &str) -> &str {

@@ -4,6 +4,8 @@
 /// which [`is_lowered`] tells by the other value's unit.
 pub(crate) const UNITS: &[(&str, f64)] = &[
     ("", 1.0),
+    // Java's and Kotlin's `long`.
+    ("l", 1.0),
     ("m", 0.001),
     ("k", 1e3),
     ("kb", 1e3),

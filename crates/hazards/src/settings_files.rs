@@ -11,7 +11,7 @@ use crate::settings::{Edit, edits_between};
 use crate::{Change, Side};
 
 const CI_FOLDERS: [&str; 5] = [".github/", ".gitlab/", ".gitea/", ".forgejo/", ".circleci/"];
-const CODE_ENDINGS: [&str; 7] = [".js", ".ts", ".go", ".rs", ".rb", ".py", ".php"];
+const CODE_ENDINGS: [&str; 8] = [".exs", ".js", ".ts", ".go", ".rs", ".rb", ".py", ".php"];
 /// Settings in a format that is mostly used for other things.
 const PLATFORM_FILES: [&str; 6] =
     ["vercel.json", "app.json", "host.json", "firebase.json", "wrangler.json", "Procfile"];
@@ -56,7 +56,9 @@ pub(crate) fn configures_production(path: &str) -> bool {
         || is_config_code
         || is_json_task
         || PLATFORM_FILES.contains(&name)
-        || name.starts_with(".env.");
+        || name.starts_with(".env.")
+        || name.ends_with(".conf.template")
+        || path.contains("sites-available/");
     configures && !is_for_tools(path) && is_for_production(path)
 }
 

@@ -16,7 +16,7 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
     let call = regex!(
         r"(?i)(?:(\w+|\))\s*(?:\.|->|::)\s*|<|- |\b)",
         r"((?:drop|remove|rename|delete|create|add|alter|change|modify|batch_alter|truncate|table|index|unique)\w*)",
-        r"(?: (table|index|unique_index))?[ (:\r\n]",
+        r"(?: (table|index|unique_index)|<[\w.?\[\]]+>)?[ (:\r\n]",
     );
     let mut table = "";
     let mut found = Vec::new();
@@ -24,12 +24,16 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
         let (Some(whole), Some(name)) = (captures.get(0), captures.get(2)) else { continue };
         let group = |index| captures.get(index).map_or("", |it| it.as_str());
         let verb = format!("{}{}", name.as_str(), group(3)).to_lowercase().replace('_', "");
+        let verb = verb.replace("ifnotexists", "").replace("ifexists", "");
         // With a space after it, `drop table` is SQL. Ecto has a bracket.
         if !group(3).is_empty() && !whole.as_str().ends_with('(') {
             continue;
         }
         let arguments = Arguments::of(argument_text(whole.as_str(), &code[whole.end()..]));
-        let receiver = group(1);
+        let line = code[..whole.start()].rsplit('\n').next().unwrap_or_default();
+        let is_on_connection =
+            group(1) == ")" && regex!(r"Schema::connection\([^)]*$").is_match(line);
+        let receiver = if is_on_connection { "Schema" } else { group(1) };
         let opens_table = ["createtable", "altertable", "changetable", "batchaltertable", "table"];
         if opens_table.contains(&verb.as_str()) || (receiver == "Schema" && verb == "create") {
             table = arguments.positional(0);
@@ -39,13 +43,29 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
         let call = Call { verb: &verb, receiver, table: is_on_table.then_some(table), arguments };
         found.extend(call.operations().into_iter().map(|it| (name.start(), it)));
     }
+    found.extend(deletions_of_all_rows(code));
     found
+}
+
+/// The chains of calls that delete with no condition: Django's, Knex's, Laravel's and Sequelize's.
+fn deletions_of_all_rows(code: &str) -> impl Iterator<Item = Found> {
+    let chain = regex!(
+        r#"(\w+)(?:["']\))?\.objects\.all\(\)\.delete\(\)"#,
+        r#"|\b(?:knex|table)\(["'](\w+)["']\)\s*(?:\.|->)del(?:ete)?\(\) *;"#,
+        r#"|\bbulkDelete\(["'](\w+)["'](?:\)|, *(?:null|\{\}))"#,
+    );
+    chain.captures_iter(code).filter_map(|found| {
+        let table = found.iter().skip(1).flatten().next()?;
+        Some((table.start(), Operation::new(Action::DeleteRows, table.as_str(), None)))
+    })
 }
 
 fn argument_text<'a>(call: &str, rest: &'a str) -> &'a str {
     let lines = || rest.split_inclusive('\n');
     let length = match call.chars().next_back() {
-        Some('(') if call.contains(" index") || call.contains(" unique_index") => {
+        Some('(')
+            if [" index", " unique_index", "rename table"].iter().any(|it| call.contains(it)) =>
+        {
             rest.find('\n').unwrap_or(rest.len())
         }
         Some('(') => until_closed(rest),
@@ -108,21 +128,29 @@ impl Call<'_> {
             |key| arguments.keyed(&[key]).is_some_and(|it| it.eq_ignore_ascii_case("false"));
         let is_online = arguments.text.to_lowercase().contains("concurrently");
         let operation = match self.verb {
-            "createtable" | "createmodel" | "createtableifnotexists" => {
-                self.on_table(Action::Create)
-            }
+            "createtable" | "createmodel" => self.on_table(Action::Create),
             "create" if is_schema => self.on_table(Action::Create),
-            "droptable" | "droptableifexists" | "deletemodel" | "dropjointable" => {
-                self.on_table(Action::Drop)
+            "droptable" | "deletemodel" | "dropjointable" => self.on_table(Action::Drop),
+            "drop" if is_schema => self.on_table(Action::Drop),
+            // Ecto's `rename table(:users), :tier, to: :plan`.
+            "renametable"
+                if let [_, (key, column), (to, new)] = &arguments.values[..]
+                    && key.is_empty()
+                    && to == "to" =>
+            {
+                Operation::new(
+                    Action::Rename { to: (*new).to_owned() },
+                    self.table_at(0),
+                    Some(column),
+                )
             }
-            "drop" | "dropifexists" if is_schema => self.on_table(Action::Drop),
             "renametable" | "renamemodel" => self.on_table(self.rename(1)),
             "rename" if is_schema => self.on_table(self.rename(1)),
             "truncatetable" => self.on_table(Action::DeleteRows),
             "truncate" if self.receiver == ")" => {
                 Operation::new(Action::DeleteRows, self.table_at(0), None)
             }
-            "deleteall" if self.receiver.starts_with(char::is_uppercase) => {
+            "deleteall" | "truncate" if self.receiver.starts_with(char::is_uppercase) => {
                 Operation::new(Action::DeleteRows, self.receiver, None)
             }
             "altermodeltable" => {
@@ -168,12 +196,19 @@ impl Call<'_> {
                 self.on_column(Action::Lock(Lock::Type))
             }
             "altercolumn" if is_off("nullable") => self.on_column(Action::Lock(Lock::NotNull)),
-            "changecolumnnull" if arguments.text.contains("false") => {
+            "changecolumnnull"
+                if arguments.text.split(',').nth(2).is_some_and(|it| it.contains("false")) =>
+            {
                 self.on_column(Action::Lock(Lock::NotNull))
             }
-            "addnotnullconstraint" => self.on_column(Action::Lock(Lock::NotNull)),
+            "addnotnullconstraint" | "dropnullable" => self.on_column(Action::Lock(Lock::NotNull)),
             "changecolumn" | "modifydatatype" => self.on_column(Action::Lock(Lock::Type)),
-            "change" | "alter" if is_on_table => self.on_column(Action::Lock(Lock::Type)),
+            "alterfield" if arguments.keyed(&["dbcolumn"]).is_some() => {
+                self.on_column(Action::KeepName)
+            }
+            "change" | "alter" | "modify" if is_on_table => {
+                self.on_column(Action::Lock(Lock::Type))
+            }
             "index" | "unique" if is_on_table && !is_online => {
                 Operation::new(Action::Lock(Lock::Index), self.table_at(0), None)
             }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use regex::{Captures, Regex};
+
 use super::until_closed;
 use crate::pattern::regex;
 
@@ -20,27 +22,70 @@ pub(super) fn code(path: &str, text: &str) -> String {
     if text.contains("replaces = [") {
         return String::new();
     }
+    match name.rsplit('.').next() {
+        Some("sql") => of_sql(text),
+        // Liquibase's JSON reads as its YAML does, once its keys have no quotes.
+        Some("json") if text.contains("databaseChangeLog") => {
+            of_program(&regex!(r#""(\w+)":"#).replace_all(text, "  $1:"))
+        }
+        Some("json") => String::new(),
+        _ => of_program(text),
+    }
+}
+
+fn of_sql(text: &str) -> String {
     let mut code = text.to_owned();
     ways_back(text).into_iter().for_each(|range| blank(&mut code, range));
-    let noise = match name.ends_with(".sql") {
+    let noise = regex!(
+        r#"(?<name>"[^"\n]*")|--.*|(?m:^#.*)|(?s:/\*.*?\*/)"#,
+        r"|(?<statement>'\s*(?i:alter|drop)\s+(?i:table)\s(?:''|[^'])*')|'(?:\w\\'\w|[^'])*'",
         // A function's body runs when it is called, and not in the migration.
-        true => regex!(
-            r"--.*|(?m:^#.*)|(?s:/\*.*?\*/)|'(?:\w\\'\w|[^'])*'",
-            r"|(?is:\bas\s+\$\w*\$.*?\$\w*\$)",
-        ),
-        false => regex!(
-            r#"(?m:(?:^|[ \t])(?:#|//|-- ).*)|(?s:(?:^|\s)/\*.*?\*/|<!--.*?-->|\A\s*""".*?""")"#
-        ),
-    };
-    let ranges = Vec::from_iter(noise.find_iter(&code).map(|found| found.range()));
-    ranges.into_iter().for_each(|range| blank(&mut code, range));
+        r"|(?is:(?:\b(?:as|is)\s+|[=,(]\s*)\$\w*\$.*?\$\w*\$)",
+    );
+    let runs_strings = regex!(r"(?i)\bexec(?:ute)?\b").is_match(text);
+    blank_matches(&mut code, noise, |found| {
+        found.name("name").is_none() && !(runs_strings && found.name("statement").is_some())
+    });
+    let routine = regex!(
+        r"(?ims)\bcreate\s+(?:\S+\s+){0,2}?(?:proc|procedure|function|trigger)\s+\W*([\w.]+)",
+        r"[^;]*?\bbegin\b.*?\bend\s*(?:;|//|\$\$|$)",
+    );
+    let calls = regex!(r"(?i)\b(?:call|exec)\s+\W*([\w.]+)");
+    blank_matches(&mut code, routine, |found| {
+        calls.captures_iter(text).all(|it| it[1] != found[1])
+    });
     code
+}
+
+fn of_program(text: &str) -> String {
+    let mut code = text.to_owned();
+    // These go first, as their quotes and their indentation would hide where a way back ends.
+    blank_matches(&mut code, regex!(r#"(?m)^[ \t]*(?:#|//).*|[ \t]# [^"\n]*$"#), |_| true);
+    for range in ways_back(&code) {
+        blank(&mut code, range);
+    }
+    let noise = regex!(
+        r#"(?m:(?:^|[ \t])(?:#|//|-- ).*)|(?s:(?:^|\s)/\*.*?\*/|<!--.*?-->|\A\s*""".*?""")"#,
+        // Text for people may begin as a statement does.
+        r"|\b(?:\w*comment|verbose_name\w*|help_text|description|remarks|print|puts|say|log|info|warn)",
+        r#"(?: *(?:=>?|:) *|\(| )(?:"[^"\n]*"|'[^'\n]*')|(?s:\bchoices=\[.*?\])"#,
+    );
+    blank_matches(&mut code, noise, |_| true);
+    code
+}
+
+/// The blocks of a Rails migration that run backwards, each with its offset.
+pub(super) fn reverted_blocks(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    regex!(r"(?m)^[ \t]*revert do\b").find_iter(text).map(|opening| {
+        let rest = &text[opening.end()..];
+        (opening.end(), &rest[..block_length(opening.as_str(), rest)])
+    })
 }
 
 fn ways_back(text: &str) -> Vec<Range<usize>> {
     let opening = regex!(
-        r"(?im)(?<comment>--[ \t]*(?:\+goose|\+migrate|migrate:|#)?[ \t]*!?downs?(?: migration)?[ \t\r]*$",
-        r"|---- create above / drop below ----)",
+        r"(?im)(?<comment>--[ \t]*(?:\+goose|\+migrate|migrate:|#)?[ \t]*!?downs?(?: migration| transaction:\w+)?[ \t\r]*$",
+        r"|-- ?//@undo|---- create above / drop below ----)",
         r"|(?<list>\b(?:state_operations|reverse_sql)\s*=\s*)",
         r"|(?<tag><rollback>)",
         r"|^[ \t]*(?:(?:export|public|protected|override|static|async|const|def|function|func|fun|void)\s+)*",
@@ -111,10 +156,17 @@ fn block_length(opening: &str, rest: &str) -> usize {
             || indent(line) > indent(opening)
             || line.trim().is_empty()
             || line.trim_start().starts_with(['{', ')']);
-        in_string ^= (line.matches("\"\"\"").count() + line.matches('`').count()) % 2 == 1;
+        in_string ^= (line.matches(['"', '`']).count() - line.matches("\\\"").count()) % 2 == 1;
         goes_on
     });
     inside.map(|(_, line)| line.len()).sum()
+}
+
+fn blank_matches(code: &mut String, pattern: &Regex, is_noise: impl Fn(&Captures<'_>) -> bool) {
+    let noise = pattern.captures_iter(code).filter(is_noise);
+    for range in Vec::from_iter(noise.map(|found| found.get_match().range())) {
+        blank(code, range);
+    }
 }
 
 fn blank(code: &mut String, range: Range<usize>) {

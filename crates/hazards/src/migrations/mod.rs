@@ -12,9 +12,9 @@ use crate::hazard::is_allowed_in;
 use crate::pattern::regex;
 use crate::{Change, Hazard, HazardKind, Side};
 
-const SCRIPT_EXTENSIONS: [&str; 16] = [
-    "sql", "py", "rb", "js", "cjs", "mjs", "ts", "php", "cs", "go", "java", "kt", "exs", "xml",
-    "yml", "yaml",
+const SCRIPT_EXTENSIONS: [&str; 17] = [
+    "json", "sql", "py", "rb", "js", "cjs", "mjs", "ts", "php", "cs", "go", "java", "kt", "exs",
+    "xml", "yml", "yaml",
 ];
 /// Words in the path of SQL that is not run against production's data.
 const OTHER_SQL: [&str; 12] = [
@@ -50,6 +50,8 @@ enum Action {
     /// Its rows are written to another table.
     Copy,
     Drop,
+    /// Django's `db_column` keeps the column's name, whatever its field is then called.
+    KeepName,
     Rename {
         to: String,
     },
@@ -111,7 +113,10 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
     let all = Vec::from_iter(later.iter().map(|(.., (_, operation))| operation));
     let hazards =
         later.iter().enumerate().filter_map(|(at, (path, is_allowed, (line, operation)))| {
-            let (kind, reason) = operation.danger().filter(|_| !is_harmless(change, &all, at))?;
+            let (kind, reason) = operation.danger().filter(|_| {
+                !is_harmless(change, &all, at)
+                    && !is_on_model_with_no_table(change, path, operation)
+            })?;
             let destructive = kind == HazardKind::DestructiveMigration && !is_allowed;
             Some(Hazard { destructive, ..Hazard::new(kind, path, *line, reason) })
         });
@@ -136,9 +141,10 @@ fn is_script(path: &str) -> bool {
     let is_script = match extension {
         _ if is_migration(path) => true,
         "sql" => !words.any(|word| OTHER_SQL.contains(&word)),
+        "xml" | "yml" | "yaml" | "json" if stem.contains("liquibase/") => true,
         _ => {
             stem.ends_with("/migrations")
-                || ["/post_migrate/", "/migration/"].iter().any(|it| stem.contains(it))
+                || stem.split('/').rev().skip(1).any(|it| it == "migration")
         }
     };
     // Entity Framework keeps a copy of the whole model beside each migration.
@@ -150,13 +156,20 @@ fn is_script(path: &str) -> bool {
 
 /// Those on the way forward, each with its line, in order.
 fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
-    if text.is_empty() {
+    let code = forward::code(path, text);
+    if code.is_empty() {
         return Vec::new();
     }
-    let code = forward::code(path, text);
     let mut found = sql::operations(&code);
     if !path.ends_with(".sql") {
         found.extend(calls::operations(&code));
+    }
+    for (offset, block) in forward::reverted_blocks(text) {
+        let created =
+            calls::operations(block).into_iter().filter(|(_, it)| it.action == Action::Create);
+        found.extend(
+            created.map(|(at, it)| (offset + at, Operation { action: Action::Drop, ..it })),
+        );
     }
     found.extend(sql::stored_renames(text, &code));
     found.extend(sql::columns_lost_in_copy(text));
@@ -192,8 +205,32 @@ fn is_harmless(change: &dyn Change, all: &[&Operation], at: usize) -> bool {
                 && may_make_again())
     });
     let takes_name = matches!(action, Action::Drop | Action::Rename { .. });
+    let keeps_name = matches!(action, Action::Rename { .. })
+        && all[..at]
+            .iter()
+            .any(|it| it.action == Action::KeepName && it.is_on(table, column.as_ref()));
     is_new(table, None)
+        || keeps_name
         || (takes_name && (is_new(table, column.as_ref()) || is_old_copy || is_replaced))
+}
+
+/// Django has no table for a proxy, and leaves that of an unmanaged model alone.
+fn is_on_model_with_no_table(change: &dyn Change, path: &str, operation: &Operation) -> bool {
+    let folder = path.trim_end_matches(|c| c != '/');
+    let creation = regex!(r#"CreateModel\(\s*name=["'](\w+)"#);
+    let declares_it = |text: String| {
+        creation.captures_iter(&text).any(|found| {
+            let rest = &text[found.get_match().end()..];
+            found[1].eq_ignore_ascii_case(&operation.table)
+                && regex!(r#"proxy["']: True|managed["']: False"#)
+                    .is_match(&rest[..until_closed(rest)])
+        })
+    };
+    path.ends_with(".py")
+        && matches!(operation.action, Action::Drop | Action::Rename { .. })
+        && (change.paths().into_iter().filter(|it| it.starts_with(folder)))
+            .filter_map(|it| change.text(Side::After, it))
+            .any(declares_it)
 }
 
 /// Whether a migration that has already run creates the table.
@@ -240,7 +277,9 @@ impl Operation {
             (_, Some(column)) => format!("the column {table}.{column}"),
         };
         let reason = match &self.action {
-            Action::Create | Action::Copy => return None,
+            Action::Create | Action::Copy | Action::KeepName => return None,
+            // It is one of SQL Server's temporary tables.
+            _ if table.starts_with('#') => return None,
             Action::Drop => format!("Drops {subject}, with its data."),
             Action::DeleteRows => format!("Deletes every row of {subject}."),
             Action::Rename { .. } => {

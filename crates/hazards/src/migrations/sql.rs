@@ -19,6 +19,8 @@ const NOT_COLUMNS: [&str; 11] = [
     "fulltext",
     "partition",
 ];
+/// What may follow `ALTER COLUMN` and its name, other than a type.
+const KEEPS_TYPE: [&str; 7] = ["", "set", "drop", "add", "reset", "restart", "comment"];
 /// A default or a type that has to be worked out for each row.
 const PER_ROW: [&str; 7] = [
     "serial",
@@ -32,7 +34,7 @@ const PER_ROW: [&str; 7] = [
 
 pub(super) fn operations(code: &str) -> Vec<Found> {
     let opening = regex!(
-        r#"(?im)(?:^|[;"'`(>]|\bthen|\bbegin|sql:)\s*(alter\s+table|drop\s+(?:table|schema|database)|"#,
+        r#"(?im)(?:^|[;"'`()>]|\bthen|\bbegin|\belse|\bnull|sql:)\s*(alter\s+table|drop\s+(?:table|schema|database)|"#,
         r"truncate|delete\s+from|rename\s+table|lock\s+table|vacuum\s+full|reindex|",
         r"create\s+(?:\w+\s+){0,2}?(?:table|index|view))\s",
     );
@@ -201,11 +203,9 @@ fn alteration(table: &str, verb: &str, rest: &str) -> Vec<Operation> {
         }
         "change" if words.name(0) != words.name(1) => Some(column(rename(words.name(1)))),
         "alter" if words.has_pair("set", "not") => Some(column(Action::Lock(Lock::NotNull))),
-        "alter"
-            if !words.name(1).eq_ignore_ascii_case("type") && !words.has_pair("data", "type") =>
-        {
-            None
-        }
+        "alter" if words.has_pair("data", "type") => Some(column(Action::Lock(Lock::Type))),
+        // SQL Server gives the new type with no keyword.
+        "alter" if KEEPS_TYPE.iter().any(|it| words.name(1).eq_ignore_ascii_case(it)) => None,
         _ => Some(column(Action::Lock(Lock::Type))),
     };
     Vec::from_iter(operation)

@@ -59,6 +59,11 @@ fn removed(change: &dyn Change, edit: &Edit, name: &str) -> Option<Hazard> {
     {
         return None;
     }
+    // With no value, Compose passes on the one that it is started with.
+    let is_passed_on = |line: &str| line.trim_matches([' ', '-', ':', '"', '\'']) == name;
+    if edit.path.contains("compose") && rest.iter().flat_map(|it| it.lines()).any(is_passed_on) {
+        return None;
+    }
     let reader = neediest_read(change, Side::After, name);
     let (reason, is_needed) = match reader {
         Some((path, read)) => (

@@ -49,6 +49,10 @@ pub(super) fn is_variable(word: &str) -> bool {
         && word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
 
+fn is_failure(line: &str) -> bool {
+    FAILURES.iter().any(|it| line.contains(it))
+}
+
 pub(super) fn reads(path: &str, text: &str) -> Vec<Read> {
     let lines = Vec::from_iter(text.lines());
     let mut found = Vec::new();
@@ -68,7 +72,7 @@ pub(super) fn reads(path: &str, text: &str) -> Vec<Read> {
                 name: word,
                 before: line[..start].trim_end_matches(QUOTES).to_ascii_lowercase(),
                 after: line[offset..].trim_start_matches(QUOTES).trim_start(),
-                lines: &lines[index..lines.len().min(index + 3)],
+                lines: &lines[index..lines.len().min(index + 4)],
                 text,
             };
             let read = |need| Read { name: word.to_owned(), line: index as u32 + 1, need };
@@ -108,7 +112,9 @@ impl Site<'_> {
             !["optional", "default", "nullish", "catch"].iter().any(|it| self.after.contains(it))
                 && self.after.ends_with(',')
         } else if follows(&THROWING) || is_strict_helper {
-            !has_default && !self.is_checked_first()
+            !has_default && !self.is_checked_first() && !self.is_caught()
+        } else if self.after.contains("$env/static/") {
+            true
         } else if follows(&LENIENT) || self.after.contains("} = process.env") {
             return Some(self.need_of_lenient_read(rest));
         } else {
@@ -117,14 +123,22 @@ impl Site<'_> {
         Some(if throws { Need::Throws } else { Need::Optional })
     }
 
-    /// Compose fails on `${NAME:?}`, and Spring on a bare `${NAME}`. In code it is no variable.
+    /// Compose fails on `${NAME:?}`, and Spring on a bare `${NAME}`. In other code it is no variable.
     fn placeholder_throws(&self) -> Option<bool> {
+        if self.before.contains("@value(") {
+            return Some(self.after.starts_with('}'));
+        }
         let is_spring = self.path.rsplit('/').next()?.starts_with("application");
         let is_settings = [".yml", ".yaml", ".properties"].iter().any(|it| self.path.ends_with(it));
         is_settings.then(|| {
             self.after.trim_start_matches(':').starts_with('?')
                 || (is_spring && self.after.starts_with('}'))
         })
+    }
+
+    fn is_caught(&self) -> bool {
+        self.lines.iter().any(|line| line.contains("except KeyError"))
+            && !self.lines.iter().any(|line| is_failure(line))
     }
 
     /// As in `if "NAME" in os.environ:`.
@@ -157,12 +171,10 @@ impl Site<'_> {
                 format!("{name} ==="),
                 format!("env.{name}) {{"),
             ];
-            let is_guarded = self.text.match_indices(&format!("!{name}")).any(|(at, _)| {
-                !self.text[at..]
-                    .lines()
-                    .take(2)
-                    .any(|line| FAILURES.iter().any(|it| line.contains(it)))
-            });
+            let is_guarded = self
+                .text
+                .match_indices(&format!("!{name}"))
+                .any(|(at, _)| !self.text[at..].lines().take(2).any(is_failure));
             is_guarded || tests.iter().any(|test| self.text.contains(test))
         })
     }
@@ -189,7 +201,7 @@ impl Site<'_> {
         let has_default =
             self.after.starts_with(',') || ["||", "??", " or "].iter().any(|it| own.contains(it));
         let tests_absence = tests_absence || (tests_holder && !has_default);
-        let fails = self.lines.iter().any(|line| FAILURES.iter().any(|it| line.contains(it)));
+        let fails = self.lines.iter().take(3).any(|line| is_failure(line));
         let has_fallback = FALLBACKS.iter().any(|it| own.contains(it))
             || ["?", "||", "&&", "if "].iter().any(|it| next.starts_with(it));
         // Other languages have a form that throws, so their authors choose the lenient one on purpose.

@@ -32,7 +32,7 @@ fn each_manifest_gives_a_major_bump_and_no_lesser_one() {
         ("Gemfile", "gem \"jwt\", \"~> V\"", "1 Moves jwt from ~> 8.5.1 to ~> 9.0.0"),
         (
             "pom.xml",
-            "<artifactId>jwt</artifactId>\n<version>V</version>",
+            "<dependency><artifactId>jwt</artifactId>\n<version>V</version>",
             "2 Moves jwt from 8.5.1 to 9.0.0",
         ),
         ("pom.xml", "<jwt.version>V</jwt.version>", "1 Moves jwt from 8.5.1 to 9.0.0"),

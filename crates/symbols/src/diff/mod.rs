@@ -1,6 +1,7 @@
 //! What happened to each symbol between two trees.
 
 mod autoload;
+mod enum_cases;
 mod files;
 mod orphans;
 mod pairing;

@@ -7,11 +7,14 @@ use changegraph_hazards::is_allowed_in;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::autoload::unloadable_uses;
+use super::enum_cases::uses_of_lost_cases;
 use super::files::FileChanges;
 use super::orphans::is_orphaned;
-use super::stand_ins::{is_built_in, is_stand_in, may_be_inherited};
+use super::stand_ins::{is_built_in, is_now_generated, is_stand_in, may_be_inherited};
 use super::{Diff, Pair, Sides};
 use crate::facts::{Binding, DEFAULT_EXPORT, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
+use crate::languages::ecmascript;
+use crate::languages::prelude::Mention;
 use crate::paths;
 use crate::project::{FileId, SymbolId};
 use crate::report::BrokenReference;
@@ -38,6 +41,7 @@ pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
     }
     broken.extend(new_uses_of_departed(sides, files, diff));
     broken.extend(unloadable_uses(sides, diff));
+    broken.extend(uses_of_lost_cases(sides, diff));
     diff.modified.extend(redirected);
     // One comment covers that symbol's other uses in the file.
     let commented = broken.iter().filter(|it| has_allow_comment(sides, it));
@@ -83,6 +87,17 @@ fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {
             for importer in before.importers(old) {
                 suspects.entry(importer).or_default();
             }
+        }
+    }
+    // A bundler also imports styles, images and data.
+    let assets = files
+        .unanalyzed
+        .iter()
+        .map(|it| &it.file_path)
+        .filter(|it| !sides.after.project.exists(it));
+    for mention in assets.map(|path| Mention::Text(paths::file_name(path).to_owned())) {
+        for importer in before.project.mentioning(ecmascript::FAMILY, &mention) {
+            suspects.entry(importer).or_default();
         }
     }
     // What moved to another file now sees that file's imports.
@@ -235,7 +250,12 @@ impl FilePair<'_, '_> {
         {
             return false;
         }
-        if was.targets.iter().filter_map(Value::symbol).any(|id| before.overrides_outside(id)) {
+        if was
+            .targets
+            .iter()
+            .filter_map(Value::symbol)
+            .any(|id| before.overrides_outside(id) || is_now_generated(self.sides, id))
+        {
             return false;
         }
         if self.is_left_to_subclasses(file, reference) || self.may_be_harmless(file, reference) {
@@ -261,6 +281,16 @@ impl FilePair<'_, '_> {
             Value::Unbound(_) => {
                 let mut old = was.targets.iter().filter_map(Value::symbol);
                 !self.gained_outside_wildcard(file) && !old.any(|id| is_built_in(&before.project, id))
+            }
+            // A default import falls back to the module, which only CommonJS allows.
+            Value::File(module) => {
+                let is_es_module = || {
+                    let text = after.project.text(after.project.path(*module)).unwrap_or_default();
+                    text.lines().any(|line| line.starts_with("export ")) && !text.contains("export default")
+                };
+                new_facts.last_name(reference.expr) == Some(DEFAULT_EXPORT)
+                    && was.targets.iter().all(|old| old.symbol().is_some())
+                    && is_es_module()
             }
             Value::Namespace(_) => is_same_import && !self.gained_outside_wildcard(file),
             // An absolute import of a module that is gone looks like an import of a dependency.

@@ -2,6 +2,7 @@
 
 use changegraph_domain::paths::is_test_file;
 
+use super::Sides;
 use super::orphans::Site;
 use crate::facts::{Expr, Kind};
 use crate::paths;
@@ -19,6 +20,13 @@ const JAVASCRIPT_GLOBALS: &str = "AbortController AggregateError Blob FormData H
     globalThis performance queueMicrotask structuredClone";
 const PYTHON_BUILTINS: &str = "BaseExceptionGroup ConnectionError ExceptionGroup FileNotFoundError \
     ModuleNotFoundError PermissionError TimeoutError aiter anext breakpoint";
+
+/// Each with the annotations that make it.
+const LOMBOK_MEMBERS: [(&str, &[&str]); 3] = [
+    ("log", &["@Slf4j", "@Log", "@CommonsLog"]),
+    ("builder", &["@Builder", "@SuperBuilder"]),
+    ("toBuilder", &["toBuilder = true"]),
+];
 
 /// Whether the runtime supplies the symbol's name to a file that no longer declares or imports it.
 pub(super) fn is_built_in(project: &Project<'_>, id: SymbolId) -> bool {
@@ -62,4 +70,32 @@ pub(super) fn may_be_inherited(side: &Resolver<'_>, (file, reference): Site<'_>)
     paths::extension(side.project.path(file)) == "rb"
         && !facts[name].starts_with(char::is_uppercase)
         && (facts.symbol(owner).kind == Kind::Module || has_outside_base())
+}
+
+/// Whether Lombok or Active Record makes a member of this name in the later tree.
+pub(super) fn is_now_generated(Sides { before, after }: &Sides<'_>, id: SymbolId) -> bool {
+    let (path, name) = (before.project.path(id.file), before.project.name(id));
+    let text = |path: &str| after.project.text(path).unwrap_or_default();
+    match paths::extension(path) {
+        "java" => {
+            let annotations =
+                LOMBOK_MEMBERS.iter().find(|it| it.0 == name).map_or(&[][..], |it| it.1);
+            annotations.iter().any(|annotation| text(path).contains(annotation))
+        }
+        "rb" if let Some((root, _)) = path.split_once("app/models/") => {
+            let name = name.trim_end_matches(['?', '!', '=']);
+            let names_it = |text: &str| {
+                text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
+            };
+            // Each is a call, which ends with its paragraph at the latest.
+            let model = text(path);
+            let mut enums = model
+                .split(" enum")
+                .skip(1)
+                .flat_map(|it| it.split("\n\n").next()?.split(" def ").next());
+            enums.any(names_it)
+                || text(&format!("{root}db/schema.rb")).contains(&format!("\"{name}\""))
+        }
+        _ => false,
+    }
 }

@@ -24,7 +24,7 @@ macro_rules! languages {
 
 mod c;
 mod csharp;
-mod ecmascript;
+pub(crate) mod ecmascript;
 mod go;
 mod java;
 mod jvm;

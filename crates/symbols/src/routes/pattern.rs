@@ -70,7 +70,12 @@ impl Pattern {
 
     /// Whether it serves every request that `other` does, by the same fixed segments.
     pub(super) fn replaces(&self, other: &Self) -> bool {
-        self.segments == other.segments
+        let is_same = |pair: (&Segment, &Segment)| match pair {
+            (Segment::Fixed(ours), Segment::Fixed(theirs)) => ours.eq_ignore_ascii_case(theirs),
+            (ours, theirs) => ours == theirs,
+        };
+        self.segments.len() == other.segments.len()
+            && self.segments.iter().zip(&other.segments).all(is_same)
             && self.verb.zip(other.verb).is_none_or(|(ours, theirs)| ours == theirs)
     }
 

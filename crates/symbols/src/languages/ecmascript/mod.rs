@@ -17,6 +17,8 @@ mod variables;
 
 use super::prelude::*;
 
+pub(crate) const FAMILY: &str = "ecmascript";
+
 pub(super) const LANGUAGE: &dyn Language = &EcmaScript;
 
 struct EcmaScript;
@@ -92,7 +94,7 @@ const SCOPING: Scoping =
 
 impl Language for EcmaScript {
     fn family(&self) -> &'static str {
-        "ecmascript"
+        FAMILY
     }
 
     fn grammars(&self) -> &'static [Grammar] {

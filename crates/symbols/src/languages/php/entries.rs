@@ -88,7 +88,14 @@ fn group_prefixes(route: Node<'_>) -> Vec<&str> {
 fn resource<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let name = literal(arguments(call).next()?)?.replace('.', "/{id}/");
     let class = named_class(arguments(call).nth(1)?)?;
-    for (action, verb, tail) in RESOURCE_ROUTES {
+    let chained = || call.ancestors().take_while(|outer| outer.kind() == "member_call_expression");
+    let is_routed = |action: &str| {
+        chained().all(|filter| {
+            let is_listed = filter.child("arguments").is_some_and(|it| it.text().contains(action));
+            !matches!((called(filter), is_listed), ("only", false) | ("except", true))
+        })
+    };
+    for (action, verb, tail) in RESOURCE_ROUTES.into_iter().filter(|it| is_routed(it.0)) {
         let (_, label) =
             annotation::route(verb, group_prefixes(call).into_iter().chain([&*name, tail]));
         out.routing(call, RoutingKind::Route, &label, Term::from(class).member(action));
@@ -113,11 +120,14 @@ fn chain(call: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     std::iter::successors(Some(call), |call| call.field("object").filter(|it| it.has("arguments")))
 }
 
-/// The method that a string, or Slim's `Cart::class . ':total'`, names.
+/// The method that a string, `Cart::class` or Slim's `Cart::class . ':total'` names.
 fn spelled_handler<'t>(route: Node<'t>, handler: Node<'t>) -> Option<Term<'t>> {
     if let Some(class) = handler.field("left").and_then(named_class) {
         let method = literal(handler.field("right")?)?.trim_start_matches([':', '@']);
         return Some(Term::from(class).member(method));
+    }
+    if let Some(class) = named_class(handler) {
+        return Some(Term::from(class).member("__invoke"));
     }
     let name = literal(handler)?;
     if name.contains('@') && !name.trim_start_matches('\\').starts_with("App\\") {

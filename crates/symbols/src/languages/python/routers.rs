@@ -80,7 +80,8 @@ fn included(urls: Node<'_>) -> Option<Term<'_>> {
 }
 
 fn view_set<'t>(call: Node<'t>, class: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
-    let path = title(call).filter(|_| class.text().ends_with("ViewSet"))?;
+    let is_on_router = call.field("function")?.text().ends_with("router.register");
+    let path = title(call).filter(|_| is_on_router || class.text().ends_with("ViewSet"))?;
     for (action, verb, tail) in VIEW_SET_ROUTES {
         out.routing(
             call,
