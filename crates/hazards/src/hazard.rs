@@ -53,5 +53,13 @@ impl HazardKind {
 
 /// Whether `text` has the comment by which its author accepts what a change breaks.
 pub fn is_allowed_in(text: &str) -> bool {
-    ["changegraph: allow", "changegraph:allow"].iter().any(|mark| text.contains(mark))
+    is_newly_allowed("", text)
+}
+
+/// The same for a whole file. A comment that was there before accepted something else.
+pub(crate) fn is_newly_allowed(before: &str, after: &str) -> bool {
+    let marks = |text: &str| {
+        text.matches("changegraph: allow").count() + text.matches("changegraph:allow").count()
+    };
+    marks(after) > marks(before)
 }

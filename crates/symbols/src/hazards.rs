@@ -13,7 +13,7 @@ use crate::routes;
 /// A longer constant is a table of data, and no setting.
 const LONGEST_CONSTANT_LINES: u32 = 60;
 /// Every way to read an environment variable has one of these in a name.
-const ENVIRONMENT_WORDS: [&str; 5] = ["env", "Env", "ENV", "getOrThrow", "Value"];
+const ENVIRONMENT_WORDS: [&str; 6] = ["env", "Env", "ENV", "getOrThrow", "Value", "BaseSettings"];
 
 struct Trees<'s, 'a> {
     sides: &'s Sides<'a>,

@@ -32,7 +32,7 @@ pub fn parse(text: &str) -> Failure {
 fn read(text: &str, reads_loosely: bool) -> Failure {
     let text = &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_INPUT_BYTES))..];
     let mut failure = search::from_end(text, reads_loosely);
-    failure.exceptions.iter_mut().for_each(formats::blade::name_templates);
+    formats::templates::add_frames(&mut failure.exceptions, text);
     limits::apply(&mut failure.exceptions);
     failure
 }

@@ -71,6 +71,8 @@ pub(crate) fn locate(
 ) -> (Vec<LocatedFrame>, Vec<Installed>) {
     let symptom = request.incident.symptom();
     let mut locator = Locator::new(request, listing);
+    let nearest = symptom.exceptions.iter().flat_map(|it| it.frames.iter().rev().take(MAX_FRAMES));
+    locator.anchors = nearest.filter_map(|frame| locator.anchor(frame)).collect();
     let mut located: Vec<LocatedFrame> = Vec::new();
     for (exception, frames) in
         symptom.exceptions.iter().map(|exception| &exception.frames).enumerate()
@@ -113,6 +115,8 @@ struct Locator<'a> {
     trusts_in_app: bool,
     /// In a form that we do not know, a relative path may be a dependency's, as Elixir's are.
     doubts_relative_paths: bool,
+    /// The folders in which frames were surely ours.
+    anchors: BTreeSet<String>,
     packages: Vec<Installed>,
 }
 
@@ -138,6 +142,7 @@ impl<'a> Locator<'a> {
             // Some SDKs mark no frame at all as the application's.
             trusts_in_app: request.incident.symptom().frames().any(|it| it.in_app == Some(true)),
             doubts_relative_paths: request.incident.failure.is_order_guessed,
+            anchors: BTreeSet::new(),
             packages: Vec::new(),
         }
     }
@@ -179,7 +184,7 @@ impl<'a> Locator<'a> {
         let has_root = self.service.is_some_and(|service| service.root.is_some());
         let fits = fit.is_some_and(|fit| match (is_bundle, is_foreign) {
             (true, _) | (_, true) => fit.whole_file && (fit.segments > 1 || fit.whole_frame),
-            _ if fit.segments == 1 && self.is_in_other_python_package(frame, &reported) => false,
+            _ if self.is_namesake(frame, &spellings, fit) => false,
             _ if fit.whole_file => true,
             // Kotlin and Scala may leave out the first folders of a package, but not have others.
             _ if self.listing.is_complete && in_jvm_package(frame).is_some() => {
@@ -226,13 +231,27 @@ impl<'a> Locator<'a> {
             .then_some(application)
     }
 
-    /// A frozen program, as PyInstaller makes, gives every file's path from its package on.
-    fn is_in_other_python_package(&self, frame: &Frame, reported: &str) -> bool {
-        let is_relative = !reported.starts_with(['/', '.']) && !reported.contains(':');
-        let package =
-            reported.rsplit('/').nth(1).filter(|_| is_relative && reported.ends_with(".py"));
-        let is_unmarked = frame.in_app.is_none() && frame.abs_path.is_none();
-        is_unmarked && package.is_some_and(|it| ![self.project, "app", "src"].contains(&it))
+    /// The folder in front of the part of a frame's path that the repository has too, if that part
+    /// has more than a name.
+    fn anchor(&mut self, frame: &Frame) -> Option<String> {
+        let Location::Repo { path } = self.locate(frame)? else { return None };
+        spellings(frame).into_iter().find_map(|spelling| {
+            let fit = self.fit(&spelling, &path);
+            let folder =
+                spelling.rsplitn(fit.segments + 1, '/').nth(fit.segments).unwrap_or_default();
+            (fit.segments > 1 || (fit.whole_file && fit.whole_frame)).then(|| folder.to_owned())
+        })
+    }
+
+    /// Where other frames show how our folders appear, a name in another folder is a library's.
+    fn is_namesake(&self, frame: &Frame, spellings: &[String], fit: Fit) -> bool {
+        let is_anchored = |spelling: &String| {
+            self.anchors.contains(spelling.rsplit_once('/').map_or("", |it| it.0))
+        };
+        (fit.segments == 1 && !fit.whole_frame && !self.anchors.is_empty())
+            && frame.in_app != Some(true)
+            && in_jvm_package(frame).is_none()
+            && !spellings.iter().any(is_anchored)
     }
 
     fn submodule(&self, spellings: &[String], own: Option<Fit>) -> Option<&'a str> {

@@ -8,7 +8,7 @@ use changegraph_domain::paths::{
     is_docs_or_tests, is_migration, is_versioned, without_description,
 };
 
-use crate::hazard::is_allowed_in;
+use crate::hazard::is_newly_allowed;
 use crate::pattern::regex;
 use crate::{Change, Hazard, HazardKind, Side};
 
@@ -97,7 +97,7 @@ pub(crate) fn hazards(change: &dyn Change) -> Vec<Hazard> {
             .or_else(|| before_move(change, path))
             .unwrap_or_default();
         earlier.extend(operations(path, &before).into_iter().map(|(_, it)| it));
-        let is_allowed = is_allowed_in(&after);
+        let is_allowed = is_newly_allowed(&before, &after);
         let mut operations = operations(path, &after);
         // Other SQL, such as a query or a nightly job, empties tables and remakes schemas on purpose.
         if !is_migration(path) && !is_versioned(path) {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use changegraph_domain::paths::is_docs_or_tests;
 
 use self::reads::{Need, Read, is_variable, reads};
-use crate::hazard::is_allowed_in;
+use crate::hazard::is_newly_allowed;
 use crate::outline::flatten;
 use crate::settings::Edit;
 use crate::settings_files::{configures_production, is_code, is_example};
@@ -75,10 +75,11 @@ fn removed(change: &dyn Change, edit: &Edit, name: &str) -> Option<Hazard> {
         None if is_example(&edit.path) => return None,
         None => (format!("Removes the variable {name}."), false),
     };
+    let earlier = change.text(Side::Before, &edit.path).unwrap_or_default();
     let destructive = is_needed
         && !is_example(&edit.path)
         // A whole file that goes has most likely moved to another repository.
-        && rest.is_some_and(|text| !is_allowed_in(&text) && !has_other_source(&text))
+        && rest.is_some_and(|text| !is_newly_allowed(&earlier, &text) && !has_other_source(&text))
         // A secret is taken out of this file once it is set somewhere safer.
         && edit.path.rsplit('/').next() != Some(".env")
         && !is_set(change, name, |path| is_for_one_machine(&edit.path) || !is_for_one_machine(path));

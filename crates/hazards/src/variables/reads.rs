@@ -1,5 +1,7 @@
 //! Where a file reads environment variables, and what happens if one is not set.
 
+use crate::pattern::{line_at, regex};
+
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// What stands before the name in a read that fails without the variable.
 const THROWING: [&str; 8] = [
@@ -55,7 +57,7 @@ fn is_failure(line: &str) -> bool {
 
 pub(super) fn reads(path: &str, text: &str) -> Vec<Read> {
     let lines = Vec::from_iter(text.lines());
-    let mut found = Vec::new();
+    let mut found = required_settings(text);
     for (index, line) in lines.iter().enumerate() {
         if ["#", "//", "*", "/*"].iter().any(|mark| line.trim_start().starts_with(mark)) {
             continue;
@@ -78,6 +80,24 @@ pub(super) fn reads(path: &str, text: &str) -> Vec<Read> {
             let read = |need| Read { name: word.to_owned(), line: index as u32 + 1, need };
             found.extend(site.need().map(read));
         }
+    }
+    found
+}
+
+/// Pydantic reads each field of a `BaseSettings` from the variable of its name.
+fn required_settings(text: &str) -> Vec<Read> {
+    let class = regex!(r"(?m)^class \w+\(BaseSettings\):.*\n(?:(?:[ \t].*)?\r?\n?)*");
+    let field = regex!(r"(?m)^(?: {4}|\t)([A-Za-z]\w*): [\w.]+(?:\[[\w., \[\]]+\])? *(?:#.*)?\r?$");
+    let mut found = Vec::new();
+    for class in class.find_iter(text) {
+        let prefix = regex!(r#"env_prefix *= *["'](\w*)"#).captures(class.as_str());
+        let prefix = prefix.as_ref().map_or("", |it| &it[1]);
+        let required = field.captures_iter(class.as_str()).filter(|it| !it[0].contains("Optional"));
+        found.extend(required.map(|field| Read {
+            name: format!("{prefix}{}", &field[1]).to_uppercase(),
+            line: line_at(text, class.start() + field.get_match().start()),
+            need: Need::Throws,
+        }));
     }
     found
 }

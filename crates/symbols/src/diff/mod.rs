@@ -1,6 +1,7 @@
 //! What happened to each symbol between two trees.
 
 mod autoload;
+mod doubts;
 mod enum_cases;
 mod files;
 mod orphans;
@@ -37,6 +38,8 @@ pub(crate) struct Diff {
     pub deleted: Vec<SymbolId>,
     pub moved: Vec<Pair>,
     pub broken: Vec<BrokenReference>,
+    /// Uses of what is gone, for which something unseen may stand in.
+    pub doubtful: Vec<BrokenReference>,
     pub unanalyzed: Vec<UnanalyzedFile>,
     /// The later version of each symbol in a changed file.
     successors: FxHashMap<SymbolId, SymbolId>,

@@ -7,10 +7,11 @@ use changegraph_hazards::is_allowed_in;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::autoload::unloadable_uses;
+use super::doubts::unlinked_uses;
 use super::enum_cases::uses_of_lost_cases;
 use super::files::FileChanges;
 use super::orphans::is_orphaned;
-use super::stand_ins::{is_built_in, is_now_generated, is_stand_in, may_be_inherited};
+use super::stand_ins::{is_built_in, is_stand_in, may_be_inherited, may_be_supplied};
 use super::{Diff, Pair, Sides};
 use crate::facts::{Binding, DEFAULT_EXPORT, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
 use crate::languages::ecmascript;
@@ -31,14 +32,22 @@ struct Meaning {
     targets: Values,
 }
 
+#[derive(Default)]
+struct Findings {
+    broken: BTreeSet<BrokenReference>,
+    doubtful: BTreeSet<BrokenReference>,
+    redirected: Vec<Pair>,
+}
+
 pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
-    let mut broken = BTreeSet::new();
-    let mut redirected = Vec::new();
+    let mut findings = Findings::default();
     for (old, references) in suspects(sides, files, diff) {
         let Some(new) = diff.file_successor(sides, old) else { continue };
         let file = FilePair { sides, diff, old, new };
-        file.compare(references, &mut broken, &mut redirected);
+        file.compare(references, &mut findings);
     }
+    let Findings { mut broken, mut doubtful, redirected } = findings;
+    doubtful.extend(unlinked_uses(sides, diff));
     broken.extend(new_uses_of_departed(sides, files, diff));
     broken.extend(unloadable_uses(sides, diff));
     broken.extend(uses_of_lost_cases(sides, diff));
@@ -48,6 +57,7 @@ pub(super) fn relink(sides: &Sides<'_>, files: &FileChanges, diff: &mut Diff) {
     let allowed = BTreeSet::from_iter(commented.map(|it| (&it.file_path, &it.symbol)));
     let is_allowed = |it: &BrokenReference| allowed.contains(&(&it.file_path, &it.symbol));
     diff.broken = broken.iter().filter(|it| !is_allowed(it)).cloned().collect();
+    diff.doubtful = doubtful.difference(&broken).cloned().collect();
 }
 
 /// On the reference's line, or on the line above.
@@ -71,6 +81,13 @@ fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {
             || pair.has_moved(sides)
     });
     unsettled.extend(reshaped.map(|pair| pair.before));
+    for pair in &diff.modified {
+        let facts = before.project.facts(pair.before.file);
+        let fields =
+            facts.children(pair.before.index).filter(|&at| facts.symbol(at).kind == Kind::Field);
+        let fields = fields.map(|at| pair.before.file.symbol(at));
+        unsettled.extend(fields.filter(|&field| diff.successor(sides, field).is_none()));
+    }
 
     for change in &files.comparable {
         let Some(old) = change.before else { continue };
@@ -167,8 +184,7 @@ impl FilePair<'_, '_> {
     fn compare(
         &self,
         suspects: Vec<Reference>,
-        broken: &mut BTreeSet<BrokenReference>,
-        redirected: &mut Vec<Pair>,
+        Findings { broken, doubtful, redirected }: &mut Findings,
     ) {
         let after = &self.sides.after;
         let old_facts = self.sides.before.project.facts(self.old);
@@ -207,6 +223,8 @@ impl FilePair<'_, '_> {
                     if is_use && after.project.symbol(user).is_reported() {
                         redirected.push(Pair { before, after: user });
                     }
+                } else if own.is_some() && self.is_doubtful(meaning, &targets) {
+                    doubtful.insert(self.broken(meaning, user.file, reference));
                 }
             }
         }
@@ -254,7 +272,7 @@ impl FilePair<'_, '_> {
             .targets
             .iter()
             .filter_map(Value::symbol)
-            .any(|id| before.overrides_outside(id) || is_now_generated(self.sides, id))
+            .any(|id| before.overrides_outside(id) || may_be_supplied(self.sides, id))
         {
             return false;
         }
@@ -309,6 +327,14 @@ impl FilePair<'_, '_> {
             _ => false,
         });
         leads_nowhere && !stood_in() && !may_be_inherited(after, (file, reference))
+    }
+
+    fn is_doubtful(&self, was: &Meaning, targets: &[Value]) -> bool {
+        let mut meant = was.targets.iter().filter_map(Value::symbol);
+        meant.any(|id| self.diff.successor(self.sides, id).is_none())
+            && !targets.iter().any(|it| {
+                it.is_in_project() || matches!(it, Value::External(name) if !name.is_empty())
+            })
     }
 
     /// An import that only makes an alias fails when that is used. In options such as Vue's

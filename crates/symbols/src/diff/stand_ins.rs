@@ -21,6 +21,14 @@ const JAVASCRIPT_GLOBALS: &str = "AbortController AggregateError Blob FormData H
 const PYTHON_BUILTINS: &str = "BaseExceptionGroup ConnectionError ExceptionGroup FileNotFoundError \
     ModuleNotFoundError PermissionError TimeoutError aiter anext breakpoint";
 
+/// The engine looks through `Option<T>` and `unique_ptr<T>`, and takes these for the methods of `T`.
+const RUST_WRAPPER_METHODS: &str =
+    "as_mut as_ref borrow expect is_none is_some lock map replace take unwrap";
+const CPP_WRAPPER_METHODS: &str = "get has_value lock release reset swap value";
+/// PHP's own base classes have these.
+const PHP_INTERFACE_METHODS: &str =
+    "count getIterator jsonSerialize offsetExists offsetGet offsetSet offsetUnset";
+
 /// Each with the annotations that make it.
 const LOMBOK_MEMBERS: [(&str, &[&str]); 3] = [
     ("log", &["@Slf4j", "@Log", "@CommonsLog"]),
@@ -72,11 +80,18 @@ pub(super) fn may_be_inherited(side: &Resolver<'_>, (file, reference): Site<'_>)
         && (facts.symbol(owner).kind == Kind::Module || has_outside_base())
 }
 
-/// Whether Lombok or Active Record makes a member of this name in the later tree.
-pub(super) fn is_now_generated(Sides { before, after }: &Sides<'_>, id: SymbolId) -> bool {
+/// Whether Lombok, Active Record or the standard library may supply a member of this name in the later tree.
+pub(super) fn may_be_supplied(Sides { before, after }: &Sides<'_>, id: SymbolId) -> bool {
     let (path, name) = (before.project.path(id.file), before.project.name(id));
     let text = |path: &str| after.project.text(path).unwrap_or_default();
+    let is_among = |names: &str| {
+        before.project.facts(id.file).owner(id.index).is_some()
+            && names.split(' ').any(|it| it == name)
+    };
     match paths::extension(path) {
+        "rs" => is_among(RUST_WRAPPER_METHODS),
+        "cc" | "cpp" | "cxx" | "h" | "hpp" => is_among(CPP_WRAPPER_METHODS),
+        "php" => is_among(PHP_INTERFACE_METHODS),
         "java" => {
             let annotations =
                 LOMBOK_MEMBERS.iter().find(|it| it.0 == name).map_or(&[][..], |it| it.1);

@@ -5,7 +5,10 @@ use changegraph_hazards::Hazard;
 use super::explanation::explain;
 use super::risk::Risk;
 use super::unsearched::unsearched_files;
-use super::{ChangeType, ChangedSymbol, MovedSymbol, Origin, Report, Summary, SymbolType};
+use super::{
+    BrokenReference, ChangeType, ChangedSymbol, MovedSymbol, Origin, Report, Summary, SymbolType,
+    UnresolvedCallers,
+};
 use crate::diff::{Diff, Pair, Sides};
 use crate::facts::{FILE_SYMBOL, Kind};
 use crate::flows::Impact;
@@ -28,6 +31,7 @@ pub(crate) fn build(sides: &Sides<'_>, diff: Diff, impact: Impact, hazards: Vec<
         let Origin { name, file_path } = origin(&sides.after.project, pair.after);
         MovedSymbol { name, file_path, from: origin(&sides.before.project, pair.before) }
     };
+    let unresolved = with_doubtful(impact.unresolved, &diff.doubtful);
     let mut report = Report {
         summary: Summary {
             changed_count: changed_symbols.len(),
@@ -38,7 +42,7 @@ pub(crate) fn build(sides: &Sides<'_>, diff: Diff, impact: Impact, hazards: Vec<
             changed_files: diff.changed_paths.len(),
             risk_level: risk.level(),
             risk_score: risk.score(),
-            lower_bound: !(impact.unresolved.is_empty()
+            lower_bound: !(unresolved.is_empty()
                 && diff.unanalyzed.is_empty()
                 && unsearched.is_empty()),
             explanation: String::new(),
@@ -49,12 +53,25 @@ pub(crate) fn build(sides: &Sides<'_>, diff: Diff, impact: Impact, hazards: Vec<
         moved_symbols: diff.moved.iter().map(moved).collect(),
         broken_references: diff.broken,
         hazards,
-        unresolved_callers: impact.unresolved,
+        unresolved_callers: unresolved,
         unanalyzed_files: diff.unanalyzed,
     };
     report.unanalyzed_files.extend(unsearched);
     report.summary.explanation = explain(&report, &risk, diff.files_with_loose_changes);
     report
+}
+
+fn with_doubtful(
+    mut unresolved: Vec<UnresolvedCallers>,
+    doubtful: &[BrokenReference],
+) -> Vec<UnresolvedCallers> {
+    for BrokenReference { symbol, file_path, line } in doubtful.iter().cloned() {
+        match unresolved.iter_mut().find(|it| it.symbol == symbol) {
+            Some(listed) => listed.count += 1,
+            None => unresolved.push(UnresolvedCallers { symbol, count: 1, file_path, line }),
+        }
+    }
+    unresolved
 }
 
 fn changed_symbols(sides: &Sides<'_>, diff: &Diff, caller_counts: &[usize]) -> Vec<ChangedSymbol> {

@@ -14,7 +14,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         let above = stack.above(lines);
         let fatal = above.iter().rev().find_map(|it| it.text.strip_prefix("Fatal Python error: "));
         message = fatal.unwrap_or(message);
-        // Rollbar prints such frames too, under the exception.
+        // Rollbar and Airflow print such frames too, under the exception and in opposite orders.
         let typed = above.last().filter(|it| header::is_header(it.text));
         let raised = typed.map_or_else(|| exception("", message), |it| header::read(it.text));
         if !above.last().is_some_and(|title| title.text.starts_with("Thread 0x")) {
@@ -22,7 +22,8 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         }
     }
     Vec::from_iter(
-        last.map(|(stack, raised)| Trace::new(stack.start, stack.end, stack.under(raised))),
+        last.map(|(stack, raised)| Trace::new(stack.start, stack.end, stack.under(raised)))
+            .map(|trace| if message.is_empty() { trace.in_either_order(lines) } else { trace }),
     )
 }
 

@@ -33,7 +33,10 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     if let Some(last) = chains.iter_mut().rfind(|chain| chain.causes.len() > 1) {
         last.restore_omitted();
     }
-    chains.into_iter().map(Chain::into_trace).collect()
+    let ordered = |trace: Trace| {
+        if trace.is_upside_down(lines) { trace.in_either_order(lines) } else { trace }
+    };
+    chains.into_iter().map(Chain::into_trace).map(ordered).collect()
 }
 
 /// A trace as it is printed: the reported exception first.

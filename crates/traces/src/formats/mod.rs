@@ -1,6 +1,5 @@
 //! The formats, each of which finds its own traces among unwrapped lines.
 
-pub(crate) mod blade;
 mod dart;
 mod dotnet;
 mod faulthandler;
@@ -20,6 +19,7 @@ mod rust;
 mod sanitizer;
 mod stack;
 mod tap;
+pub(crate) mod templates;
 mod v8;
 mod valgrind;
 
@@ -28,6 +28,7 @@ use std::mem::take;
 use changegraph_domain::{Exception, Frame};
 
 use crate::line::Line;
+use crate::pattern::regex;
 
 type Format = fn(&[Line<'_>]) -> Vec<Trace>;
 
@@ -102,6 +103,21 @@ impl Trace {
         self.exceptions.iter().any(|it| !it.frames.is_empty())
     }
 
+    /// A warning, or React's list of components, which follow the error that they are about.
+    fn is_remark(&self) -> bool {
+        let remark = regex!(
+            r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning\b|^The above error|^Component Stack"
+        );
+        let opening = |it: &Exception| it.kind.clone().or(it.message.clone()).unwrap_or_default();
+        self.exceptions.iter().all(|it| remark.is_match(&opening(it)))
+    }
+
+    /// A log viewer may show the newest line first, which puts the header below the frames.
+    fn is_upside_down(&self, lines: &[Line<'_>]) -> bool {
+        self.exceptions.iter().all(|it| it.kind.is_none())
+            && lines.get(self.end).is_some_and(|line| header::is_header(line.text))
+    }
+
     pub(crate) fn is_complete(&self) -> bool {
         self.has_frames()
             && self.exceptions.iter().any(|it| it.kind.is_some() || it.message.is_some())
@@ -111,7 +127,7 @@ impl Trace {
 pub(crate) fn last_trace(lines: &[Line<'_>]) -> Option<Trace> {
     let trace = (FORMATS.iter().flat_map(|traces| traces(lines)))
         .filter(Trace::has_frames)
-        .max_by_key(|trace| (trace.is_complete(), trace.end))?;
+        .max_by_key(|trace| (trace.is_complete(), !trace.is_remark(), trace.end))?;
     // A frame in another form, just above, is no header: the format knew only part of the stack.
     let above = lines[..trace.start].last().filter(|_| trace.exceptions.len() == 1);
     match above.is_some_and(|line| loose::is_frame(line.text)) {

@@ -2,9 +2,11 @@
 
 use changegraph_domain::{Exception, Frame};
 
-use super::{Trace, exception, frame, header, present, stack};
+use super::{Trace, exception, frame, header, loose, present, stack};
 use crate::line::Line;
 use crate::pattern::{group, regex};
+
+const MAX_LINES_TO_PLACE: usize = 4;
 
 pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
     // Each trace comes with whether its causes follow it, as Laravel's do.
@@ -51,14 +53,15 @@ fn find_header<'a>(above: &[Line<'a>]) -> Option<(&'a str, Exception)> {
     Some((texts[0], read_header(&texts.join("\n"))?))
 }
 
-/// A header that gives the place in words, as a warning does, or in fields, as Slim's page does.
+/// A header that gives the place in any other way, as a warning, Drupal and Slim's page do.
 fn spelled_out(above: &[Line<'_>]) -> Option<Exception> {
-    let near = Vec::from_iter(above[above.len().saturating_sub(4)..].iter().map(|it| it.text));
-    let text = near.join("\n");
-    let it = regex!(r"(?:Message: )?(.*)(?: in |\nFile: )(.+\.php)(?: on line |\nLine: )(\d+)")
-        .captures(&text)?;
-    let frames = vec![frame(group(&it, 2), group(&it, 3), "")];
-    Some(Exception { frames, ..header::read(group(&it, 1)) })
+    let mut near = above.iter().enumerate().rev().take(MAX_LINES_TO_PLACE);
+    let (index, place) =
+        near.find_map(|(index, line)| Some((index, loose::place_in(line.text)?)))?;
+    let field = above[..index].last().and_then(|line| line.text.strip_prefix("Message: "));
+    let own = above[index].text;
+    let message = field.unwrap_or(own.rsplit_once(" in ").map_or(own, |it| it.0));
+    Some(Exception { frames: vec![Frame { function: None, ..place }], ..header::read(message) })
 }
 
 /// The exception, with the place at which it was thrown as its only frame.

@@ -74,7 +74,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         exception.frames.extend(syntax_error_site(exception));
     }
     let ordered = |trace: Trace| match read_entry(lines[trace.start].text) {
-        Some((Entry::Bare, _)) => trace.in_either_order(lines),
+        Some((Entry::Bare | Entry::Caller, _)) => trace.in_either_order(lines),
         _ => trace,
     };
     traces.into_iter().map(Trace::reversed).map(ordered).collect()
@@ -112,7 +112,7 @@ fn read_entry(text: &str) -> Option<(Entry, Frame)> {
     if !text.contains(":in ") {
         return None;
     }
-    let pattern = regex!(r"^(?:(\d+: )?(from )|# )?(.+?):(\d+):in [`'](.+?)'(?:: (.*))?$");
+    let pattern = regex!(r"^(?:(\d+: )?(from )|# )?(.+?): *(\d+):in [`'](.+?)'(?:: (.*))?$");
     let it = pattern.captures(text)?;
     let entry = match (it.get(1), it.get(2), it.get(6).map(|rest| rest.as_str())) {
         (Some(_), ..) => Entry::NumberedCaller,

@@ -57,7 +57,7 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
         let has_title =
             lines[..trace.start].last().is_some_and(|it| stated_order(it.text).is_some());
         let mut frames = trace.exceptions.iter().flat_map(|it| &it.frames);
-        match has_title || frames.all(|it| it.column.is_none()) {
+        match has_title || trace.is_upside_down(lines) || frames.all(|it| it.column.is_none()) {
             true => trace.in_either_order(lines),
             false => trace,
         }

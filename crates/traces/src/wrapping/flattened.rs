@@ -38,7 +38,7 @@ fn pieces_of(line: &str) -> Option<&'static Regex> {
     } else if line.contains("goroutine ") && line.contains(".go:") {
         regex!(r"goroutine \d+ \[[^\]]+\]:|\S+\.go:\d+(?: \+0x\w+)?")
     } else if line.contains("#0 ") && has_later("#1 ") {
-        regex!(r"Stack trace:|#\d+ (?:\{main\}|(?:[^#]|#\D)*)")
+        regex!(r"Stack trace:|\[stacktrace\]|#\d+ (?:\{main\}|(?:[^#]|#\D)*)")
     } else if line.matches(":in ").nth(1).is_some() {
         regex!(r"(?:from )?[^\s|;]+:\d+:in [`'][^']+'(?:: .*?\([A-Z][\w:]*\))?")
     } else if has_later(" at ") || has_later("\tat ") {

@@ -12,8 +12,11 @@ const MESSAGE_KEYS: &[&str] =
 
 /// The record's message, followed by every value that has several lines, under whatever key.
 pub(super) fn text(record: &str) -> Option<String> {
-    // AWS Lambda writes words before its record. Elsewhere, JSON after words is part of a message.
-    let start = record.find("\t{\"").filter(|&at| !record[..at].contains(['\n', '{']));
+    // AWS Lambda writes words before its record, and Monolog before a context that has a trace.
+    // Elsewhere, JSON after words is part of a message.
+    let context = || record.find(" {\"").filter(|_| record.contains(r##""trace":"##));
+    let start =
+        record.find("\t{\"").or_else(context).filter(|&at| !record[..at].contains(['\n', '{']));
     let record = record[start.unwrap_or(0)..].trim();
     if !record.starts_with(['{', '[']) || !record.ends_with(['}', ']']) || !record.contains('"') {
         return None;
@@ -45,14 +48,6 @@ fn strings(value: &Value) -> Vec<(&str, String)> {
                 Some(lines) => found.push((key, lines.join("\n"))),
                 None => pending.extend(items.iter().rev().map(|item| (key, item))),
             },
-            // PHP's `trace` begins at the caller of the place that threw.
-            Value::Object(_)
-                if let (Some(own), Some(callers)) = (line_of(value), value["trace"].as_array()) =>
-            {
-                let lines = [own].into_iter().chain(callers.iter().filter_map(line_of));
-                let message = value["message"].as_str().map(str::to_owned);
-                found.push((key, Vec::from_iter(message.into_iter().chain(lines)).join("\n")));
-            }
             Value::Object(fields) => {
                 pending.extend(fields.iter().rev().map(|(key, value)| (key.as_str(), value)));
             }
@@ -63,14 +58,17 @@ fn strings(value: &Value) -> Vec<(&str, String)> {
 }
 
 /// A string, or a frame that is written as an object.
-fn line_of(item: &Value) -> Option<String> {
+pub(super) fn line_of(item: &Value) -> Option<String> {
     if let Some(text) = item.as_str() {
         return Some(text.to_owned());
     }
     let field = |keys: &[&str]| keys.iter().find_map(|key| item.get(key));
     let (file, line) = (field(FILE_KEYS)?.as_str()?, field(LINE_KEYS)?);
     let line = line.as_u64().or_else(|| line.as_str()?.parse().ok())?;
-    let class = item["className"].as_str().map(|class| format!("{class}.")).unwrap_or_default();
+    let class = field(&["className", "class"])
+        .and_then(Value::as_str)
+        .map(|class| format!("{class}."))
+        .unwrap_or_default();
     let function = field(FUNCTION_KEYS).and_then(Value::as_str).unwrap_or("?");
     Some(format!("{file}:{line} in {class}{function}"))
 }

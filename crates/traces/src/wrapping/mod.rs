@@ -24,6 +24,10 @@ pub(crate) fn remove(text: &str) -> String {
     for run in sources::untangle(text) {
         push_lines(run, MAX_LAYERS, &mut plain);
     }
+    // Rich folds a path that fills a row of its box.
+    if plain.contains(" │\n│ ") {
+        plain = regex!(r"(\S{20}) │\n│ (\S*\d in )").replace_all(&plain, "$1$2").into_owned();
+    }
     unfold(&prefix::strip_learned(&plain).unwrap_or(plain))
 }
 
@@ -31,7 +35,7 @@ pub(crate) fn remove(text: &str) -> String {
 /// Other tools join them, so a line of several frames is parted.
 fn unfold(text: &str) -> String {
     let unfinished = regex!(
-        r#"(?:^\s*(?:at|File(?: "[^"]+",)?)|", line(?: \d+,(?: in)?)?|:\d+:in(?: `[^']*)?)$"#
+        r#"(?:^\s*(?:at|File(?: "[^"]+",)?)|", line(?: \d+,(?: in)?)?|:\d+:in(?: `[^']*)?|^File: \S+\.php)$"#
     );
     let mut whole = String::with_capacity(text.len());
     let mut folded = false;
@@ -47,7 +51,10 @@ fn unfold(text: &str) -> String {
 fn push_lines(text: &str, layers: usize, plain: &mut String) {
     let breaks = regex!(r"\r|<br ?/?>");
     for line in text.lines().flat_map(|line| breaks.split(line)) {
-        let line = visible(line);
+        let mut line = visible(line);
+        if line.contains("File &quot;") {
+            line = line.replace("&quot;", "\"").into();
+        }
         let content = prefix::strip_known(&line);
         let inner = (layers > 0).then(|| json::text(content).or_else(|| escaped::text(content)));
         match inner.flatten() {

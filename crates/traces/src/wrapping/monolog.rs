@@ -2,26 +2,50 @@
 
 use serde_json::Value;
 
-/// The exception under any key of a record's `context`, as a trace.
+use super::json::line_of;
+
+/// The exception at any depth of a record, as a trace. Log shippers put records in envelopes.
 pub(super) fn text(record: &Value) -> Option<String> {
-    let context = record.get("context").unwrap_or(record);
-    let mut values = [context].into_iter().chain(context.as_object()?.values());
-    let reported = values.find(|it| it["class"].is_string() && it["file"].is_string())?;
-    let chain = std::iter::successors(Some(reported), |it| it.get("previous"));
-    Some(Vec::from_iter(chain.map_while(one)).join("\nCaused by: "))
+    let (reported, logged) = find(record, "")?;
+    let chain = std::iter::successors(Some(reported), |it| field(it, "previous"));
+    Some(Vec::from_iter(chain.map_while(|it| one(it, logged))).join("\nCaused by: "))
 }
 
-fn one(exception: &Value) -> Option<String> {
-    let (class, thrown_at) = (exception["class"].as_str()?, exception["file"].as_str()?);
-    let message = exception["message"].as_str().unwrap_or_default();
-    // The trace is a list of places, or the text that PHP itself prints.
-    let listed = exception["trace"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let printed = exception["trace"].as_str().unwrap_or_default().lines().filter_map(|line| {
+/// An exception, with the message of the nearest object around it.
+fn find<'v>(value: &'v Value, logged: &'v str) -> Option<(&'v Value, &'v str)> {
+    let has = |key| field(value, key).is_some();
+    if text_of(value, "file").is_some_and(|it| it.contains(".php"))
+        && (has("class") || has("trace"))
+    {
+        return Some((value, logged));
+    }
+    let logged = text_of(value, "message").unwrap_or(logged);
+    value.as_object()?.values().find_map(|inner| find(inner, logged))
+}
+
+fn one(exception: &Value, logged: &str) -> Option<String> {
+    let class = text_of(exception, "class").or(text_of(exception, "exception")).unwrap_or("Error");
+    let message = text_of(exception, "message").unwrap_or(logged);
+    let line = field(exception, "line").map(|line| format!(":{line}")).unwrap_or_default();
+    let thrown_at = format!("{}{line}", text_of(exception, "file")?);
+    // The trace begins at the caller. It is a list of places, or the text that PHP itself prints.
+    let listed = field(exception, "trace").and_then(Value::as_array).into_iter().flatten();
+    let listed = listed.filter_map(line_of).map(|place| place.split(" in ").take(1).collect());
+    let printed = text_of(exception, "trace").unwrap_or_default().lines().filter_map(|line| {
         let (place, _) = line.split_once(' ')?.1.split_once("): ")?;
         let (path, number) = place.rsplit_once('(')?;
         Some(format!("{path}:{number}"))
     });
-    let places = [thrown_at].into_iter().chain(listed).map(str::to_owned).chain(printed);
+    let places = [thrown_at].into_iter().chain(listed).chain(printed);
     let frames = String::from_iter(places.map(|place| format!("\n    at {place}")));
     Some(format!("{class}: {message}{frames}"))
+}
+
+/// Nextcloud capitalizes the keys.
+fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
+    value.as_object()?.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)).map(|it| it.1)
+}
+
+fn text_of<'v>(value: &'v Value, key: &str) -> Option<&'v str> {
+    field(value, key)?.as_str()
 }

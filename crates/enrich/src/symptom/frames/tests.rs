@@ -27,21 +27,26 @@ const FILES: &[&str] = &[
 ];
 
 fn locate(root: Option<&str>, frame: Frame) -> Location {
+    locate_beside(root, frame, None)
+}
+
+fn locate_beside(root: Option<&str>, frame: Frame, other: Option<Frame>) -> Location {
     let (name, root) = ("web".to_owned(), root.map(str::to_owned));
     let service = Service { name, basis: ServiceBasis::Mapping, root, other_roots: Vec::new() };
     let submodules = ["apps/web/theme", "bin", "cart/engine", "share"].map(str::to_owned);
     let listing = Listing::complete(FILES.iter().copied()).with_submodules(&submodules);
     let service = Some(&service);
-    Locator {
+    let mut locator = Locator {
         listing: &listing,
         service,
         project: "shop",
         trusts_in_app: true,
         doubts_relative_paths: false,
+        anchors: BTreeSet::new(),
         packages: Vec::new(),
-    }
-    .locate(&frame)
-    .unwrap()
+    };
+    locator.anchors = other.iter().filter_map(|it| locator.anchor(it)).collect();
+    locator.locate(&frame).unwrap()
 }
 
 fn frame(path: &str) -> Frame {
@@ -108,9 +113,22 @@ fn a_librarys_relative_path_is_not_taken_for_ours_of_the_same_name() {
             Location::Repo { .. }
         )
     };
-    assert!(is_ours("billing/tax.py", None) && is_ours("tax.py", None));
-    assert!(!is_ours("stripe/tax.py", None) && !is_ours("queue.py", None));
+    assert!(is_ours("tax.py", None) && !is_ours("queue.py", None));
     assert!(is_ours("lib/decoder.ex", Some("store")) && !is_ours("lib/decoder.ex", Some("jason")));
+}
+
+#[test]
+fn a_name_alone_is_not_ours_outside_the_folder_that_other_frames_are_in() {
+    for (path, other, is_ours) in [
+        ("stripe/tax.py", "jobs/queue.py", false),
+        ("/var/task/stripe/tax.py", "/var/task/jobs/queue.py", false),
+        ("/go/src/github.com/gin/server.go", "/src/cart/decode.go", false),
+        ("/src/server.go", "/src/cart/decode.go", true),
+        ("/var/task/tax.py", "/var/task/main.py", true),
+    ] {
+        let location = locate_beside(None, frame(path), Some(frame(other)));
+        assert_eq!(matches!(location, Location::Repo { .. }), is_ours, "{path}");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub(super) fn declare<'t>(
     out: &mut Outline<'t>,
 ) -> Option<()> {
     let first = arguments.first_child()?;
-    let path = Some(first).filter(|it| it.kind() == "string").map(Node::unquoted);
+    let path = text_of(first);
     match method {
         "use" | "route" => {
             let router = arguments.children().last().filter(|it| it.kind() != "string")?;
@@ -50,6 +50,24 @@ pub(super) fn page<'t>(pair: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     }
     out.handler(component, ProcessType::Page, format!("/{path}"));
     Some(())
+}
+
+/// A string, or the one that an earlier statement gave a constant.
+fn text_of(value: Node<'_>) -> Option<&str> {
+    let is_it = |it: &Node<'_>| it.field("name").is_some_and(|name| name.text() == value.text());
+    let declared = || {
+        let earlier = value
+            .ancestors()
+            .flat_map(Node::preceding)
+            .map(|it| it.field("declaration").unwrap_or(it));
+        earlier
+            .filter(|it| it.kind() == "lexical_declaration")
+            .flat_map(Node::children)
+            .find(is_it)?
+            .field("value")
+    };
+    let value = if value.kind() == "identifier" { declared()? } else { value };
+    (value.kind() == "string").then(|| value.unquoted())
 }
 
 /// The router itself, or the function that makes it.

@@ -23,6 +23,7 @@ const MOST_RUNS: usize = 5;
 
 /// The last run of such lines that has an exception's type, else the last.
 pub(crate) fn trace(lines: &[Line<'_>]) -> Option<Trace> {
+    let lines = crashed_thread(lines).unwrap_or(lines);
     let is_typed = |trace: &Trace| trace.exceptions.iter().any(|it| it.kind.is_some());
     let last = last_run(lines)?;
     let mut start = last.start;
@@ -32,6 +33,19 @@ pub(crate) fn trace(lines: &[Line<'_>]) -> Option<Trace> {
     } else {
         earlier.take(MOST_RUNS - 1).find(is_typed).or(Some(last))
     }
+}
+
+/// Apple's crash reports list every thread, and mark one.
+fn crashed_thread<'l, 'a>(lines: &'l [Line<'a>]) -> Option<&'l [Line<'a>]> {
+    let start =
+        lines.iter().rposition(|it| regex!(r"^(?:Thread \d+ )?Crashed:").is_match(it.text))?;
+    let is_of_it = |line: &&Line<'_>| line.text.starts_with(|c: char| c.is_ascii_digit());
+    Some(&lines[start..=start + lines[start + 1..].iter().take_while(is_of_it).count()])
+}
+
+/// The last place that a line names, in any form.
+pub(super) fn place_in(text: &str) -> Option<Frame> {
+    Placed::read(text)?.frames.pop()
 }
 
 fn last_run(lines: &[Line<'_>]) -> Option<Trace> {
