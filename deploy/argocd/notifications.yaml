@@ -21,7 +21,8 @@ data:
       oncePer: app.status.operationState?.startedAt
       send: [changegraph]
     - when: app.status.operationState?.phase == 'Succeeded' and app.status.health.status == 'Healthy'
-      oncePer: app.status.operationState?.startedAt
+      # The first such report may still have the health and the images from before the sync.
+      oncePer: "[app.status.operationState?.startedAt, app.status.summary?.images]"
       send: [changegraph]
     - when: app.status.operationState?.phase in ['Failed', 'Error'] or (app.status.operationState?.phase == 'Succeeded' and app.status.health.status == 'Degraded')
       oncePer: app.status.operationState?.startedAt

@@ -48,7 +48,7 @@ pub use provider::Provider;
 pub use repo::{RepoId, RepoName, path_inside, service_root};
 pub use role::{DeployWitness, SourceRole};
 pub use sha::{CommitSha, ShaPrefix, is_plain_ref};
-pub use symptom::{Nature, OutsideCause, Symptom, image_tag};
+pub use symptom::{Nature, OutsideCause, Symptom, image_name, image_tag};
 pub use verdict::Verdict;
 
 /// An instant, always in UTC.

@@ -72,11 +72,18 @@ pub fn touches<'a>(files: impl IntoIterator<Item = &'a String>, folder: &str) ->
     files.into_iter().any(|path| path_inside(path, folder).is_some())
 }
 
-/// Whether a folder in `path`, or its file, has the service's name: `apps/api/hpa.yaml` or
-/// `values/api.prod.yaml`.
+/// Whether `path` is one of these files, or lies in one of these folders.
+pub fn is_among(path: &str, places: &[String]) -> bool {
+    places.iter().any(|place| place == path || path_inside(path, place).is_some())
+}
+
+/// Whether a folder in `path`, or its file, has the service's name: `apps/api/hpa.yaml`,
+/// `values/api.prod.yaml` or `api-values.yaml`.
 pub fn is_named_after(path: &str, service: &str) -> bool {
     let mut stems = path.split('/').map(|part| part.split('.').next().unwrap_or(part));
-    stems.any(|stem| stem.eq_ignore_ascii_case(service))
+    stems.any(|stem| {
+        stem.trim_end_matches("-values").trim_start_matches("values-").eq_ignore_ascii_case(service)
+    })
 }
 
 /// `root` is the service's folder.

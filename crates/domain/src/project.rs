@@ -72,3 +72,12 @@ impl Manifests {
         Some(Self { service: service.to_owned(), repo: repo.parse().ok(), folder })
     }
 }
+
+/// What a deployment is called that only a Helm chart's `appVersion` tells of.
+pub fn chart_label(version: &str) -> String {
+    format!("chart-{version}")
+}
+
+pub fn is_chart_version(deployment: &str) -> bool {
+    deployment.contains("-chart-")
+}

@@ -5,7 +5,7 @@ use changegraph_domain::snapshot::{
     Code, CodeSource, ConfigFolder, FailureSource, Location, Snapshot, Source, crash_site, traced,
 };
 use changegraph_domain::wording::{SourceWording, TrackerWording};
-use changegraph_domain::{Environment, Time};
+use changegraph_domain::{Environment, Nature, Time};
 use changegraph_scorer::{Baseline, Exclusion, Grounds, Ranking};
 
 use crate::baseline::passed_over;
@@ -254,6 +254,14 @@ fn deploys(snapshot: &Snapshot, baseline: &Baseline<'_>, wording: &SourceWording
             "The last known good is unknown: {why}. There will be one once a deploy has served {} minutes without the issue.",
             snapshot.deploys.soak_minutes
         ));
+    }
+    let is_crash_loop = snapshot.incident.symptom().is(Nature::CrashLoop);
+    if is_crash_loop && baseline.live.is_some() && snapshot.deploys.unfinished.is_none() {
+        gaps.push(
+            "A release that crashes as it starts never goes live, and no such rollout was reported. \
+             Check whether one is under way. `deploy.started` reports it."
+                .to_owned(),
+        );
     }
     if let Some(newest) = snapshot.deploys.unserved.last() {
         gaps.push(format!(

@@ -108,7 +108,7 @@ fn lowered(edit: &Edit) -> Option<Hazard> {
     if is_unit_unclear || section.is_known_non_production() && edit.key.contains('.') {
         return None;
     }
-    let is_program = is_code(&edit.path) || after.text.ends_with(';');
+    let is_program = is_code(&edit.path) || edit.path.ends_with(".kt") || after.text.ends_with(';');
     let name = if is_program { edit.name() } else { &edit.key };
     let plain = |quantity: &str| quantity.replace('*', "x");
     let reason = match edit.shown(&plain(from)).zip(edit.shown(&plain(to))) {

@@ -12,7 +12,7 @@ use changegraph_domain::event::{
 };
 use changegraph_domain::project::{self, Manifests};
 use changegraph_domain::{
-    CommitSha, Environment, RepoName, Time, image_tag, is_plain_ref, service_root,
+    CommitSha, Environment, RepoName, Time, image_name, image_tag, is_plain_ref, service_root,
 };
 
 use crate::field::split_stage;
@@ -46,12 +46,6 @@ impl Rollout {
         // Any other stage may be a part of the name, as in `code-review`.
         let within = Environment::stage_in(&object)
             .filter(|it| ["production", "preproduction", "staging"].contains(&it.as_str()));
-        let service = match service.split_once('-') {
-            Some((first, rest)) if within.is_some() && Environment::stage_in(first) == within => {
-                rest
-            }
-            _ => service,
-        };
         let environment = (names.environment.map(crate::environment).or(stage).or(within))
             .or_else(|| Environment::stage_in(names.namespace.as_ref()?));
         Self {
@@ -65,6 +59,10 @@ impl Rollout {
 
     /// The deploy of the application whose image has this tag.
     pub fn of_application(&self, tag: &str) -> Vec<GraphEvent> {
+        self.of_tag(tag, tag)
+    }
+
+    fn of_tag(&self, tag: &str, label: &str) -> Vec<GraphEvent> {
         if !is_plain_ref(tag) {
             return Vec::new();
         }
@@ -73,9 +71,14 @@ impl Rollout {
         let deployment = Deployment {
             revision: sha.is_none().then_some(revision),
             release: Some(tag.to_owned()),
-            ..self.deployment(project::of_service(&self.service), tag, sha)
+            ..self.deployment(project::of_service(&self.service), label, sha)
         };
         self.events(deployment)
+    }
+
+    /// The same, where only a chart's `appVersion` tells. A chart often keeps that for ever.
+    pub(crate) fn of_chart_version(&self, version: &str) -> Vec<GraphEvent> {
+        self.of_tag(version, &project::chart_label(version))
     }
 
     /// Says that the application runs from an image, though that names no commit.
@@ -177,12 +180,6 @@ pub fn own_images<'a>(images: &'a [String], name: &str) -> Vec<&'a String> {
         return Vec::new();
     }
     own
-}
-
-/// The last part of the path in `[HOST[:PORT]/]PATH[:TAG][@DIGEST]`.
-pub(crate) fn image_name(image: &str) -> &str {
-    let path = image.split('@').next().unwrap_or_default();
-    path.rsplit('/').next().and_then(|name| name.split(':').next()).unwrap_or_default()
 }
 
 /// Reads `https://HOST/OWNER/NAME.git`, `git@HOST:OWNER/NAME` or `OWNER/NAME`.

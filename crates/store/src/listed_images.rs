@@ -5,15 +5,16 @@ use changegraph_timeline::log::Declared;
 use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
-use crate::error::parse;
+use crate::error::{parse, parse_optional};
 use crate::{Result, Tx};
 
 /// One step of a rollout, for which it is not known which of several images was meant.
 pub struct ListedImages {
     pub environment: Environment,
     pub at: Time,
-    /// The manifests' revision that was applied, and the one before it.
-    pub revisions: [CommitSha; 2],
+    /// The manifests' revision.
+    pub applied: CommitSha,
+    pub previous: Option<CommitSha>,
     /// Each image's tag, with its activation.
     pub tags: Vec<(String, Uuid)>,
 }
@@ -27,17 +28,17 @@ impl Tx {
         limit: i64,
     ) -> Result<Vec<ListedImages>> {
         let query = query!(
-            r#"SELECT l.environment, l.at, l.sha AS "sha!", previous.sha AS "previous!", tags AS "tags!", ids AS "ids!"
+            r#"SELECT l.environment, l.at, l.sha AS "sha!", tags AS "tags!", ids AS "ids!", (
+                SELECT sha FROM deploy_log
+                WHERE (service, environment, project) = ($1, l.environment, $2) AND at < l.at AND sha <> l.sha
+                ORDER BY at DESC, position DESC LIMIT 1
+            ) AS previous
             FROM deploy_log l JOIN activations a USING (tenant_id, id), LATERAL (
                 SELECT array_agg(release) AS tags, array_agg(image.id) AS ids
                 FROM activations image JOIN deployments USING (tenant_id, project, deployment)
                 WHERE (project, image.environment, kind, at) = ($3, a.environment, a.kind, a.at) AND release IS NOT NULL
                 HAVING count(*) > 1 AND NOT bool_or(is_declared)
-            ) listed, LATERAL (
-                SELECT sha FROM deploy_log
-                WHERE (service, environment, project) = ($1, l.environment, $2) AND at < l.at AND sha <> l.sha
-                ORDER BY at DESC, position DESC LIMIT 1
-            ) previous
+            ) listed
             WHERE (service, l.project) = ($1, $2) AND standing <> 'duplicate'
             ORDER BY l.at DESC LIMIT $4"#,
             log,
@@ -50,7 +51,8 @@ impl Tx {
                 Ok(ListedImages {
                     environment: row.environment.into(),
                     at: row.at,
-                    revisions: [parse(&row.sha)?, parse(&row.previous)?],
+                    applied: parse(&row.sha)?,
+                    previous: parse_optional(row.previous)?,
                     tags: row.tags.into_iter().zip(row.ids).collect(),
                 })
             })

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use changegraph_domain::event::ActivationKind::{Build, Promotion, Rollback, Rollout};
+use changegraph_domain::event::ActivationKind::{
+    Build, FailedRollout, Promotion, Rollback, Rollout,
+};
+use changegraph_domain::project::is_chart_version;
 use changegraph_domain::snapshot::Activation;
 use changegraph_domain::{CommitSha, DeployWitness};
 use chrono::TimeDelta;
@@ -64,6 +67,8 @@ impl Entry {
 pub fn decide(reports: Vec<Entry>, ancestry: &Ancestry, declared: &Declared) -> Vec<Entry> {
     let mut reports = without_promoted_builds(reports);
     sort(&mut reports, ancestry);
+    mark_chart_versions(&mut reports);
+    mark_failures_that_never_ran(&mut reports);
     mark_lingering(&mut reports, declared);
     let (mut set_aside, mut log): (Vec<_>, Vec<_>) =
         reports.into_iter().partition(|it| it.activation.kind.is_partial() || !it.has_served());
@@ -96,12 +101,46 @@ fn sort(log: &mut [Entry], ancestry: &Ancestry) {
     }
 }
 
+/// A chart's `appVersion` says nothing once it has come with an image that names its commit. But a
+/// rollback to such a commit is told of in no other way.
+fn mark_chart_versions(log: &mut [Entry]) {
+    let (mut last_image_at, mut of_images, mut overruled) = (None, HashSet::new(), HashSet::new());
+    for Entry { activation: Activation { deployment, sha, kind, at, .. }, standing, .. } in log {
+        if !is_chart_version(deployment) {
+            last_image_at = sha.as_ref().map(|_| *at).or(last_image_at);
+            of_images.extend(sha.clone());
+        } else if *kind != Rollback || sha.as_ref().is_none_or(|sha| !of_images.contains(sha)) {
+            if last_image_at.is_some_and(|last| *at - last <= DUPLICATE_WINDOW) {
+                overruled.insert(deployment.clone());
+            }
+            if overruled.contains(deployment) {
+                *standing = Standing::Duplicate;
+            }
+        }
+    }
+}
+
+/// A forge reports each start. So a deployment that fails with none was cancelled or refused first.
+fn mark_failures_that_never_ran(log: &mut [Entry]) {
+    let mut started = HashSet::new();
+    for entry in log.iter_mut().filter(|it| it.witness == DeployWitness::Forge) {
+        let Activation { deployment, kind, .. } = &entry.activation;
+        if *kind == Rollout {
+            started.insert(deployment.clone());
+        } else if *kind == FailedRollout && !started.contains(deployment) {
+            entry.standing = Standing::Duplicate;
+        }
+    }
+}
+
 /// A cluster lists an old image beside the new one for as long as any pod has it, and a finished
 /// job's pod may stay for weeks. Unless the manifests say which is meant, an image is news only when
 /// it was not listed last time, or is alone.
 fn mark_lingering(log: &mut [Entry], declared: &Declared) {
     let mut last_listed = HashMap::<String, Vec<String>>::new();
-    for listed in log.chunk_by_mut(Entry::is_listed_with) {
+    for listed in
+        log.chunk_by_mut(Entry::is_listed_with).filter(|it| it.iter().any(Entry::has_served))
+    {
         let old = last_listed.entry(listed[0].project.clone()).or_default();
         let deployments = Vec::from_iter(listed.iter().map(|it| it.activation.deployment.clone()));
         if let Some(meant) = listed.iter().find(|it| declared.contains(&it.id)) {
@@ -131,6 +170,8 @@ fn mark_reports_of_what_is_live(log: &mut [Entry]) {
             let mut now = log[index + 1..].iter().take_while(|it| it.activation.at == at);
             now.any(|it| it.has_served() && !it.activation.kind.is_partial())
         };
+        let is_overruled =
+            !log[index].has_served() && is_chart_version(&log[index].activation.deployment);
         match (kind.is_partial(), is_live) {
             (true, true) => log[index].standing = Standing::Duplicate,
             (true, false) => {
@@ -138,7 +179,9 @@ fn mark_reports_of_what_is_live(log: &mut [Entry]) {
                 let is_own = live.is_none_or(|it| log[it].project == log[index].project);
                 is_being_replaced |= is_own && log[index].standing != Standing::Duplicate;
             }
-            (false, true) if is_being_replaced && kind != Build && !is_replaced_now() => {
+            (false, true)
+                if is_being_replaced && !is_overruled && kind != Build && !is_replaced_now() =>
+            {
                 (log[index].standing, log[index].activation.kind) = (Standing::Served, Rollback);
                 is_being_replaced = false;
             }

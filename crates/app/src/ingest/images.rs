@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use changegraph_domain::event::GraphEvent;
-use changegraph_domain::paths::is_named_after;
+use changegraph_domain::paths::{is_among, is_named_after};
 use changegraph_domain::{CommitSha, ConfigPath, Environment, MirrorId, Provider, Time, project};
-use changegraph_enrich::{ReleaseReadings, has_files_named, images_at};
+use changegraph_enrich::{ReleaseReadings, bases_of, has_files_named, images_at};
 use changegraph_git::Repository;
 use changegraph_sources::gitops::{Rollout, own_images, own_tags};
 use changegraph_store::{ListedImages, Tx};
@@ -15,6 +15,7 @@ use uuid::Uuid;
 use crate::{Catalog, Result};
 
 const ENTRIES_READ: i64 = 200;
+const UNKNOWN_TAG: &str = "unknown-image";
 
 /// The rollouts of one service's manifests whose image is not known.
 pub(super) struct Unread {
@@ -84,11 +85,15 @@ impl Unread {
                 began: activation.built_at,
                 steps: vec![(activation.kind, activation.at)],
             };
+            let has_image = !own_images(&groups.concat(), &self.service).is_empty();
             if let Some(tag) = tag_among(&groups, &self.service) {
                 events.extend(rollout.of_application(tag));
                 tags.insert(tag.to_owned());
+            } else if has_image && self.tag_before(sha, None, environment, git)?.is_some() {
+                // The last known image serves no more.
+                events.extend(rollout.of_application(UNKNOWN_TAG));
             }
-            if self.stands_for_code && !own_images(&groups.concat(), &self.service).is_empty() {
+            if self.stands_for_code && has_image {
                 unknown = Some(rollout.of_unknown_application());
             }
         }
@@ -107,12 +112,12 @@ impl Unread {
     /// outside git, as Argo CD's Image Updater does. This blocks.
     pub(super) fn meant(&self, git: &Repository) -> changegraph_git::Result<Vec<Meant>> {
         let mut meant = Vec::new();
-        for ListedImages { environment, at, revisions, tags } in &self.with_several {
-            let [applied, previous] =
-                revisions.each_ref().map(|sha| self.images_at(sha, environment, git));
-            let (applied, previous) = (applied?, previous?);
-            if let Some(declared) = tag_among(&applied, &self.service)
-                && tag_among(&previous, &self.service).is_some_and(|tag| tag != declared)
+        for ListedImages { environment, at, applied, previous, tags } in &self.with_several {
+            let groups = self.images_at(applied, environment, git)?;
+            if let Some(declared) = tag_among(&groups, &self.service)
+                && self
+                    .tag_before(applied, previous.as_ref(), environment, git)?
+                    .is_some_and(|tag| tag != declared)
                 && let Some(&(_, activation)) = tags.iter().find(|(tag, _)| tag == declared)
             {
                 meant.push(Meant {
@@ -123,6 +128,19 @@ impl Unread {
             }
         }
         Ok(meant)
+    }
+
+    /// At the revision that was applied before, or else at the parent of this one.
+    fn tag_before(
+        &self,
+        applied: &CommitSha,
+        previous: Option<&CommitSha>,
+        environment: &Environment,
+        git: &Repository,
+    ) -> changegraph_git::Result<Option<String>> {
+        let parents = git.commit(applied)?.parents;
+        let Some(before) = previous.or(parents.first()) else { return Ok(None) };
+        Ok(tag_among(&self.images_at(before, environment, git)?, &self.service).map(str::to_owned))
     }
 
     fn images_at(
@@ -136,9 +154,17 @@ impl Unread {
         }
         let Self { service, path, .. } = self;
         let is_shared = path.folder.is_none() && has_files_named(git, sha, service)?;
-        let is_meant =
-            |file: &str| path.holds(file) && (!is_shared || is_named_after(file, service));
-        images_at(git, sha, environment, is_meant)
+        let bases = path
+            .folder
+            .as_ref()
+            .map(|it| bases_of(git, sha, it, environment))
+            .transpose()?
+            .unwrap_or_default();
+        let is_meant = |file: &str| {
+            (path.holds(file) || is_among(file, &bases))
+                && (!is_shared || is_named_after(file, service))
+        };
+        images_at(git, sha, (service, environment), (is_meant, |file: &str| path.holds(file)))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The folders that configure the failing service, and are not deployed with its code.
 
-use changegraph_domain::paths::{is_configuration, is_named_after};
+use changegraph_domain::paths::{is_among, is_configuration, is_named_after};
 use changegraph_domain::snapshot::{Activation, CodeChange, ConfigFolder, Incident};
-use changegraph_domain::{ConfigPath, Time};
-use changegraph_enrich::{Capped, Elsewhere, has_files_named};
+use changegraph_domain::{ConfigPath, Environment, Time};
+use changegraph_enrich::{Capped, Elsewhere, bases_of, has_files_named};
 use changegraph_git::Repository;
 use changegraph_store::Tx;
 use changegraph_timeline::changes::Delivered;
@@ -20,6 +20,7 @@ pub(super) struct Config {
     /// The deploy logs that may tell when it is applied.
     pub(super) logs: Vec<String>,
     path: ConfigPath,
+    environment: Environment,
     /// Other services' folders inside this one.
     nested: Vec<ConfigPath>,
     /// Set if nobody has said which of the repository's files are this service's.
@@ -82,6 +83,7 @@ pub(super) async fn read(
                 .then(|| service.name.clone()),
             is_beside_code,
             path: path.clone(),
+            environment: scene.environment.clone(),
             logs,
             repo,
         });
@@ -101,8 +103,12 @@ impl Config {
             Some((service, head)) if has_files_named(git, head, service)? => Some(service),
             _ => None,
         };
+        let bases = match self.path.folder.as_ref().zip(git.default_branch()) {
+            Some((folder, head)) => bases_of(git, head, folder, &self.environment)?,
+            None => Vec::new(),
+        };
         let has_file = |path: &str| {
-            self.path.holds(path)
+            (self.path.holds(path) || is_among(path, &bases))
                 && !self.nested.iter().any(|it| it.holds(path))
                 && named.is_none_or(|service| is_named_after(path, service))
                 && (!self.is_beside_code || is_configuration(path))

@@ -1,9 +1,10 @@
 //! Puts a snapshot together: the timeline from the records, then the facts about the code.
 
-use changegraph_domain::CommitSha;
+use changegraph_domain::paths::is_configuration;
 use changegraph_domain::snapshot::{
     Aftermath, Code, ConfigFolder, FORMAT, OtherChange, SettingChange, Snapshot,
 };
+use changegraph_domain::{CommitSha, path_inside};
 use changegraph_enrich::{
     Request, Span, from_mirror, from_payloads, keep_telling_fields, layout_at, try_revert,
 };
@@ -149,7 +150,7 @@ fn build(
         (gathered.transpose()?.unzip(), timeline);
     keep_telling_fields(&mut called, incident.symptom(), &crash_names.unwrap_or_default());
     if let Some(code) = &mut code {
-        list_once(code, &mut config);
+        list_once(code, &mut config, service.as_ref().and_then(|it| it.root.as_deref()));
     }
 
     cut_short
@@ -177,10 +178,23 @@ fn build(
     Ok(snapshot)
 }
 
-/// Manifests may lie beside the code. A change to them that the running release has is listed with
-/// that, and any other as configuration, since it is applied with no new release.
-fn list_once(code: &mut Code, config: &mut [ConfigFolder]) {
+/// Manifests may lie beside the code. A change to them alone is configuration, which their own deploys
+/// apply. One that also has code is listed with that, if the running release has it.
+fn list_once(code: &mut Code, config: &mut [ConfigFolder], root: Option<&str>) {
     for folder in config.iter_mut().filter(|folder| folder.repo.is(&code.repo)) {
+        // Where the folder is the code's too, its settings may be built into the image.
+        let is_apart = |manifests: &&str| {
+            root.is_none_or(|root| root != *manifests && path_inside(root, manifests).is_none())
+        };
+        if let Some(manifests) =
+            folder.folder.as_deref().filter(is_apart).filter(|_| !folder.deploys.is_empty())
+        {
+            let is_manifest =
+                |path: &String| path_inside(path, manifests).is_some() && is_configuration(path);
+            code.changes.retain(|own| {
+                !own.files.as_ref().is_some_and(|it| !it.is_empty() && it.iter().all(is_manifest))
+            });
+        }
         folder.changes.retain(|it| !code.changes.iter().any(|own| own.in_tip && own.sha == it.sha));
         code.changes.retain(|own| folder.changes.iter().all(|it| it.sha != own.sha));
     }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 pub use nature::Nature;
 pub use outside::OutsideCause;
-pub use place::image_tag;
+pub use place::{image_name, image_tag};
 
 use crate::snapshot::Incident;
 use crate::{Exception, Failure, Frame};

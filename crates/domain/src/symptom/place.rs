@@ -62,6 +62,12 @@ pub fn image_tag(image: &str) -> Option<&str> {
     (!["", "latest", "stable", "main", "master"].contains(&tag)).then_some(tag)
 }
 
+/// The last part of the path in `[HOST[:PORT]/]PATH[:TAG][@DIGEST]`.
+pub fn image_name(image: &str) -> &str {
+    let path = image.split('@').next().unwrap_or_default();
+    path.rsplit('/').next().and_then(|name| name.split(':').next()).unwrap_or_default()
+}
+
 impl<'a> Symptom<'a> {
     /// What its labels may call its service, the likeliest first.
     pub fn service_names(self) -> impl Iterator<Item = String> {

@@ -28,6 +28,12 @@ fn each_manifest_gives_a_major_bump_and_no_lesser_one() {
             "services:\n  a:\n    image: jwt:V",
             "3 Moves jwt from 8.5.1 to 9.0.0",
         ),
+        ("Dockerfile", "FROM jwt:V", "1 Moves jwt from 8.5.1 to 9.0.0"),
+        (
+            "Gemfile",
+            "group :test do\n  gem 'a', 'V'\nend\ngroup :web do\n  gem 'jwt', 'V'\nend",
+            "5 Moves jwt from 8.5.1 to 9.0.0",
+        ),
         ("requirements.txt", "six\njwt==V", "2 Moves jwt from 8.5.1 to 9.0.0"),
         ("Gemfile", "gem \"jwt\", \"~> V\"", "1 Moves jwt from ~> 8.5.1 to ~> 9.0.0"),
         (

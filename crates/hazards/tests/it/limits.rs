@@ -54,6 +54,7 @@ fn a_lowered_limit_has_its_line_and_both_values() {
             "10",
             "2 Lowers maxDuration from 60 to 10",
         ),
+        ("Dockerfile", "CMD serve --port 80 --timeout 60", "60", "6", "1 Lowers CMD from 60 to 6"),
         ("shop/settings.py", "TIMEOUT = 30", "30", "3", "1 Lowers TIMEOUT from 30 to 3"),
         ("app.yaml", "POOL_PASSWORD: 98765", "98765", "12345", "1 Lowers POOL_PASSWORD"),
     ] {
@@ -76,6 +77,7 @@ fn other_numbers_and_other_stages_are_no_hazard() {
 
 #[test]
 fn a_unit_that_is_unclear_or_another_stages_section_is_no_hazard() {
+    assert_eq!(edited("Dockerfile", "CMD serve --port 8080 --timeout 60", "8080", "80"), "");
     assert_eq!(edited("app.yaml", "timeout: 60", "60", "5m"), "");
     assert_eq!(edited("config/database.yml", "test:\n  pool: 20", "20", "5"), "");
 }

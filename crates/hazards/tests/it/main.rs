@@ -17,7 +17,7 @@ struct Project<'a> {
 
 impl Project<'_> {
     fn sources(&self) -> impl Iterator<Item = &str> {
-        let extensions = [".py", ".ts", ".rb", ".go", ".rs"];
+        let extensions = [".py", ".ts", ".rb", ".go", ".java", ".rs"];
         let paths = self.files.iter().map(|file| file.0);
         paths.filter(move |path| extensions.iter().any(|it| path.ends_with(it)))
     }

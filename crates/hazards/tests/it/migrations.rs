@@ -309,3 +309,99 @@ fn the_tools_shorthands_drop_and_lock_too() {
         ("1.sql", "REINDEX TABLE a;", "1 Builds an index on the table a"),
     ]);
 }
+
+#[test]
+fn a_drop_is_found_behind_a_condition_a_quote_or_a_tools_own_word() {
+    check(&[
+        (
+            "1.sql",
+            "IF OBJECT_ID('dbo.carts') IS NOT NULL DROP TABLE dbo.carts;",
+            "!1 Drops the table carts",
+        ),
+        (
+            "1.sql",
+            "SET @q = 'ALTER TABLE carts DROP note';\nPREPARE s FROM @q; EXECUTE s;",
+            "!1 Drops the column carts.note",
+        ),
+        (
+            "1.sql",
+            "UPDATE a SET b = \"isn't\", c = $$don't$$;\nDROP TABLE carts; SELECT 'x';",
+            "!2 Drops the table carts",
+        ),
+        (
+            "1.sql",
+            "CREATE PROCEDURE tidy() BEGIN\nDROP TABLE carts;\nEND;\nCALL tidy();",
+            "!2 Drops the table carts",
+        ),
+        ("1.exs", "drop_if_exists table(:carts)", "!1 Drops the table carts"),
+        ("1.exs", "rename table(:carts), :note, to: :memo", "!1 Renames the column carts.note"),
+        ("1.php", "Schema::connection('eu')->dropIfExists('carts');", "!1 Drops the table carts"),
+        (
+            "1.rb",
+            "def change\n  revert do\n    create_table :carts\n  end\nend",
+            "!3 Drops the table carts",
+        ),
+        ("1.py", "Cart.objects.all().delete()", "!1 Deletes every row of the table Cart"),
+        (
+            "1.js",
+            "await knex('carts').del();\nawait knex('a').del().where({ b });",
+            "!1 Deletes every row of the table carts",
+        ),
+        (
+            "1.json",
+            r#"{"databaseChangeLog": [{"dropTable": {"tableName": "carts"}}]}"#,
+            "!1 Drops the table carts",
+        ),
+    ]);
+}
+
+#[test]
+fn what_does_not_run_or_keeps_the_data_is_no_hazard() {
+    check(&[
+        ("1.sql", "CREATE PROCEDURE tidy() BEGIN\nTRUNCATE carts;\nEND;", ""),
+        ("1.sql", "SELECT id INTO #seen FROM carts;\nDROP TABLE #seen;", ""),
+        ("1.sql", "-- migrate:down transaction:false\nDROP TABLE carts;", ""),
+        ("1.py", "def downgrade():\n# Gone again.\n    op.drop_table('carts')", ""),
+        (
+            "1.cs",
+            "  void Down(M m) {\n    m.Sql(@\"\nSELECT 1\n\");\n    m.DropTable(\"carts\");\n  }",
+            "",
+        ),
+        ("1.rb", "add_column :carts, :cut, :integer, comment: 'truncate notes here'", ""),
+        (
+            "1.py",
+            "AlterField(model_name='a', name='b', field=F(db_column='b')),\nRenameField(model_name='a', old_name='b', new_name='c'),",
+            "",
+        ),
+    ]);
+    let proxy = "CreateModel(name='Staff', options={'proxy': True})";
+    let files = [
+        ("a/migrations/1.py", proxy, proxy),
+        ("a/migrations/2.py", "", "DeleteModel(name='Staff')"),
+    ];
+    assert_eq!(hazards(&files), [""; 0]);
+}
+
+#[test]
+fn migrations_are_found_in_each_tools_usual_folder() {
+    for path in [
+        "config/liquibase/changelog/1.xml",
+        "Shop.Migrations/1.cs",
+        "db/audit_migrate/1.rb",
+        "migration/1.ts",
+        "db/versions/fe12ab_end_ab_test.py",
+    ] {
+        assert_eq!(
+            hazards(&[(path, "", "dropTable('carts')")]),
+            ["!1 Drops the table carts"],
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn an_earlier_comment_does_not_allow_a_later_drop() {
+    let before = "-- changegraph: allow\nDROP TABLE a;\n";
+    let after = format!("{before}DROP TABLE b;");
+    assert_eq!(hazards(&[("migrations/all.sql", before, &after)]), ["!3 Drops the table b"]);
+}

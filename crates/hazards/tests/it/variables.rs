@@ -24,6 +24,24 @@ fn a_removed_variable_is_destructive_only_if_code_fails_without_it() {
         (&[(removal.0, WITH, &from_secret), ("tax.py", REQUIRES, REQUIRES)], plain),
         (&[(removal.0, WITH, &allowed), ("tax.py", REQUIRES, REQUIRES)], plain),
         (&[removal, ("tax.py", REQUIRES, "url = None")], ""),
+        (
+            &[
+                ("compose.yml", compose, "environment:\n  - TAX_URL"),
+                ("tax.py", REQUIRES, REQUIRES),
+            ],
+            "",
+        ),
+        (
+            &[
+                ("Dockerfile", "ENV TAX_URL=a", "ENV A_B=1 \\\n  TAX_URL=a"),
+                ("tax.py", REQUIRES, REQUIRES),
+            ],
+            "",
+        ),
+        (
+            &[("Dockerfile", "ENV A_B=1 TAX_URL=a", "ENV A_B=1"), ("tax.py", REQUIRES, REQUIRES)],
+            "!1 Removes the variable TAX_URL",
+        ),
         (&[removal, ("compose.yml", "", compose)], ""),
     ] {
         assert_eq!(hazards(files).join("; "), expected, "{files:?}");
@@ -43,6 +61,8 @@ fn a_new_read_with_no_default_is_a_hazard() {
         ("tax.py", "url = os.getenv('TAX_URL')\nif url is None:\n    raise Unset()"),
         ("tax.go", "url, ok := os.LookupEnv(\"TAX_URL\")\nif !ok {\n\tlog.Fatal(\"no URL\")\n}"),
         ("tax.rs", "let url = env::var(\"TAX_URL\").expect(\"set\");"),
+        ("Tax.java", "@Value(\"${TAX_URL}\") String url;"),
+        ("tax.ts", "import { TAX_URL } from '$env/static/private';"),
         ("compose.yml", "TAX_URL: ${TAX_URL:?}"),
         ("application.properties", "tax.url=${TAX_URL}"),
     ] {
@@ -72,4 +92,10 @@ fn a_read_with_a_default_or_a_value_is_none() {
     ] {
         assert_eq!(hazards(files), [""; 0], "{files:?}");
     }
+}
+
+#[test]
+fn a_field_of_pydantics_settings_is_a_variable() {
+    let text = "class Settings(BaseSettings):\n    url: str\n    tries: int = 3\n    model_config = Config(env_prefix='tax_')\n";
+    assert_eq!(hazards(&[("tax.py", "", text)]), ["2 Reads the variable TAX_URL with no default"]);
 }

@@ -1,11 +1,11 @@
 //! Argo CD's notifications, in the template of `deploy/argocd/notifications.yaml`.
 
 use changegraph_domain::event::ActivationKind::{FailedRollout, Promotion, Rollout as Started};
-use changegraph_domain::{CommitSha, DeployWitness, Provider, SourceRole};
+use changegraph_domain::{CommitSha, DeployWitness, Provider, SourceRole, image_name};
 use serde::Deserialize;
 
 use crate::field::{Key, Loose, Text, Timestamp, latest_time, or_default};
-use crate::gitops::{Names, Rollout, image_name, own_tags};
+use crate::gitops::{Names, Rollout, own_tags};
 use crate::json::{self, Required};
 use crate::{Delivery, Envelope, Headers, Normalized, Profile, Scheme, Source};
 

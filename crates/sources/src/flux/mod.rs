@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use changegraph_domain::event::ActivationKind::{
-    self, FailedRollout, Promotion, Rollback, Rollout as Started,
+    FailedRollout, Promotion, Rollback, Rollout as Started,
 };
 use changegraph_domain::{CommitSha, DeployWitness, Provider, SourceRole, image_tag};
 use serde::Deserialize;
@@ -62,14 +62,19 @@ impl Source for Flux {
         };
         let Timestamp(at) = event.timestamp;
         let rollout = Rollout::of(names, at, Vec::from_iter(step.map(|step| (step, at))));
-        let mut events = match (&*kind, event.tag(step)?) {
-            ("HelmRelease", None) if step != Some(Rollback) => {
+        // Only the chart's version of the application follows a rollback.
+        let image = event.said("image")?.filter(|_| step != Some(Rollback));
+        let version = event.said("app-version")?.filter(|_| image.is_none());
+        let mut events = match (image.as_deref().and_then(image_tag), version) {
+            (Some(tag), _) => rollout.of_application(tag),
+            (_, Some(version)) => rollout.of_chart_version(&version),
+            _ if kind == "HelmRelease" && step != Some(Rollback) => {
                 let chart = event.said("revision")?.map(|it| format!(" of chart {it}"));
                 let (reason, chart) = (reason.as_deref(), chart.unwrap_or_default());
                 let title = format!("Helm release{chart}: {}", reason.unwrap_or_default());
                 rollout.of_settings(title)
             }
-            (_, tag) => tag.map(|it| rollout.of_application(&it)).unwrap_or_default(),
+            _ => Vec::new(),
         };
         if let Some(sha) = event.commit()? {
             let (repo, path) = (event.said("repo")?, event.said("path")?);
@@ -106,14 +111,6 @@ impl Event {
     fn said(&self, key: &str) -> Result<Option<String>, MalformedPayload> {
         let found = self.metadata.iter().find(|(name, _)| name.rsplit('/').next() == Some(key));
         Loose(found.and_then(|(_, value)| value.0.clone())).key(&format!("metadata.{key}"))
-    }
-
-    /// That of the application's image. Only a chart's version of it follows a rollback.
-    fn tag(&self, step: Option<ActivationKind>) -> Result<Option<String>, MalformedPayload> {
-        Ok(match self.said("image")? {
-            Some(image) if step != Some(Rollback) => image_tag(&image).map(str::to_owned),
-            _ => self.said("app-version")?,
-        })
     }
 
     /// From `BRANCH@sha1:HEX`, or the older `BRANCH/HEX`. `sha256:` is an artifact's digest.

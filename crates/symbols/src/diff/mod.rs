@@ -109,10 +109,10 @@ impl Diff {
         self.successors.insert(pair.before, pair.after);
         let old = sides.before.project.symbol(pair.before);
         let new = sides.after.project.symbol(pair.after);
-        // In Ruby, a `private` on another line decides a method's visibility.
-        let is_ruby = || sides.after.project.path(pair.after.file).ends_with(".rb");
-        let changed_section =
-            old.visibility != new.visibility && old.kind.is_callable() && is_ruby();
+        let language = sides.after.project.language(pair.after.file);
+        let changed_section = old.visibility != new.visibility
+            && old.kind.is_callable()
+            && language.is_some_and(|it| it.scoping().visibility_by_section);
         if old.digest.tokens != new.digest.tokens {
             self.modified.push(pair);
         } else if pair.has_moved(sides) {

@@ -114,7 +114,8 @@ fn suspects(sides: &Sides<'_>, files: &FileChanges, diff: &Diff) -> Suspects {
         .filter(|it| !sides.after.project.exists(it));
     for mention in assets.map(|path| Mention::Text(paths::file_name(path).to_owned())) {
         for importer in before.project.mentioning(ecmascript::FAMILY, &mention) {
-            suspects.entry(importer).or_default();
+            let defaults = before.project.facts(importer).references_ending_in(DEFAULT_EXPORT);
+            suspects.entry(importer).or_default().extend(defaults);
         }
     }
     // What moved to another file now sees that file's imports.

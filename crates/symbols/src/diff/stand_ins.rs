@@ -24,7 +24,7 @@ const PYTHON_BUILTINS: &str = "BaseExceptionGroup ConnectionError ExceptionGroup
 /// The engine looks through `Option<T>` and `unique_ptr<T>`, and takes these for the methods of `T`.
 const RUST_WRAPPER_METHODS: &str =
     "as_mut as_ref borrow expect is_none is_some lock map replace take unwrap";
-const CPP_WRAPPER_METHODS: &str = "get has_value lock release reset swap value";
+const CPP_WRAPPER_METHODS: &str = "has_value lock release reset swap";
 /// PHP's own base classes have these.
 const PHP_INTERFACE_METHODS: &str =
     "count getIterator jsonSerialize offsetExists offsetGet offsetSet offsetUnset";

@@ -244,6 +244,8 @@ pub(crate) struct Scoping {
     pub universal_members: &'static [&'static str],
     /// An import only gives a name an alias, so an unused one cannot fail.
     pub imports_load_nothing: bool,
+    /// A `private` on a line of its own decides who may call the methods below it.
+    pub visibility_by_section: bool,
     /// The method that runs when an object itself is called, such as `__call__`.
     pub call_member: Option<&'static str>,
 }
@@ -268,6 +270,7 @@ impl Scoping {
         optional_suffix: None,
         universal_members: &[],
         imports_load_nothing: false,
+        visibility_by_section: false,
         call_member: None,
     };
 }

@@ -53,7 +53,11 @@ impl Resolver<'_> {
     }
 
     pub(super) fn file_member(&self, from: FileId, file: FileId, name: &str) -> Values {
-        let Ok(facts) = self.project.parsed(file) else { return smallvec![Value::Unknown] };
+        let Ok(facts) = self.project.parsed(file) else {
+            // A bundler gives a style sheet or an image as the default export.
+            let is_asset = name == DEFAULT_EXPORT && self.project.language(file).is_none();
+            return smallvec![if is_asset { Value::File(file) } else { Value::Unknown }];
+        };
         let own = self.exported_by(file.top_level(), name);
         if !own.is_empty() {
             return own;

@@ -51,6 +51,8 @@ fn a_removed_or_renamed_route_is_named_with_its_prefix() {
         reasons(&fast_api, &[Replace("api.py", "/orders", "/carts")]),
         ["api.py:2 Renames the route GET /orders to GET /carts."]
     );
+    let by_constant = [Replace("app.js", "app.use('/api'", "const API = '/api';\napp.use(API")];
+    assert_eq!(reasons(EXPRESS, &by_constant), [""; 0]);
     let flask = [("a.py", "\n@app.route('/a', methods=['GET', 'POST'])\ndef a(): pass")];
     assert_eq!(
         reasons(&flask, &[Replace("a.py", ", 'POST'", "")]),
@@ -105,6 +107,12 @@ fn a_constant_is_a_limit_by_its_name() {
             "a.go",
             "package a\nconst readTimeout = 30 * time.Second",
             "a.go:2 Lowers readTimeout from 30 x time.Second to 3 x time.Second.",
+        ),
+        ("A.kt", "const val TIMEOUT_MS = 30L", "A.kt:1 Lowers TIMEOUT_MS from 30L to 3L."),
+        (
+            "a.rs",
+            "fn f() {\n    get().timeout(Duration::from_secs(30));\n}",
+            "a.rs:2 Lowers timeout from 30 to 3.",
         ),
         ("a.ts", "export const MARGIN = 30;", ""),
     ] {

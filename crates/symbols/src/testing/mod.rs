@@ -1,5 +1,6 @@
 //! What the tests of every language share.
 
+mod breaks;
 mod caching;
 mod flows;
 mod hazards;

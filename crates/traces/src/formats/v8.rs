@@ -68,6 +68,8 @@ pub(super) fn traces(lines: &[Line<'_>]) -> Vec<Trace> {
 /// Where an error event had no listener, Node goes on with the stack that emitted it.
 fn is_filler(text: &str) -> bool {
     ["... ", "[... ", "Emitted 'error' event "].iter().any(|it| text.starts_with(it))
+        // React lists elements that have no file.
+        || regex!(r"^at \w+$").is_match(text)
 }
 
 fn read_header(above: &[Line<'_>]) -> Exception {

@@ -185,6 +185,10 @@ fn bare_frames_are_read_in_either_order() {
 fn php_gives_the_place_that_threw_apart_from_its_callers() {
     check_lines(&[
         "PHP Warning: no in /a/Till.php on line 12\nStack trace:\n#0 /a/Web.php(7): open()\n#1 {main}",
+        "Error: no in open() (line 12 of /a/Till.php).\n#0 /a/Web.php(7): open()\n#1 {main}",
+        r#"{"e":"[object] (E(code: 0): no at /a/Till.php:12) [stacktrace] #0 /a/Web.php(7): open() #1 {main} "}"#,
+        r#"{"_source":{"context":{"e":{"class":"E","file":"/a/Till.php:12","trace":["/a/Web.php:7"]}}}}"#,
+        r##"app.ERROR: no {"file":"/a/Till.php","line":12,"trace":"#0 /a/Web.php(7): open()"}"##,
         "Message: no\nFile: /a/Till.php\nLine: 12\nTrace: #0 /a/Web.php(7): open()\n#1 {main}",
         r#"{"message":"no","file":"/a/Till.php","line":12,"trace":[{"function":"f"},{"file":"/a/Web.php","line":7}]}"#,
         r#"[{"context":{"e":{"class":"E","message":"no","file":"/a/Till.php:12","trace":["/a/Web.php:7"]}}}]"#,
@@ -213,6 +217,24 @@ fn a_stray_line_does_not_cut_a_stack_or_join_it() {
 }
 
 #[test]
+fn the_crash_is_not_lost_to_a_remark_another_thread_a_template_or_a_fold() {
+    let (crash, caller) = ("    at total (/a/till.js:12:3)", "    at pay (/a/web.js:7:3)");
+    check_lines(&[
+        &format!(
+            "TypeError: no\n{crash}\n{caller}\nThe above error occurred in <Pay>:\n    at Pay (/a/web.js:3:1)\n    at div\n    at App (/a/app.js:2:1)"
+        ),
+        &format!(
+            "TypeError: no\n{crash}\n{caller}\n(node:1) DeprecationWarning: old\n    at pay (/a/web.js:3:1)"
+        ),
+        &format!("{caller}\n{crash}\nTypeError: no"),
+        &format!("TypeError: /a/till.ejs:12\n    at eval (/a/till.ejs:40:1)\n{caller}"),
+        "a.BadException: no (template: \"till\" - line 12, col 4)\n\tat a.Web.show(Web.java:7)",
+        "Thread 0:\n0 Shop 0x3 poll() + 1 (poll.swift:3)\nThread 1 Crashed:\n0 Shop 0x1 open() + 1 (till.swift:12)\n1 Shop 0x2 pay() + 1 (web.swift:7)",
+        "╭─ Traceback (most recent call last) ─╮\n│ a/web.py:7 in b │\n│ /srv/shop/orders/till.py:1 │\n│ 2 in a │\n╰─╯\nKeyError: 2",
+    ]);
+}
+
+#[test]
 fn the_line_that_next_js_mapped_replaces_those_of_the_compiled_code() {
     let failure = changegraph_traces::parse(
         " ⨯ src/app/page.js (12:9) @ total\n ⨯ TypeError: x\n    at total (./src/app/page.js:19:14)\n    at pay (./src/pay.js:7:3)",
@@ -226,6 +248,7 @@ fn a_line_number_has_many_spellings() {
         "File \"https://a.example/src/@.js\", line #, col 3, in total",
         "at open, C:\\a\\@.ps1: line #",
         "bei Shop.Open() in C:\\a\\@.cs:Zeile #.",
+        "в Shop.Open() в C:\\a\\@.cs:строка #",
         "total http://localhost:3000/src/@.js?t=171:#",
         "| app/@.rb | # | total |",
         "package:shop/@.dart #:20  View.build",

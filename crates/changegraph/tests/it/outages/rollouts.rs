@@ -14,6 +14,13 @@ fn two_releases() -> (Team, String, String) {
 }
 
 #[test]
+fn a_crash_loop_with_no_rollout_says_that_a_release_may_be_missing() {
+    let (mut team, ..) = two_releases();
+    team.alert("KubePodCrashLooping", (0, None), json!({ "container": "api" }), "");
+    team.answers().of("KubePodCrashLooping").assert_says("UNKNOWN", "no such rollout was reported");
+}
+
+#[test]
 fn a_crash_loop_is_laid_to_the_rollout_that_never_ended() {
     for (events, says) in [
         (&[("deploy.started", 8)][..], ("FACT", "at onset had not replaced the release before it")),

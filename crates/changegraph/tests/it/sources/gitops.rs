@@ -114,6 +114,92 @@ fn a_change_to_the_manifests_alone_is_the_suspect_once_it_is_applied() {
 }
 
 #[test]
+fn a_base_outside_the_applied_folder_configures_the_service() {
+    let mut cluster = Cluster::new(TOOLS[0]);
+    let shared = "base/limits.yaml";
+    cluster.config.write(shared, "limits:\n  memory: 512Mi\n");
+    cluster.config.replace(OVERLAY, "images:", "resources:\n- ../../../../base\nimages:");
+    cluster.apply("Share the limits", true, 10 * DAY);
+    cluster.config.replace(shared, "512Mi", "128Mi");
+    cluster.apply("Save memory", true, 10);
+    let data =
+        json!({ "id": "1", "service": "web", "environment": "production", "title": "OOMKilled" });
+    cluster.code.deliveries.push(event("incident.opened", 0, &data));
+    cluster.tell(|tenant| assert_eq!(titles(tenant), json!(["Save memory"])));
+}
+
+#[test]
+fn flux_finds_the_image_in_each_usual_layout() {
+    for (path, manifest) in [
+        ("apps/production/web-values.yaml", "values:\n  image:\n    tag: TAG\n"),
+        (
+            "apps/production/kustomization.yaml",
+            "images:\n- name: app\n  newName: shop/web\n  newTag: TAG\n- name: search\n  newTag: v2\n",
+        ),
+        (
+            "apps/web/overlays/prod-eu/kustomization.yaml",
+            "images:\n- name: shop/web\n  newTag: TAG\n",
+        ),
+    ] {
+        let mut cluster = Cluster::new(TOOLS[1]);
+        cluster.code.deliveries.retain(|it| it.provider != FLUX);
+        cluster.config.git(&["mv", "apps/web/overlays/prod", "apps/web/overlays/prod-us"]);
+        if !path.contains("prod-eu") {
+            cluster.config.git(&["rm", "-rf", "apps/web/overlays/prod-us"]);
+        }
+        let good = cluster.code.head();
+        let bad = cluster.code.edit(CART, CRASHING_LINE).squash(1, HOUR);
+        for (sha, ago) in [(&good, 10 * DAY), (&bad, 10)] {
+            let text = manifest.replace("TAG", &format!("sha-{sha:.7}"));
+            let revision = cluster.config.write(path, &text).commit("Update the image", ago + 1);
+            let metadata =
+                json!({ "revision": format!("main@sha1:{revision}"), "environment": "prod-eu" });
+            cluster.code.deliveries.push(flux(
+                "Kustomization",
+                "ReconciliationSucceeded",
+                &metadata,
+                ago,
+            ));
+            let metadata = json!({ "app-version": "1.16.0", "environment": "prod-eu" });
+            cluster.code.deliveries.push(flux(
+                "HelmRelease",
+                "UpgradeSucceeded",
+                &metadata,
+                ago - 1,
+            ));
+        }
+        cluster.code.open_incident("INC-1", "web", 0);
+        cluster.tell(|tenant| {
+            let package = tenant.package();
+            assert_eq!(
+                [&package["failing"]["sha"], &package["rollback"]["target"]["sha"]],
+                [&bad, &good],
+                "{path}"
+            );
+        });
+    }
+}
+
+#[test]
+fn a_change_to_manifests_beside_the_code_is_not_dated_by_the_next_image() {
+    let mut story = Story::undeployed(&[CART]);
+    story.services = vec!["--name web"];
+    let first = story.write(BASE, "limits:\n  memory: 512Mi\n").squash(1, 25 * DAY);
+    let cut = story.replace(BASE, "512Mi", "128Mi").squash(2, 20 * DAY);
+    let last = story.edit(CART, 5).squash(3, HOUR);
+    for (sha, image, ago) in
+        [(&first, &first, 24 * DAY), (&cut, &first, 19 * DAY), (&last, &last, 10)]
+    {
+        let mut report = argo("Succeeded Healthy", (sha, &[&format!("sha-{image:.7}")]), ago);
+        report.body =
+            String::from_utf8(report.body).unwrap().replace("acme/config", "acme/shop").into();
+        story.deliveries.push(report);
+    }
+    story.open_incident("INC-1", "web", 0);
+    story.tell(|tenant| assert_eq!(tenant.package().ranked(), [3]));
+}
+
+#[test]
 fn a_revert_in_the_manifests_is_a_rollback() {
     for (tool, is_healthy) in TOOLS.into_iter().flat_map(|tool| [(tool, true), (tool, false)]) {
         let mut cluster = Cluster::new(tool);

@@ -36,6 +36,7 @@ const SCOPING: Scoping = Scoping {
     wildcards_first: true,
     bare_members: BareMembers::Everywhere,
     nested_types_see_methods: false,
+    visibility_by_section: true,
     open_types: true,
     marks_overrides: true,
     universal_members: &[
