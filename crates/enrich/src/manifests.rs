@@ -100,7 +100,7 @@ pub fn images_at(
         for (layer, spellings) in images.iter() {
             let named = spellings.iter().find(|image| image_name(image) == service);
             if let Some(image) = named.or(spellings.first().filter(|_| is_meant(path))) {
-                groups.entry((is_overlay(path), nearness, *layer)).or_default().push(image.clone());
+                groups.entry((is_overlay(path), *layer, nearness)).or_default().push(image.clone());
             }
         }
     }

@@ -53,13 +53,14 @@ impl HazardKind {
 
 /// Whether `text` has the comment by which its author accepts what a change breaks.
 pub fn is_allowed_in(text: &str) -> bool {
-    is_newly_allowed("", text)
+    allow_comments(text) > 0
 }
 
 /// The same for a whole file. A comment that was there before accepted something else.
 pub(crate) fn is_newly_allowed(before: &str, after: &str) -> bool {
-    let marks = |text: &str| {
-        text.matches("changegraph: allow").count() + text.matches("changegraph:allow").count()
-    };
-    marks(after) > marks(before)
+    allow_comments(after) > allow_comments(before)
+}
+
+fn allow_comments(text: &str) -> usize {
+    text.matches("changegraph: allow").count() + text.matches("changegraph:allow").count()
 }

@@ -5,7 +5,7 @@ use changegraph_domain::keys::has_word;
 
 use crate::outline::Value;
 use crate::pattern::{line_at, regex};
-use crate::quantity::lowering;
+use crate::quantity::{Quantities, lowering};
 use crate::settings::{Edit, edits_between, edits_of};
 use crate::settings_files::is_code;
 use crate::{Change, EditedSymbol, Hazard, HazardKind};
@@ -95,8 +95,7 @@ fn arguments(code: &str) -> Vec<(String, Value)> {
 
 fn lowered(edit: &Edit) -> Option<Hazard> {
     let (before, after) = (edit.before.as_ref()?, edit.after.as_ref()?);
-    let (from, to) = lowering(&before.text, &after.text)?;
-    let lead = &before.text[..from.as_ptr().addr() - before.text.as_ptr().addr()];
+    let Quantities { lead, from, to } = lowering(&before.text, &after.text)?;
     let flag = regex!(r#"(?:(-Xmx)|--([\w-]+)[="', ]+)$"#).captures(lead);
     let is_flag = flag.is_some_and(|it| it.get(2).is_none_or(|name| is_limit(name.as_str())));
     (is_flag || is_limit(&edit.key)).then_some(())?;

@@ -32,19 +32,26 @@ pub(crate) const UNITS: &[(&str, f64)] = &[
     ("d", 86_400.0),
 ];
 
+pub(crate) struct Quantities<'a> {
+    /// The text in front of both.
+    pub(crate) lead: &'a str,
+    pub(crate) from: &'a str,
+    pub(crate) to: &'a str,
+}
+
 /// `None` unless both are quantities. Text around one, as in `-Xmx512m`, must be the same in both.
 pub fn is_lowered(before: &str, after: &str) -> Option<bool> {
-    let (before, after) = quantities(before, after)?;
-    Some(size(after, before)? < size(before, after)?)
+    let Quantities { from, to, .. } = quantities(before, after)?;
+    Some(size(to, from)? < size(from, to)?)
 }
 
 /// The two quantities without the text around them, if the second is the smaller.
-pub(crate) fn lowering<'a>(before: &'a str, after: &'a str) -> Option<(&'a str, &'a str)> {
+pub(crate) fn lowering<'a>(before: &'a str, after: &'a str) -> Option<Quantities<'a>> {
     quantities(before, after).filter(|_| is_lowered(before, after) == Some(true))
 }
 
 /// In each value, the first quantity that differs: `512m`, `30_000` or `5 * time.Second`.
-fn quantities<'a>(before: &'a str, after: &'a str) -> Option<(&'a str, &'a str)> {
+fn quantities<'a>(before: &'a str, after: &'a str) -> Option<Quantities<'a>> {
     let is_inside = |c: char| c.is_ascii_alphanumeric() || "._".contains(c);
     let is_product = before.contains('*') || after.contains('*');
     let is_part = |c: char| is_inside(c) || (is_product && " *".contains(c));
@@ -53,7 +60,11 @@ fn quantities<'a>(before: &'a str, after: &'a str) -> Option<(&'a str, &'a str)>
     let start = lead.len() + before[lead.len()..].find(|c: char| c.is_ascii_digit())?;
     let has_same_lead = after.get(..start) == Some(&before[..start]);
     let quantity = |text: &'a str| Some(text.get(start..)?.split(|c| !is_part(c)).next()?.trim());
-    has_same_lead.then_some((quantity(before)?, quantity(after)?))
+    has_same_lead.then_some(Quantities {
+        lead: &before[..start],
+        from: quantity(before)?,
+        to: quantity(after)?,
+    })
 }
 
 fn size(quantity: &str, other: &str) -> Option<f64> {

@@ -7,6 +7,7 @@ use changegraph_domain::snapshot::SettingChange;
 use changegraph_scrub::scrub;
 
 use crate::outline::{Value, flatten};
+use crate::pattern::regex;
 use crate::quantity::UNITS;
 
 const HIDDEN: &str = "(secret)";
@@ -97,6 +98,14 @@ const DESCRIBING_WORDS: &[&str] = &[
     "enable",
     "disable",
     "opts",
+    "tz",
+    "timezone",
+    "origin",
+    "module",
+    "broker",
+    "ddl",
+    "offset",
+    "user",
     "command",
 ];
 const PLAIN_VALUES: &[&str] = &[
@@ -115,6 +124,8 @@ const PLAIN_VALUES: &[&str] = &[
     "production",
     "staging",
     "development",
+    "test",
+    "trace",
     "debug",
     "info",
     "warn",
@@ -237,8 +248,10 @@ fn may_be_secret(key: &str, value: &str) -> bool {
 fn is_described(name: &str, value: &str) -> bool {
     !value.contains(char::is_alphabetic)
         || value.starts_with(|c: char| c.is_ascii_digit() || "-/".contains(c))
-        || value.contains("://")
-        || DESCRIBING_WORDS.iter().any(|word| has_word(name, word))
+        || regex!(r"://|^[\w.-]+:\d|^[\w-]+(?:\.[\w-]+){2}").is_match(value)
+        || DESCRIBING_WORDS
+            .iter()
+            .any(|word| has_word(name, word) || name.to_lowercase().ends_with(word))
 }
 
 fn looks_like_key(run: &str) -> bool {
@@ -316,6 +329,7 @@ resource "aws_ecs_task_definition" "api" {
                 "memory",
                 "changed CACHE_BACKEND from redis to memory",
             ),
+            ("PGHOST=db", "db", "replica", "changed PGHOST from db to replica"),
             (HELM, "verbose", "quiet", "changed args from --verbose to --quiet"),
             (TERRAFORM, "1024", "256", &format!("changed {task}.memory from 1024 to 256")),
             (

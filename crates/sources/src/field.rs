@@ -143,17 +143,21 @@ pub fn environment(name: impl AsRef<str>) -> Environment {
     name.as_str().strip_prefix("vercel-").map(Environment::new).unwrap_or(name)
 }
 
-/// Reads `checkout-staging`, `prod-checkout` or `checkout-prod-eu` as a service and its environment. The list is
-/// short, as `code-review` and `load-test` may well be services.
+/// The stages that may stand anywhere in a name. The list is short, as `code-review` and `load-test`
+/// may well be services.
+const ANYWHERE: [&str; 6] = ["pre-prod", "preprod", "production", "prod", "prd", "staging"];
+
+/// Reads `prod-checkout` as a service and its environment.
+pub(crate) fn split_leading_stage(name: &str) -> Option<(&str, Option<Environment>)> {
+    ANYWHERE.iter().find_map(|&stage| {
+        let service = name.strip_prefix(stage)?.strip_prefix('-').filter(|it| !it.is_empty())?;
+        Some((service, Some(environment(stage))))
+    })
+}
+
+/// The same for `checkout-staging` and `checkout-prod-eu`.
 pub(crate) fn split_stage(name: &str) -> (&str, Option<Environment>) {
-    const ANYWHERE: [&str; 6] = ["pre-prod", "preprod", "production", "prod", "prd", "staging"];
     const AT_THE_END: [&str; 6] = ["stage", "stg", "development", "dev", "qa", "uat"];
-    let after =
-        |stage: &str| name.strip_prefix(stage)?.strip_prefix('-').filter(|it| !it.is_empty());
-    if let Some((service, stage)) = ANYWHERE.iter().find_map(|&stage| Some((after(stage)?, stage)))
-    {
-        return (service, Some(environment(stage)));
-    }
     let is_stage = |rest: &str| {
         let begins_with = |word: &&str| {
             rest.strip_prefix(word).is_some_and(|place| place.is_empty() || place.starts_with('-'))

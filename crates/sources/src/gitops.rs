@@ -15,7 +15,7 @@ use changegraph_domain::{
     CommitSha, Environment, RepoName, Time, image_name, image_tag, is_plain_ref, service_root,
 };
 
-use crate::field::split_stage;
+use crate::field::{split_leading_stage, split_stage};
 use crate::reported::{sha_in_tag, state_after};
 
 /// The object with which Flux applies all the others, and itself. It is no service.
@@ -42,7 +42,7 @@ pub(crate) struct Names {
 impl Rollout {
     pub(crate) fn of(names: Names, began: Time, steps: Vec<(ActivationKind, Time)>) -> Self {
         let object = project::canonical_name(&names.object);
-        let (service, stage) = split_stage(&object);
+        let (service, stage) = split_leading_stage(&object).unwrap_or_else(|| split_stage(&object));
         // Any other stage may be a part of the name, as in `code-review`.
         let within = Environment::stage_in(&object)
             .filter(|it| ["production", "preproduction", "staging"].contains(&it.as_str()));

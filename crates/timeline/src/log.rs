@@ -35,7 +35,7 @@ pub enum Standing {
     Served,
     /// A build that succeeded, and was not seen to get traffic.
     Staged,
-    /// Another entry tells of the same deploy.
+    /// It tells of no new deploy: another entry has the same one, or it never ran.
     Duplicate,
     /// A rollout that began or failed, and of which nothing later is known.
     Unfinished,
@@ -105,17 +105,25 @@ fn sort(log: &mut [Entry], ancestry: &Ancestry) {
 /// rollback to such a commit is told of in no other way.
 fn mark_chart_versions(log: &mut [Entry]) {
     let (mut last_image_at, mut of_images, mut overruled) = (None, HashSet::new(), HashSet::new());
-    for Entry { activation: Activation { deployment, sha, kind, at, .. }, standing, .. } in log {
+    for entry in log {
+        let Activation { deployment, sha, kind, at, .. } = &entry.activation;
         if !is_chart_version(deployment) {
-            last_image_at = sha.as_ref().map(|_| *at).or(last_image_at);
-            of_images.extend(sha.clone());
-        } else if *kind != Rollback || sha.as_ref().is_none_or(|sha| !of_images.contains(sha)) {
-            if last_image_at.is_some_and(|last| *at - last <= DUPLICATE_WINDOW) {
-                overruled.insert(deployment.clone());
+            if let Some(sha) = sha {
+                last_image_at = Some(*at);
+                of_images.insert(sha.clone());
             }
-            if overruled.contains(deployment) {
-                *standing = Standing::Duplicate;
-            }
+            continue;
+        }
+        let goes_back_to_image =
+            *kind == Rollback && sha.as_ref().is_some_and(|it| of_images.contains(it));
+        if goes_back_to_image {
+            continue;
+        }
+        if last_image_at.is_some_and(|last| *at - last <= DUPLICATE_WINDOW) {
+            overruled.insert(deployment.clone());
+        }
+        if overruled.contains(deployment) {
+            entry.standing = Standing::Duplicate;
         }
     }
 }

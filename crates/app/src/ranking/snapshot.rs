@@ -1,6 +1,5 @@
 //! Puts a snapshot together: the timeline from the records, then the facts about the code.
 
-use changegraph_domain::paths::is_configuration;
 use changegraph_domain::snapshot::{
     Aftermath, Code, ConfigFolder, FORMAT, OtherChange, SettingChange, Snapshot,
 };
@@ -189,8 +188,10 @@ fn list_once(code: &mut Code, config: &mut [ConfigFolder], root: Option<&str>) {
         if let Some(manifests) =
             folder.folder.as_deref().filter(is_apart).filter(|_| !folder.deploys.is_empty())
         {
-            let is_manifest =
-                |path: &String| path_inside(path, manifests).is_some() && is_configuration(path);
+            let is_manifest = |path: &String| {
+                path_inside(path, manifests).is_some()
+                    && (path.ends_with(".yaml") || path.ends_with(".yml"))
+            };
             code.changes.retain(|own| {
                 !own.files.as_ref().is_some_and(|it| !it.is_empty() && it.iter().all(is_manifest))
             });

@@ -26,6 +26,11 @@ const COMMON_STEMS: &[&str] =
 /// The folders in which the JVM's packages start.
 const SOURCE_ROOTS: &[&str] = &["groovy", "java", "kotlin", "scala", "src"];
 
+/// A build may copy our files into these.
+const BUILD_FOLDERS: &[&str] = &["build", "dist", "lib", "out", "src"];
+/// A file directly in one of these is the team's own, and libraries have folders there.
+const LAMBDA_LAYERS: &[&str] = &["/opt/nodejs", "/opt/python"];
+
 /// The paths of a repository.
 #[derive(Default)]
 pub(crate) struct Listing<'a> {
@@ -216,15 +221,17 @@ impl<'a> Locator<'a> {
         })
     }
 
-    /// Elixir gives each frame's application, and a path inside that. Ours has a folder or a file of its name.
+    /// Elixir gives each frame's application, and a path inside that. Ours has a folder or a file
+    /// whose name begins as its own does.
     fn hex_package<'f>(&self, frame: &'f Frame, reported: &str) -> Option<&'f str> {
         let is_beam = [".ex", ".exs", ".erl"].iter().any(|end| reported.ends_with(end));
         let application = frame.module.as_deref().filter(|it| {
             is_beam && self.listing.is_complete && it.starts_with(char::is_lowercase)
         })?;
         let is_named = |path: &&str| {
-            let own =
-                path.split(['/', '.']).any(|part| part.trim_end_matches("_web") == application);
+            let own = path
+                .split(['/', '.'])
+                .any(|part| part.split('_').next() == application.split('_').next());
             own && [".ex", ".erl", "/mix.exs"].iter().any(|end| path.ends_with(end))
         };
         (application != self.project && !self.listing.paths.iter().any(is_named))
@@ -246,7 +253,11 @@ impl<'a> Locator<'a> {
     /// Where other frames show how our folders appear, a name in another folder is a library's.
     fn is_namesake(&self, frame: &Frame, spellings: &[String], fit: Fit) -> bool {
         let is_anchored = |spelling: &String| {
-            self.anchors.contains(spelling.rsplit_once('/').map_or("", |it| it.0))
+            let folder = spelling.rsplit_once('/').map_or("", |it| it.0);
+            let (above, last) = folder.rsplit_once('/').unwrap_or(("", folder));
+            self.anchors.contains(folder)
+                || (BUILD_FOLDERS.contains(&last) && self.anchors.contains(above))
+                || LAMBDA_LAYERS.contains(&folder)
         };
         (fit.segments == 1 && !fit.whole_frame && !self.anchors.is_empty())
             && frame.in_app != Some(true)

@@ -24,6 +24,7 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
         let (Some(whole), Some(name)) = (captures.get(0), captures.get(2)) else { continue };
         let group = |index| captures.get(index).map_or("", |it| it.as_str());
         let verb = format!("{}{}", name.as_str(), group(3)).to_lowercase().replace('_', "");
+        let is_guarded = verb.contains("ifexists");
         let verb = verb.replace("ifnotexists", "").replace("ifexists", "");
         // With a space after it, `drop table` is SQL. Ecto has a bracket.
         if !group(3).is_empty() && !whole.as_str().ends_with('(') {
@@ -41,7 +42,9 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
         let is_ecto = ["remove", "modify"].contains(&verb.as_str()) && receiver.is_empty();
         let is_on_table = TABLE_OBJECTS.contains(&receiver) || receiver == ")" || is_ecto;
         let call = Call { verb: &verb, receiver, table: is_on_table.then_some(table), arguments };
-        found.extend(call.operations().into_iter().map(|it| (name.start(), it)));
+        found.extend(
+            call.operations().into_iter().map(|it| (name.start(), Operation { is_guarded, ..it })),
+        );
     }
     found.extend(deletions_of_all_rows(code));
     found
@@ -150,7 +153,9 @@ impl Call<'_> {
             "truncate" if self.receiver == ")" => {
                 Operation::new(Action::DeleteRows, self.table_at(0), None)
             }
-            "deleteall" | "truncate" if self.receiver.starts_with(char::is_uppercase) => {
+            "deleteall" | "truncate"
+                if self.receiver.starts_with(char::is_uppercase) && arguments.text.is_empty() =>
+            {
                 Operation::new(Action::DeleteRows, self.receiver, None)
             }
             "altermodeltable" => {

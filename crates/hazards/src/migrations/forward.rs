@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
 use super::until_closed;
 use crate::pattern::regex;
@@ -38,36 +38,48 @@ fn of_sql(text: &str) -> String {
     ways_back(text).into_iter().for_each(|range| blank(&mut code, range));
     let noise = regex!(
         r#"(?<name>"[^"\n]*")|--.*|(?m:^#.*)|(?s:/\*.*?\*/)"#,
-        r"|(?<statement>'\s*(?i:alter|drop)\s+(?i:table)\s(?:''|[^'])*')|'(?:\w\\'\w|[^'])*'",
+        r"|(?<string>'(?:\w\\'\w|[^'])*'|(?s:[=,(]\s*\$\w*\$.*?\$\w*\$))",
         // A function's body runs when it is called, and not in the migration.
-        r"|(?is:(?:\b(?:as|is)\s+|[=,(]\s*)\$\w*\$.*?\$\w*\$)",
+        r"|(?is:\b(?:as|is)\s+\$\w*\$.*?\$\w*\$)",
     );
-    let runs_strings = regex!(r"(?i)\bexec(?:ute)?\b").is_match(text);
+    let executions = regex!(r"(?i)\b(?:call|exec|execute)\b\s*(\S+)").captures_iter(text);
+    let mut executed = Vec::from_iter(executions.map(|it| it[1].to_lowercase()));
+    // That is how a trigger names its function.
+    executed.retain(|it| it != "function" && it != "procedure");
+    let is_executed = |string: Match<'_>| {
+        let statement = regex!(r"(?i)^[^'$]*(?:'|\$\w*\$)\s*(?:alter|drop)\s+table\s");
+        !executed.is_empty() && statement.is_match(string.as_str())
+    };
     blank_matches(&mut code, noise, |found| {
-        found.name("name").is_none() && !(runs_strings && found.name("statement").is_some())
+        found.name("name").is_none() && !found.name("string").is_some_and(is_executed)
     });
     let routine = regex!(
-        r"(?ims)\bcreate\s+(?:\S+\s+){0,2}?(?:proc|procedure|function|trigger)\s+\W*([\w.]+)",
-        r"[^;]*?\bbegin\b.*?\bend\s*(?:;|//|\$\$|$)",
+        r"(?ims)\bcreate\s+(?:\S+\s+){0,2}?(?:proc|procedure|function|trigger)\s+(?:\S+\.)?\W*(\w+)",
+        r"[^;]*?(?:^go\b|\bbegin\b.*?\bend\s*(?:;|//|\$\$|$))",
     );
-    let calls = regex!(r"(?i)\b(?:call|exec)\s+\W*([\w.]+)");
     blank_matches(&mut code, routine, |found| {
-        calls.captures_iter(text).all(|it| it[1] != found[1])
+        !executed.iter().any(|it| it.contains(&found[1].to_lowercase()))
     });
     code
 }
 
-fn of_program(text: &str) -> String {
+/// Only those that are surely comments, and no part of a string.
+pub(super) fn without_comments(text: &str) -> String {
     let mut code = text.to_owned();
-    // These go first, as their quotes and their indentation would hide where a way back ends.
     blank_matches(&mut code, regex!(r#"(?m)^[ \t]*(?:#|//).*|[ \t]# [^"\n]*$"#), |_| true);
+    code
+}
+
+fn of_program(text: &str) -> String {
+    // A comment's quotes and its indentation would hide where a way back ends.
+    let mut code = without_comments(text);
     for range in ways_back(&code) {
         blank(&mut code, range);
     }
     let noise = regex!(
         r#"(?m:(?:^|[ \t])(?:#|//|-- ).*)|(?s:(?:^|\s)/\*.*?\*/|<!--.*?-->|\A\s*""".*?""")"#,
         // Text for people may begin as a statement does.
-        r"|\b(?:\w*comment|verbose_name\w*|help_text|description|remarks|print|puts|say|log|info|warn)",
+        r"|\b(?:(?:db_)?comment|verbose_name\w*|help_text|description|remarks|print|puts|say|log|info|warn)",
         r#"(?: *(?:=>?|:) *|\(| )(?:"[^"\n]*"|'[^'\n]*')|(?s:\bchoices=\[.*?\])"#,
     );
     blank_matches(&mut code, noise, |_| true);
@@ -86,7 +98,7 @@ fn ways_back(text: &str) -> Vec<Range<usize>> {
     let opening = regex!(
         r"(?im)(?<comment>--[ \t]*(?:\+goose|\+migrate|migrate:|#)?[ \t]*!?downs?(?: migration| transaction:\w+)?[ \t\r]*$",
         r"|-- ?//@undo|---- create above / drop below ----)",
-        r"|(?<list>\b(?:state_operations|reverse_sql)\s*=\s*)",
+        r"|(?<list>\b(?:state_operations|reverse_sql|reverse_code)\s*=\s*)",
         r"|(?<tag><rollback>)",
         r"|^[ \t]*(?:(?:export|public|protected|override|static|async|const|def|function|func|fun|void)\s+)*",
         r"(?:[\w.]+\.)?(?:down|(?-i:down[A-Z0-9]\w*)|downgrade\w*|backwards?\w*|reverse\w*|revert\w*|rollback)",
@@ -108,8 +120,8 @@ fn ways_back(text: &str) -> Vec<Range<usize>> {
         Some(whole.start()..whole.end() + length)
     });
     // Django's `RunSQL(forward, back)`.
-    let second_arguments = text.match_indices("RunSQL(").map(|(at, call)| {
-        let start = at + call.len();
+    let second_arguments = regex!(r"Run(?:SQL|Python)\(").find_iter(text).map(|call| {
+        let start = call.end();
         let first = argument_length(&text[start..]);
         let is_named =
             text[start + first..].trim_start_matches([',', ' ', '\n']).starts_with("sql");
@@ -121,7 +133,7 @@ fn ways_back(text: &str) -> Vec<Range<usize>> {
 
 /// The functions and constants that Django's `RunPython` and `RunSQL` are given for the way back.
 fn definitions_of_ways_back(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let call = regex!(r"Run(?:Python|SQL)\(\s*(?:\w+=)?(\w+),\s*(?:reverse_\w+=)?(\w+)");
+    let call = regex!(r"Run(?:Python|SQL)\(\s*(?:\w+=)?([\w.]+),\s*(?:reverse_\w+=)?(\w+)");
     let named = call.captures_iter(text).filter(|found| found[1] != found[2]);
     named.filter_map(|found| {
         let openings = [format!("\ndef {}(", &found[2]), format!("\n{} =", &found[2])];
@@ -148,7 +160,7 @@ fn argument_length(text: &str) -> usize {
 /// Up to the next line of code that is indented no deeper than the line that opens the block.
 fn block_length(opening: &str, rest: &str) -> usize {
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut in_string = false;
+    let (mut in_string, mut is_verbatim) = (false, false);
     let mut lines = rest.split_inclusive('\n').enumerate();
     let inside = lines.by_ref().take_while(|&(index, line)| {
         let goes_on = index == 0
@@ -156,7 +168,12 @@ fn block_length(opening: &str, rest: &str) -> usize {
             || indent(line) > indent(opening)
             || line.trim().is_empty()
             || line.trim_start().starts_with(['{', ')']);
-        in_string ^= (line.matches(['"', '`']).count() - line.matches("\\\"").count()) % 2 == 1;
+        // C# opens a string of several lines with `@"`, and closes it with `"`.
+        is_verbatim = if in_string { is_verbatim } else { line.contains("@\"") };
+        in_string ^= (line.matches(if is_verbatim { "\"" } else { "\"\"\"" }).count()
+            + line.matches('`').count())
+            % 2
+            == 1;
         goes_on
     });
     inside.map(|(_, line)| line.len()).sum()

@@ -164,7 +164,7 @@ fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
     if !path.ends_with(".sql") {
         found.extend(calls::operations(&code));
     }
-    for (offset, block) in forward::reverted_blocks(text) {
+    for (offset, block) in forward::reverted_blocks(&forward::without_comments(text)) {
         let created =
             calls::operations(block).into_iter().filter(|(_, it)| it.action == Action::Create);
         found.extend(
@@ -185,9 +185,14 @@ fn operations(path: &str, text: &str) -> Vec<(u32, Operation)> {
 /// Whether the operation at `at` is on something that the same change made, or swaps it for a copy.
 fn is_harmless(change: &dyn Change, all: &[&Operation], at: usize) -> bool {
     let Operation { action, table, schema, column, is_guarded } = all[at];
+    // A name with no schema may be in any that the session searches.
+    let is_in_its_schema = |other: &Operation| {
+        other.schema == *schema
+            || ((other.schema.is_none() || schema.is_none()) && !existed(change, table))
+    };
     let is_new = |table: &str, column: Option<&String>| {
         all[..at].iter().any(|it| {
-            it.action == Action::Create && it.is_on(table, column) && it.schema == *schema
+            it.action == Action::Create && it.is_on(table, column) && is_in_its_schema(it)
         })
     };
     let is_old_copy = all[..at].iter().any(|it| it.is_renamed_to(table, column.as_ref()));
@@ -201,7 +206,7 @@ fn is_harmless(change: &dyn Change, all: &[&Operation], at: usize) -> bool {
         it.is_renamed_to(table, column.as_ref())
             || (it.action == Action::Create
                 && it.is_on(table, column.as_ref())
-                && it.schema == *schema
+                && is_in_its_schema(it)
                 && may_make_again())
     });
     let takes_name = matches!(action, Action::Drop | Action::Rename { .. });

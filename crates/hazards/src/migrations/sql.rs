@@ -55,9 +55,14 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
             true => alterations(rest, start.end()),
             false => statement(&verb, rest).into_iter().map(|it| (start.start(), it)).collect(),
         };
-        let in_schema =
-            |(at, it): Found| (at, Operation { schema: schema_of(&it.table, rest), ..it });
-        found.extend(operations.into_iter().map(in_schema));
+        // SQL Server has the condition in front.
+        let is_conditional = regex!(r"(?i)\bif\b[^;]*(?:null|\))\s*(?:begin\s*)?$")
+            .is_match(code[..start.start()].rsplit(';').next().unwrap_or_default());
+        let in_context = |(at, it): Found| {
+            let is_guarded = it.is_guarded || is_conditional;
+            (at, Operation { schema: schema_of(&it.table, rest), is_guarded, ..it })
+        };
+        found.extend(operations.into_iter().map(in_context));
     }
     let copy = regex!(r"(?i)\b(?:into\s[^;]*?|as\s+)select\s[^;]*?\bfrom\s+([^\s;)]+)");
     let copied = copy.captures_iter(code).filter_map(|it| it.get(1));
@@ -81,7 +86,8 @@ pub(super) fn stored_renames(text: &str, code: &str) -> impl Iterator<Item = Fou
     );
     call.captures_iter(text).filter_map(move |found| {
         let start = found.get(0)?.start();
-        code.get(start..)?.starts_with(['s', 'S']).then_some(())?;
+        let is_blanked = code.get(start..)?.starts_with(' ');
+        (!is_blanked).then_some(())?;
         let mut names = found[1].rsplit('.').map(|name| name.trim_matches(['[', ']']));
         let (last, action) = (names.next()?, Action::Rename { to: found[2].to_owned() });
         let operation = match found.get(3).map(|it| it.as_str().to_ascii_lowercase()).as_deref() {

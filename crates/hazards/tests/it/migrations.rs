@@ -27,7 +27,7 @@ fn sql_that_loses_data_or_a_name_is_destructive() {
         ),
         (
             "1.sql",
-            "CREATE TABLE archive.users (id int);\nDROP TABLE users;\nDROP TABLE archive.users;",
+            "CREATE TABLE archive.users (id int);\nDROP TABLE live.users;\nDROP TABLE archive.users;",
             "!2 Drops the table users",
         ),
         (
@@ -333,6 +333,16 @@ fn a_drop_is_found_behind_a_condition_a_quote_or_a_tools_own_word() {
             "CREATE PROCEDURE tidy() BEGIN\nDROP TABLE carts;\nEND;\nCALL tidy();",
             "!2 Drops the table carts",
         ),
+        (
+            "1.sql",
+            "CREATE PROC p AS SELECT 1\nGO\nIF 1=1 BEGIN DROP TABLE carts END",
+            "!3 Drops the table carts",
+        ),
+        (
+            "1.py",
+            "def backwards(a):\n    a.strip('\"')\nDeleteModel(name='Cart')",
+            "!3 Drops the table Cart",
+        ),
         ("1.exs", "drop_if_exists table(:carts)", "!1 Drops the table carts"),
         ("1.exs", "rename table(:carts), :note, to: :memo", "!1 Renames the column carts.note"),
         ("1.php", "Schema::connection('eu')->dropIfExists('carts');", "!1 Drops the table carts"),
@@ -359,6 +369,13 @@ fn a_drop_is_found_behind_a_condition_a_quote_or_a_tools_own_word() {
 fn what_does_not_run_or_keeps_the_data_is_no_hazard() {
     check(&[
         ("1.sql", "CREATE PROCEDURE tidy() BEGIN\nTRUNCATE carts;\nEND;", ""),
+        ("1.sql", "CREATE TABLE app.scratch (a int);\nDROP TABLE scratch;", ""),
+        ("1.sql", "IF OBJECT_ID('a') IS NOT NULL DROP TABLE a;\nCREATE TABLE a (b int);", ""),
+        (
+            "1.py",
+            "\ndef clear(a, b):\n    A.objects.all().delete()\nRunPython(RunPython.noop, clear)",
+            "",
+        ),
         ("1.sql", "SELECT id INTO #seen FROM carts;\nDROP TABLE #seen;", ""),
         ("1.sql", "-- migrate:down transaction:false\nDROP TABLE carts;", ""),
         ("1.py", "def downgrade():\n# Gone again.\n    op.drop_table('carts')", ""),

@@ -4,7 +4,7 @@ use changegraph_domain::event::{GraphEvent, Signal, SignalKind};
 use changegraph_domain::{Failure, Provider, SourceRole};
 use serde::Deserialize;
 
-use crate::field::{Key, Text, Timestamp, or_default, split_stage};
+use crate::field::{Key, Text, Timestamp, or_default, split_leading_stage, split_stage};
 use crate::json::{self, MalformedPayload, Required};
 use crate::reported::{self, Incident};
 use crate::{Delivery, Envelope, Headers, Normalized, Profile, Scheme, Source};
@@ -107,7 +107,12 @@ impl Details {
     fn into_incident(self) -> Result<Incident, MalformedPayload> {
         let summary = self.service.summary.key("event.data.service.summary")?;
         let slug = summary.as_deref().map(slug).unwrap_or_default();
-        let (name, environment) = split_stage(&slug);
+        // `Staging Loader` may be a name, and its page must not be lost. `[Staging] Web` is none.
+        let is_set_apart =
+            summary.as_ref().is_some_and(|it| it.starts_with(['[', '(']) || it.contains(" - "));
+        let leading =
+            split_leading_stage(&slug).filter(|_| is_set_apart || slug.starts_with("prod-"));
+        let (name, environment) = leading.unwrap_or_else(|| split_stage(&slug));
         let labels = [
             ("service", summary.unwrap_or_default()),
             ("service_id", self.service.id.0.unwrap_or_default()),

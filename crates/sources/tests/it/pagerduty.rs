@@ -10,12 +10,14 @@ pub(crate) fn incident(action: &str) -> Value {
 }
 
 #[test]
-fn only_a_plain_stage_at_the_end_of_a_services_name_is_its_environment() {
+fn only_a_plain_stage_in_a_services_name_is_its_environment() {
     for (summary, service, environment) in [
         ("Checkout API", "checkout-api", None),
         ("Checkout (Staging)", "checkout", Some("staging")),
         ("checkout-pre-prod", "checkout", Some("pre-prod")),
         ("checkout / prod / EU", "checkout", Some("prod-eu")),
+        ("[Staging] Checkout", "checkout", Some("staging")),
+        ("Staging Loader", "staging-loader", None),
         ("Code Review", "code-review", None),
         ("My Dev Portal", "my-dev-portal", None),
         ("Prod", "prod", None),

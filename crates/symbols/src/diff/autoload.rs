@@ -19,13 +19,16 @@ pub(super) fn unloadable_uses(
     });
     let uses = lost.flat_map(|pair| {
         let uses = after.direct_callers(pair.after).uses.into_iter();
-        uses.filter(|it| it.file != pair.after.file && it.reference.usage != Usage::Import).map(
-            |it| BrokenReference {
-                file_path: after.project.path(it.file).to_owned(),
-                line: it.reference.line,
-                symbol: after.project.display_name(pair.after),
-            },
-        )
+        uses.filter(|it| {
+            it.file != pair.after.file
+                && !after.includes(it.file, pair.after.file)
+                && it.reference.usage != Usage::Import
+        })
+        .map(|it| BrokenReference {
+            file_path: after.project.path(it.file).to_owned(),
+            line: it.reference.line,
+            symbol: after.project.display_name(pair.after),
+        })
     });
     uses.collect()
 }
@@ -50,7 +53,10 @@ fn is_loadable(project: &Project<'_>, id: SymbolId) -> Option<bool> {
             })
         });
         let mut listed = strings(&rules["classmap"]).chain(strings(&rules["files"]));
-        is_mapped || listed.any(|it| inside.starts_with(&paths::join("", it)))
+        let before_wildcard = |it: &str| paths::join("", it.split('*').next().unwrap_or(it));
+        is_mapped
+            || rules["psr-0"].is_object()
+            || listed.any(|it| inside.starts_with(&before_wildcard(it)))
     }))
 }
 

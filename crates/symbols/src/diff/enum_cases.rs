@@ -6,8 +6,9 @@ use crate::project::{Project, SymbolId};
 use crate::report::BrokenReference;
 use crate::resolve::Value;
 
-/// Python's enums are classes, whose bases have these endings.
-const ENUM_BASES: [&str; 3] = ["Enum", "Flag", "Choices"];
+/// Python's and Django's enums are classes with these bases.
+const ENUM_BASES: [&str; 7] =
+    ["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "IntegerChoices", "TextChoices"];
 
 /// The later tree's `Status.Closed`, where `Status` has lost that case.
 pub(super) fn uses_of_lost_cases(sides: &Sides<'_>, diff: &Diff) -> Vec<BrokenReference> {
@@ -21,7 +22,10 @@ pub(super) fn uses_of_lost_cases(sides: &Sides<'_>, diff: &Diff) -> Vec<BrokenRe
 
     let mut broken = Vec::new();
     for old in enums {
-        let Some(new) = diff.successor(sides, old) else { continue };
+        let Some(new) = diff.successor(sides, old).filter(|&new| is_enum(&after.project, new))
+        else {
+            continue;
+        };
         let (old_facts, new_facts) =
             (before.project.facts(old.file), after.project.facts(new.file));
         let is_case = |&at: &_| !old_facts.symbol(at).kind.is_callable();
@@ -55,5 +59,5 @@ pub(super) fn uses_of_lost_cases(sides: &Sides<'_>, diff: &Diff) -> Vec<BrokenRe
 fn is_enum(project: &Project<'_>, id: SymbolId) -> bool {
     let (facts, symbol) = (project.facts(id.file), project.symbol(id));
     let mut bases = symbol.supertypes.iter().filter_map(|&base| facts.last_name(base));
-    symbol.kind == Kind::Enum || bases.any(|base| ENUM_BASES.iter().any(|end| base.ends_with(end)))
+    symbol.kind == Kind::Enum || bases.any(|base| ENUM_BASES.contains(&base))
 }

@@ -83,7 +83,6 @@ pub(super) fn may_be_inherited(side: &Resolver<'_>, (file, reference): Site<'_>)
 /// Whether Lombok, Active Record or the standard library may supply a member of this name in the later tree.
 pub(super) fn may_be_supplied(Sides { before, after }: &Sides<'_>, id: SymbolId) -> bool {
     let (path, name) = (before.project.path(id.file), before.project.name(id));
-    let text = |path: &str| after.project.text(path).unwrap_or_default();
     let is_among = |names: &str| {
         before.project.facts(id.file).owner(id.index).is_some()
             && names.split(' ').any(|it| it == name)
@@ -95,22 +94,26 @@ pub(super) fn may_be_supplied(Sides { before, after }: &Sides<'_>, id: SymbolId)
         "java" => {
             let annotations =
                 LOMBOK_MEMBERS.iter().find(|it| it.0 == name).map_or(&[][..], |it| it.1);
-            annotations.iter().any(|annotation| text(path).contains(annotation))
+            annotations
+                .iter()
+                .any(|it| after.project.text(path).is_some_and(|text| text.contains(it)))
         }
-        "rb" if let Some((root, _)) = path.split_once("app/models/") => {
-            let name = name.trim_end_matches(['?', '!', '=']);
-            let names_it = |text: &str| {
-                text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
-            };
-            // Each is a call, which ends with its paragraph at the latest.
-            let model = text(path);
-            let mut enums = model
-                .split(" enum")
-                .skip(1)
-                .flat_map(|it| it.split("\n\n").next()?.split(" def ").next());
-            enums.any(names_it)
-                || text(&format!("{root}db/schema.rb")).contains(&format!("\"{name}\""))
-        }
+        "rb" => is_attribute_of_model(&after.project, path, name),
         _ => false,
     }
+}
+
+/// Active Record makes methods for each column, and for each value of an `enum`.
+fn is_attribute_of_model(project: &Project<'_>, path: &str, method: &str) -> bool {
+    let Some((root, _)) = path.split_once("app/models/") else { return false };
+    let name = method.trim_end_matches(['?', '!', '=']);
+    let [model, schema] =
+        [path, &format!("{root}db/schema.rb")].map(|it| project.text(it).unwrap_or_default());
+    // Each is a call, which ends with its paragraph at the latest.
+    let enums = model
+        .split(" enum")
+        .skip(1)
+        .filter_map(|it| it.split("\n\n").next()?.split(" def ").next());
+    let mut words = enums.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.any(|word| word == name) || schema.contains(&format!("\"{name}\""))
 }

@@ -64,6 +64,8 @@ pub(crate) enum RoutingKind {
     Prefix,
     /// The target serves the path if it exists, as the actions of a resource do.
     Route,
+    /// What is used on this line runs before each of the target's routes.
+    Guard,
     /// The path is the name of a route that the target serves.
     Name,
 }

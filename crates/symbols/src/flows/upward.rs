@@ -4,7 +4,7 @@ use changegraph_domain::paths::is_test_file;
 use rustc_hash::FxHashMap;
 
 use crate::diff::{Diff, Sides};
-use crate::facts::{FILE_SYMBOL, Kind, Usage};
+use crate::facts::{FILE_SYMBOL, Kind, RoutingKind, Usage};
 use crate::project::SymbolId;
 use crate::report::{ProcessType, UnresolvedCallers, symbol_id};
 use crate::resolve::{Resolver, Use};
@@ -114,6 +114,7 @@ impl Graph {
         for used in found.uses.iter().filter(|used| used.reference.usage != Usage::Import) {
             let user = acting_symbol(side, used.user());
             users.extend((user != id).then_some(user));
+            callers.extend(guarded_routers(side, used).filter(|&it| it != id).filter_map(as_node));
             match used.reference.usage {
                 Usage::Handler(entry) if !is_test_code(side, user) => {
                     let label = &side.project.facts(used.file)[entry.label];
@@ -166,6 +167,16 @@ impl Graph {
         });
         unresolved.collect()
     }
+}
+
+/// As in FastAPI's `include_router(router, dependencies=[Depends(gate)])`.
+fn guarded_routers(side: &Resolver<'_>, used: &Use) -> impl Iterator<Item = SymbolId> {
+    let routing = side.project.facts(used.file).routing.iter();
+    let guards =
+        routing.filter(|it| it.kind == RoutingKind::Guard && it.line == used.reference.line);
+    // The application itself is named on that line too.
+    let guards = guards.filter(|_| used.reference.usage != Usage::Qualifier);
+    guards.flat_map(|it| side.evaluate(used.user(), it.target)).filter_map(|it| it.symbol())
 }
 
 /// Code directly in a namespace is the file's top-level code.

@@ -42,6 +42,9 @@ fn an_enums_lost_case_breaks_only_its_own_uses() {
         assert_eq!(without(open), [format!("{path}:3 Door.Open")]);
         assert_eq!(without(shut), [""; 0]);
     }
+    let files = [("a.ts", "enum Door { Open }\nconst door = Door.Open;")];
+    let as_object = Replace("a.ts", "enum Door { Open }", "const Door = { Open: 1 } as const;");
+    assert_eq!(broken(&report(&files, &[as_object])), [""; 0]);
 }
 
 #[test]

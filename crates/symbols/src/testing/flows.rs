@@ -202,3 +202,17 @@ fn a_change_that_still_runs_breaks_nothing() {
         assert_eq!(super::broken(&report(files, &[edit])), [""; 0], "{files:?}");
     }
 }
+
+#[test]
+fn a_dependency_of_a_mounted_router_affects_its_routes() {
+    let files = [
+        ("gate.py", "class Gate:\n    def __call__(self):\n        return 1\n"),
+        ("admin.py", "router = APIRouter()\n@router.get('/users')\ndef users(): pass\n"),
+        (
+            "main.py",
+            "from gate import Gate\nfrom admin import router\napp.include_router(router, dependencies=[Depends(Gate())])\n",
+        ),
+    ];
+    let report = report(&files, &[Replace("gate.py", "1", "2")]);
+    assert_eq!(processes(&report), ["Route GET /users (users)", "Script main.py"]);
+}

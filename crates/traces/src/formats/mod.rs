@@ -105,9 +105,7 @@ impl Trace {
 
     /// A warning, or React's list of components, which follow the error that they are about.
     fn is_remark(&self) -> bool {
-        let remark = regex!(
-            r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning\b|^The above error|^Component Stack"
-        );
+        let remark = regex!(r"^(?:\(node:\d+\) |Warning\b|The above error|Component Stack)");
         let opening = |it: &Exception| it.kind.clone().or(it.message.clone()).unwrap_or_default();
         self.exceptions.iter().all(|it| remark.is_match(&opening(it)))
     }

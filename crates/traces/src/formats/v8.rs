@@ -105,20 +105,21 @@ fn syntax_error_site(header: &Exception, above: &[Line<'_>]) -> Option<Frame> {
 }
 
 /// Next.js prints the line in the source above a stack whose lines are those of the compiled code.
-fn prefer_mapped_line(frames: &mut [Frame], above: &[Line<'_>]) -> Option<()> {
-    let mapped = above
-        .iter()
-        .rev()
-        .take(2)
-        .find_map(|line| regex!(r"^(?:⨯ )?(\S+) \((\d+):\d+\) @ ").captures(line.text))?;
+fn prefer_mapped_line(frames: &mut [Frame], above: &[Line<'_>]) {
+    let pattern = regex!(r"^(?:⨯ )?(\S+) \((\d+):\d+\) @ ");
+    let Some(mapped) = above.iter().rev().take(2).find_map(|line| pattern.captures(line.text))
+    else {
+        return;
+    };
     let (path, line) = (mapped[1].replace('\\', "/"), mapped[2].parse().ok());
     let is_it = |frame: &Frame| {
         frame.filename.as_ref().is_some_and(|it| it.replace('\\', "/").ends_with(&path))
     };
-    let index = frames.iter().rposition(is_it).filter(|&index| frames[index].line != line)?;
-    frames.iter_mut().for_each(|frame| (frame.line, frame.column) = (None, None));
-    frames[index].line = line;
-    Some(())
+    if let Some(index) = frames.iter().rposition(is_it).filter(|&index| frames[index].line != line)
+    {
+        frames.iter_mut().for_each(|frame| (frame.line, frame.column) = (None, None));
+        frames[index].line = line;
+    }
 }
 
 fn read_frame(text: &str) -> Option<Frame> {

@@ -13,10 +13,11 @@ pub(super) fn text(record: &Value) -> Option<String> {
 
 /// An exception, with the message of the nearest object around it.
 fn find<'v>(value: &'v Value, logged: &'v str) -> Option<(&'v Value, &'v str)> {
-    let has = |key| field(value, key).is_some();
-    if text_of(value, "file").is_some_and(|it| it.contains(".php"))
-        && (has("class") || has("trace"))
-    {
+    // A processor's note of where the logger was called has a file too, with a line of its own.
+    let is_exception = |file: &str| {
+        file.contains(".php:") || (file.ends_with(".php") && field(value, "trace").is_some())
+    };
+    if text_of(value, "file").is_some_and(is_exception) {
         return Some((value, logged));
     }
     let logged = text_of(value, "message").unwrap_or(logged);

@@ -114,7 +114,9 @@ fn a_librarys_relative_path_is_not_taken_for_ours_of_the_same_name() {
         )
     };
     assert!(is_ours("tax.py", None) && !is_ours("queue.py", None));
-    assert!(is_ours("lib/decoder.ex", Some("store")) && !is_ours("lib/decoder.ex", Some("jason")));
+    assert!(
+        is_ours("lib/decoder.ex", Some("store_web")) && !is_ours("lib/decoder.ex", Some("jason"))
+    );
 }
 
 #[test]
@@ -123,6 +125,7 @@ fn a_name_alone_is_not_ours_outside_the_folder_that_other_frames_are_in() {
         ("stripe/tax.py", "jobs/queue.py", false),
         ("/var/task/stripe/tax.py", "/var/task/jobs/queue.py", false),
         ("/go/src/github.com/gin/server.go", "/src/cart/decode.go", false),
+        ("/app/lib/tax.py", "/app/jobs/queue.py", true),
         ("/src/server.go", "/src/cart/decode.go", true),
         ("/var/task/tax.py", "/var/task/main.py", true),
     ] {

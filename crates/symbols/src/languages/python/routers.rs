@@ -23,6 +23,16 @@ pub(super) fn declare<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     };
     match name {
         "include_router" | "register_blueprint" => {
+            let is_dependencies =
+                |it: &Node<'t>| it.field("name").is_some_and(|it| it.text() == "dependencies");
+            for used in arguments
+                .children()
+                .filter(is_dependencies)
+                .flat_map(Node::subtree)
+                .filter(|it| it.kind() == "call")
+            {
+                out.routing(used, RoutingKind::Guard, "", arguments.first_child()?.into());
+            }
             out.routing(
                 call,
                 RoutingKind::Mount,

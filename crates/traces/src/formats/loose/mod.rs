@@ -40,7 +40,8 @@ fn crashed_thread<'l, 'a>(lines: &'l [Line<'a>]) -> Option<&'l [Line<'a>]> {
     let start =
         lines.iter().rposition(|it| regex!(r"^(?:Thread \d+ )?Crashed:").is_match(it.text))?;
     let is_of_it = |line: &&Line<'_>| line.text.starts_with(|c: char| c.is_ascii_digit());
-    Some(&lines[start..=start + lines[start + 1..].iter().take_while(is_of_it).count()])
+    let frames = lines[start + 1..].iter().take_while(is_of_it).count();
+    (frames > 0).then(|| &lines[start..=start + frames])
 }
 
 /// The last place that a line names, in any form.

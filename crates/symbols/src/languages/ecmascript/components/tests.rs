@@ -119,7 +119,9 @@ fn a_template_is_broken_by_losing_a_member_of_its_options() {
         assert_eq!(after(&[without_go]), ["src/C.vue:4 methods.go"]);
         assert_eq!(after(&[without_n]), ["src/C.vue:4 computed.n"]);
         assert_eq!(after(&[without_b]), [""; 0]);
-        for other_source in ["props: ['go']", "mixins: [Going]"] {
+        for other_source in
+            ["props: ['go']", "props: shared", "mixins: [Going]", "setup() { return use() }"]
+        {
             let edits = [
                 Replace("src/C.vue", "go() {},", ""),
                 Replace("src/C.vue", "props: []", other_source),

@@ -15,7 +15,7 @@ struct Lowering<'s> {
     /// Under `<script setup>` a template sees the script's names. Otherwise it sees only the
     /// members of the options, all of which count as used.
     sees_script: bool,
-    /// The script that has the options, unless a mixin or a spread may add to them.
+    /// The script that has the options, unless something that it does not spell out may add to them.
     closed_options: Option<&'s str>,
 }
 
@@ -32,7 +32,10 @@ pub(super) fn lower(source: &str) -> String {
         closed_options: scripts.first().map(|&(_, code)| code).filter(|code| {
             code.contains("export default")
                 && !code.contains("...")
-                && !names(code).any(|word| ["mixins", "extends"].contains(&word))
+                && !names(code).any(|word| ["mixins", "extends", "setup"].contains(&word))
+                && code
+                    .split_once("props:")
+                    .is_none_or(|it| it.1.trim_start().starts_with(['[', '{']))
         }),
     };
     for part in &document.parts {
@@ -157,7 +160,7 @@ impl<'s> Lowering<'s> {
                     .split_once(&format!("{section}: {{"))
                     .map(|(_, rest)| &rest[..closing(rest)]);
                 // With the name elsewhere in the script, it may have become data or a prop.
-                if !self.words.contains(name) || members.is_some_and(|it| declares(it, name)) {
+                if members.is_some_and(|it| !self.words.contains(name) || declares(it, name)) {
                     self.program.statement(name, format!("[{OPTIONS}.{section}.{name}]"));
                 }
             }
