@@ -177,10 +177,17 @@ fn a_failure_is_traced_to_its_pull_request_however_that_was_merged() {
             format!("TypeError: cart.items is undefined\n    at total (/app/src/{how}.js:2:21)");
         event("incident.opened", 3, json!({ "id": how, "title": how, "trace": trace }))
     }));
+    live.deliver(&told);
+    // Gitea queues pushes, so it may tell of a rebase's commits after the merge and the release.
+    eventually("the last merge has all its commits", || {
+        live.settle();
+        let numbers = live.package_of("rebase").ranked();
+        (numbers.contains(&3) && !numbers.contains(&0)).then_some(())
+    });
     imported.set_api(GITEA, (&gitea.url, &reader), &[]);
+    imported.deliver(&told);
     let mut links = Vec::new();
     for tenant in [&live, &imported] {
-        tenant.deliver(&told);
         let listed = || tenant.column("changes", "number").as_array().unwrap().clone();
         eventually("every merge is told of", || listed().contains(&json!(3)).then_some(()));
         assert_eq!(tenant.settle()["failing_jobs"], json!([]));
