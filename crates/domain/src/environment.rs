@@ -65,9 +65,13 @@ impl Environment {
     /// Whether a folder or a file is not plainly another stage's, as `values-staging.yaml` and
     /// `envs/dev/main.tf` may be.
     pub fn may_use(&self, path: &str) -> bool {
+        Self::stage_of_file(path).is_none_or(|stage| stage.overlaps(self))
+    }
+
+    /// The stage that a file's name has, or else the nearest of its folders.
+    pub fn stage_of_file(path: &str) -> Option<Self> {
         let without_extension = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-        let stage = without_extension.rsplit('/').find_map(Self::stage_in);
-        stage.is_none_or(|stage| stage.overlaps(self))
+        without_extension.rsplit('/').find_map(Self::stage_in)
     }
 
     /// The environment that a canary is a part of. `None` if this is no canary.

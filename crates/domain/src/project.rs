@@ -73,11 +73,11 @@ impl Manifests {
     }
 }
 
-/// What a deployment is called that only a Helm chart's `appVersion` tells of.
+/// What a deployment is called that only a Helm chart's `appVersion` tells of. No tag has a colon.
 pub fn chart_label(version: &str) -> String {
-    format!("chart-{version}")
+    format!("chart:{version}")
 }
 
 pub fn is_chart_version(deployment: &str) -> bool {
-    deployment.contains("-chart-")
+    deployment.contains("-chart:")
 }

@@ -42,7 +42,7 @@ pub use elsewhere::{Capped, Elsewhere, keep_telling_fields};
 pub use flags::folders_with_keys;
 pub use impact::{Span, gist};
 pub use listing::{layout_at, listed_changes, shipped_commits};
-pub use manifests::{bases_of, has_files_named, images_at};
+pub use manifests::{ImageSearch, bases_of, has_files_named, images_at};
 pub use mirror::{Gathered, from_mirror};
 pub use payloads::from_payloads;
 pub use release::ReleaseReadings;

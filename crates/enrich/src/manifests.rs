@@ -69,19 +69,25 @@ fn is_kustomization(path: &str) -> bool {
     path.ends_with("kustomization.yaml") || path.ends_with("kustomization.yml")
 }
 
-/// The images in the files that `is_meant`, in groups. An earlier group overrides a later one.
-///
-/// An overlay that `may_serve` is often shared, so of its images those with the service's name count.
+/// Where one service's images are looked for.
+pub struct ImageSearch<'a> {
+    pub service: &'a str,
+    pub environment: &'a Environment,
+    /// Whether a file is the service's own.
+    pub is_meant: &'a dyn Fn(&str) -> bool,
+    /// An overlay here may be shared, so of its images only those with the service's name count.
+    pub may_serve: &'a dyn Fn(&str) -> bool,
+}
+
+/// The images at a commit, in groups. An earlier group overrides a later one.
 pub fn images_at(
     git: &Repository,
     commit: &CommitSha,
-    (service, environment): (&str, &Environment),
-    (is_meant, may_serve): (impl Fn(&str) -> bool, impl Fn(&str) -> bool),
+    ImageSearch { service, environment, is_meant, may_serve }: ImageSearch<'_>,
 ) -> Result<Vec<Vec<String>>> {
     let tip = Tip::read(Some(commit), git)?;
     let contents = &mut Contents::new(git, &tip.tree);
-    // A file that no other stage may use is this one's overlay.
-    let is_overlay = |path: &str| !Environment::new("sandbox").may_use(path);
+    let is_overlay = |path: &str| Environment::stage_of_file(path).is_some();
     let is_read = |path: &str| {
         [".yaml", ".yml"].iter().any(|end| path.ends_with(end))
             && (is_meant(path) || (may_serve(path) && is_kustomization(path) && is_overlay(path)))

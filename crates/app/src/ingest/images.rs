@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use changegraph_domain::event::GraphEvent;
 use changegraph_domain::paths::{is_among, is_named_after};
 use changegraph_domain::{CommitSha, ConfigPath, Environment, MirrorId, Provider, Time, project};
-use changegraph_enrich::{ReleaseReadings, bases_of, has_files_named, images_at};
+use changegraph_enrich::{ImageSearch, ReleaseReadings, bases_of, has_files_named, images_at};
 use changegraph_git::Repository;
 use changegraph_sources::gitops::{Rollout, own_images, own_tags};
 use changegraph_store::{ListedImages, Tx};
@@ -164,7 +164,8 @@ impl Unread {
             (path.holds(file) || is_among(file, &bases))
                 && (!is_shared || is_named_after(file, service))
         };
-        images_at(git, sha, (service, environment), (is_meant, |file: &str| path.holds(file)))
+        let may_serve = &|file: &str| path.holds(file);
+        images_at(git, sha, ImageSearch { service, environment, is_meant: &is_meant, may_serve })
     }
 }
 

@@ -101,12 +101,14 @@ fn the_log_is_the_same_in_any_order_of_reports() {
         // A forge's deployment that never started has shipped nothing.
         ("0 forge promotion a, 5 forge failed_rollout b", "a =b"),
         // A chart's version counts until it has come with an image, and then only as a way back to one.
-        ("0 job promotion a-chart-1, 90 job promotion b-chart-2", "a-chart-1 b-chart-2"),
+        ("0 job promotion a-chart:1, 90 job promotion b-chart:2", "a-chart:1 b-chart:2"),
         (
-            "0 job promotion b, 1 job promotion a-chart-1, 90 job rollback a-chart-1",
-            "b =a-chart-1 =a-chart-1",
+            "0 job promotion b, 1 job promotion a-chart:1, 90 job rollback a-chart:1",
+            "b =a-chart:1 =a-chart:1",
         ),
-        ("0 job promotion a, 5 job promotion b, 9 job rollback a-chart-1", "a b <a-chart-1"),
+        ("0 job promotion a, 5 job promotion b, 9 job rollback a-chart:1", "a b <a-chart:1"),
+        // An image may be named for a branch that has the same word.
+        ("0 job promotion a, 5 job promotion b-fix-chart-colours", "a b-fix-chart-colours"),
         // What is live again after another release was tried has been gone back to.
         (
             "0 job promotion a, 5 job failed_rollout b, 9 job promotion a, 12 job promotion a",
