@@ -58,7 +58,7 @@ pub(crate) mod prelude {
         Target,
     };
     pub(crate) use crate::extract::{Definition, Node, Outline, Shape, Term};
-    pub(crate) use crate::facts::{Kind, Reach, RoutingKind, Visibility};
+    pub(crate) use crate::facts::{COMPUTED_PATH, Kind, Reach, RoutingKind, Visibility};
     pub(crate) use crate::paths;
     pub(crate) use crate::project::Project;
     pub(crate) use crate::report::ProcessType;

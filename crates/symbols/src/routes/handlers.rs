@@ -5,7 +5,7 @@ use changegraph_domain::paths::is_test_file;
 use super::mounts::{Mounts, Site};
 use super::pattern::{Pattern, is_usual_prefix, split_verb};
 use super::{Query, named};
-use crate::facts::{ExprId, RoutingKind, Usage};
+use crate::facts::{COMPUTED_PATH, ExprId, RoutingKind, Usage};
 use crate::flows::entry_by_convention;
 use crate::project::{FileId, SymbolId};
 use crate::report::ProcessType;
@@ -34,6 +34,10 @@ pub(super) struct Registration {
 }
 
 impl Registration {
+    pub(super) fn is_computed(&self) -> bool {
+        self.label.ends_with(COMPUTED_PATH)
+    }
+
     /// `GET|POST /orders` is two routes.
     fn for_each_verb(self) -> Vec<Self> {
         let (first, path) = self.label.split_once(' ').unwrap_or((&self.label, ""));
@@ -74,18 +78,34 @@ pub(super) fn of_path(resolver: &Resolver<'_>, query: Query<'_>) -> Vec<SymbolId
         }
     }
 
+    let (computed, written): (Vec<_>, Vec<_>) = (files.iter())
+        .flat_map(|&file| registrations(resolver, file))
+        .partition(Registration::is_computed);
+    let patterns = |it: &Registration| {
+        let route = Pattern::new(&it.label);
+        mounts.prefixes(it.site).into_iter().map(move |prefix| route.below(&prefix))
+    };
     let mut fitting = Vec::new();
-    for registration in files.iter().flat_map(|&file| registrations(resolver, file)) {
-        let (route, prefixes) =
-            (Pattern::new(&registration.label), mounts.prefixes(registration.site));
-        let fit =
-            prefixes.iter().filter_map(|prefix| route.below(prefix).fit(&request, is_stated)).max();
-        let handlers = fit.map(|_| registration.handlers(resolver)).unwrap_or_default();
-        let handlers = handlers.iter().filter_map(Value::symbol);
-        fitting.extend(handlers.map(|id| (fit, for_verb(resolver, id, request.verb))));
+    for registration in &written {
+        let fits = patterns(registration).filter_map(|route| route.fit(&request, is_stated));
+        let Some(fit) = fits.max() else { continue };
+        let handlers = registration.handlers(resolver);
+        fitting.extend(handlers.iter().filter_map(Value::symbol).map(|id| (fit, registration, id)));
     }
-    let best = fitting.iter().map(|&(fit, _)| fit).max();
-    fitting.into_iter().filter(|&(fit, _)| Some(fit) == best).map(|(_, id)| id).collect()
+    let best = fitting.iter().map(|&(fit, ..)| fit).max();
+    fitting.retain(|&(fit, ..)| Some(fit) == best);
+
+    // `/reports/daily` fits `/reports/:id`, but may be one of the routes that a loop declares.
+    let has_computed_rival = |route: &Registration| {
+        // A template such as `/reports/${kind}` is both written and computed, and no rival to itself.
+        let own = split_verb(&route.label).1.trim_matches('/');
+        let mut others = computed.iter().filter(|it| !it.label.contains(own));
+        others.any(|it| patterns(it).any(|known| known.may_serve(&request)))
+    };
+    if fitting.iter().any(|&(fit, route, _)| fit.takes_word && has_computed_rival(route)) {
+        return Vec::new();
+    }
+    fitting.into_iter().map(|(.., id)| for_verb(resolver, id, request.verb)).collect()
 }
 
 /// The files that may route a request: those with one of its segments in their path or in a string.

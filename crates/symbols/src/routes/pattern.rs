@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use crate::facts::COMPUTED_PATH;
+
 const VERBS: [&str; 10] =
     ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "ANY", "ALL", "USE"];
 /// A proxy, or a prefix that is set at run time, may add or remove this many leading segments.
@@ -31,6 +33,8 @@ pub(super) struct Fit {
     unexplained: Reverse<usize>,
     is_bounded: bool,
     names_verb: bool,
+    /// A parameter took a word such as `daily`, which another route may have as a fixed segment.
+    pub takes_word: bool,
 }
 
 /// `GET /orders` as its verb and its path.
@@ -79,6 +83,13 @@ impl Pattern {
             && self.verb.zip(other.verb).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
+    /// Whether a route of which only these parts are known may serve `request`.
+    pub(super) fn may_serve(&self, request: &Self) -> bool {
+        let is_asked_for = |ours: &str| request.fixed().any(|it| it.eq_ignore_ascii_case(ours));
+        self.verb.zip(request.verb).is_none_or(|(ours, asked)| ours == asked)
+            && self.fixed().all(|it| it == COMPUTED_PATH || is_usual_prefix(it) || is_asked_for(it))
+    }
+
     /// `None` when this route does not serve `request`. See [`super::Query`] for `is_stated`.
     pub(super) fn fit(&self, request: &Self, is_stated: bool) -> Option<Fit> {
         match (self.verb, request.verb) {
@@ -103,6 +114,10 @@ impl Pattern {
                 unexplained: Reverse(ours + asked),
                 is_bounded,
                 names_verb: self.verb.is_some() && self.verb == verb,
+                takes_word: request
+                    .iter()
+                    .zip(route)
+                    .any(|(asked, ours)| asked.is_word() && !matches!(ours, Segment::Fixed(_))),
             })
         });
         fits.max()
@@ -155,6 +170,10 @@ impl Segment {
         } else {
             Self::Fixed(text.to_owned())
         }
+    }
+
+    fn is_word(&self) -> bool {
+        matches!(self, Self::Fixed(text) if !text.contains(|c: char| c.is_ascii_digit()))
     }
 }
 

@@ -46,9 +46,15 @@ pub(crate) fn removed(sides: &Sides<'_>, changed: &[&str]) -> Vec<Hazard> {
     let (old, new) = (routes(before, changed), routes(after, changed));
     let lacks =
         |all: &[Route], route: &Route| !all.iter().any(|it| it.pattern.replaces(&route.pattern));
-    let added = Vec::from_iter(new.iter().filter(|route| lacks(&old, route)));
+    let (computed, added): (Vec<_>, Vec<_>) =
+        new.iter().filter(|route| lacks(&old, route)).partition(|it| it.registration.is_computed());
     let mut seen = BTreeSet::new();
-    let gone = old.iter().filter(|route| lacks(&new, route) && !route.is_written_anew(&new, sides));
+    let gone = old.iter().filter(|route| {
+        !route.registration.is_computed()
+            && lacks(&new, route)
+            && !route.is_written_anew(&new, sides)
+            && !computed.iter().any(|it| it.may_stand_for(route, sides))
+    });
     let hazards = gone.filter_map(|route| {
         // A resource has only the routes that its controller has actions for.
         let handler = route.handler(before)?;
@@ -166,6 +172,13 @@ impl Route {
             own(it) == own(self) && after.project.path(it.registration.site.within.file) == file
         };
         !new.iter().any(is_known) && count(after) >= count(before).max(1)
+    }
+
+    /// Whether this new route, whose path is computed, may be `old` in another spelling.
+    fn may_stand_for(&self, old: &Self, Sides { before, after }: &Sides<'_>) -> bool {
+        let file = |route: &Self| route.registration.site.within.file;
+        after.project.path(file(self)) == before.project.path(file(old))
+            && self.pattern.may_serve(&old.pattern)
     }
 
     /// A new route with the same verb, and with the same handler or in the same place.

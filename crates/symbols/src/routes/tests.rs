@@ -220,6 +220,122 @@ end";
 }
 
 #[test]
+fn a_word_that_a_computed_route_may_serve_is_not_given_to_a_parameter() {
+    let controller = "class ReportsController\n  def show; end\nend";
+    let php = "<?php class Reports { public function show() {} }";
+    let layouts: [&[(&str, &str)]; 11] = [
+        &[(
+            "app.js",
+            "const app = express();\nfunction show() {}\n<<for (const kind of KINDS) app.get('/reports/' + kind, digest);>>\napp.get('/reports/:id', show);",
+        )],
+        &[(
+            "app.js",
+            "const app = express();\nfunction show() {}\n<<KINDS.forEach((kind) => { app.get(`/reports/${kind}`, show); });>>\napp.get('/reports/:id', show);",
+        )],
+        &[(
+            "app.js",
+            "const app = express();\nfunction show() {}\n<<for (const it of table) app[it.verb](it.path, it.run);>>\napp.get('/reports/:id', show);",
+        )],
+        &[(
+            "app.py",
+            "<<for kind in KINDS: app.add_url_rule('/reports/%s' % kind, kind, digest)>>\n@app.route('/reports/<id>')\ndef show(id): pass",
+        )],
+        &[(
+            "app.py",
+            "<<@app.get(paths.DAILY)>>\ndef digest(): pass\n@app.get('/reports/{id}')\ndef show(id): pass",
+        )],
+        &[(
+            "main.go",
+            "package main\nfunc main() {\n<<for _, kind := range kinds { r.GET(\"/reports/\"+kind, digest) }>>\nr.GET(\"/reports/:id\", show)\n}\nfunc show() {}",
+        )],
+        &[
+            (
+                "routes/web.php",
+                "<?php <<foreach ($kinds as $kind) Route::get(\"/reports/$kind\", Digest::class);>>\nRoute::get('/reports/{id}', [Reports::class, 'show']);",
+            ),
+            ("Reports.php", php),
+        ],
+        &[
+            (
+                "config/routes.rb",
+                "Rails.application.routes.draw do\n<<Digest::KINDS.each { |kind| get \"/reports/#{kind}\", to: 'digests#show' }>>\nget '/reports/:id', to: 'reports#show'\nend",
+            ),
+            ("reports.rb", controller),
+        ],
+        &[(
+            "R.java",
+            "@RequestMapping(\"/reports\") class R {\n<<@GetMapping(Paths.DAILY)>> void digest() {}\n@GetMapping(\"/{id}\") void show() {}\n}",
+        )],
+        &[(
+            "Program.cs",
+            "<<app.MapGet(Paths.Daily, R.digest);>>\napp.MapGet(\"/reports/{id}\", R.show);\nclass R { public static void show() {} }",
+        )],
+        &[(
+            "src/main.rs",
+            "fn app() { Router::new().route(\"/reports/{id}\", get(show))<<.route(DAILY, get(digest))>> }\nfn show() {}\nfn digest() {}",
+        )],
+    ];
+    for layout in layouts {
+        let handlers = |endpoint, keeps_marked: bool| {
+            let texts = Vec::from_iter(layout.iter().map(|(_, text)| {
+                let parts = text.split("<<").flat_map(|it| it.split(">>"));
+                String::from_iter(parts.step_by(if keeps_marked { 1 } else { 2 }))
+            }));
+            let files = Vec::from_iter(layout.iter().zip(&texts).map(|(it, text)| (it.0, &**text)));
+            let steps = flow(&files, endpoint).map(|flow| flow.steps).unwrap_or_default();
+            let names = steps.iter().filter_map(|it| it.place.name.rsplit('.').next());
+            Vec::from_iter(names).join(" ")
+        };
+        assert_eq!(handlers("GET /reports/daily", true), "", "{layout:?}");
+        assert_eq!(handlers("GET /reports/8812", true), "show", "{layout:?}");
+        assert_eq!(handlers("GET /reports/daily", false), "show", "{layout:?}");
+    }
+}
+
+#[test]
+fn a_computed_route_leaves_other_paths_and_verbs_alone() {
+    let app = "const app = express();
+function user() {}
+function digest() {}
+for (const kind of KINDS) app.get(`/reports/${kind}`, digest);
+for (const path of HOOKS) app.post(path, hook);
+app.get('/users/:name', user);";
+    check(
+        &[("app.js", app)],
+        &[("GET /users/alice", "app.js:user"), ("GET /reports/daily", "app.js:digest")],
+    );
+}
+
+#[test]
+fn an_annotation_takes_its_path_from_the_files_constants() {
+    let java = r#"@RequestMapping(Orders.BASE) class Orders {
+  static final String API = "/shop", BASE = API + "/orders", LOOP = LOOP;
+  @GetMapping(path = { LATE + "/all", "/overdue" }) void late() {}
+  @GetMapping(Paths.PREFIX + "/{id}") void one() {}
+  @PostMapping(LOOP) void odd() {}
+  static final String LATE = "/late";
+}"#;
+    let kotlin = r#"const val CARTS = "/carts"
+@RequestMapping(CARTS) class Carts {
+  @GetMapping(value = ["/{id}"]) fun one() {}
+}"#;
+    let csharp = r#"[Route(Base)] class Tills : Controller {
+  const string Base = "tills";
+  [HttpGet("{id}")] public void One() {}
+}"#;
+    check(
+        &[("Orders.java", java), ("Carts.kt", kotlin), ("Tills.cs", csharp)],
+        &[
+            ("GET /shop/orders/late/all", "Orders.java:Orders.late"),
+            ("GET /shop/orders/7", "Orders.java:Orders.one"),
+            ("POST /shop/orders", ""),
+            ("GET /carts/7", "Carts.kt:Carts.one"),
+            ("GET /tills/7", "Tills.cs:Tills.One"),
+        ],
+    );
+}
+
+#[test]
 fn rails_resources_route_to_their_actions() {
     let routes = "Rails.application.routes.draw do
   namespace :api do

@@ -86,6 +86,15 @@ fn a_route_that_is_still_served_is_no_hazard() {
     for edits in [&moved[..], &reworded, &[Replace("orders.js", ":id", ":orderId")]] {
         assert_eq!(reasons(EXPRESS, edits), [""; 0]);
     }
+    let spring =
+        [("A.java", "@RequestMapping(\"/a\") class A {\n@GetMapping(\"/b\") void b() {}\n}")];
+    let own_constant = "@RequestMapping(A.PATH) class A { static final String PATH = \"/a\";";
+    for edit in [
+        Replace("A.java", "@RequestMapping(\"/a\") class A {", own_constant),
+        Replace("A.java", "\"/b\"", "Paths.B"),
+    ] {
+        assert_eq!(reasons(&spring, &[edit]), [""; 0]);
+    }
     let plain_react = [("package.json", "{}"), ("src/pages/Cart.tsx", "export default () => 1")];
     assert_eq!(reasons(&plain_react, &[Remove(plain_react[1].0)]), [""; 0]);
 }

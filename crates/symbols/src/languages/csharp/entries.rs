@@ -59,7 +59,9 @@ fn action(
         return None;
     }
     let prefix = find(&shared, &["Route", "RoutePrefix"]).and_then(Annotation::path);
-    let parts = match (prefix, mappings.iter().find_map(|mapping| mapping.path())) {
+    let prefix = prefix.filter(|path| path != COMPUTED_PATH);
+    let path = mappings.iter().find_map(|mapping| mapping.path());
+    let parts = match (prefix.as_deref(), path.as_deref()) {
         (None, None) => ["[controller]", "[action]"],
         (_, Some(path)) if path.starts_with(['/', '~']) => ["", path.trim_start_matches('~')],
         (prefix, path) => [prefix.unwrap_or_default(), path.unwrap_or_default()],
@@ -111,7 +113,8 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
     let groups =
         successors(receiver(call), |&inner| receiver(inner).or_else(|| variable_value(inner)));
     let groups = groups.filter(|&group| method_name(group) == Some("MapGroup"));
-    let mut parts: Vec<&str> = std::iter::once(call).chain(groups).filter_map(path).collect();
+    let own = path(call).unwrap_or(COMPUTED_PATH);
+    let mut parts = Vec::from_iter(std::iter::once(own).chain(groups.filter_map(path)));
     parts.reverse();
     let (kind, label) = route(verb, parts);
     match handler.kind() {

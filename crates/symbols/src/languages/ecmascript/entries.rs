@@ -6,6 +6,8 @@ use crate::languages::annotation;
 use crate::languages::prelude::*;
 
 const HTTP_METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "ALL"];
+/// How the name of an object that serves routes ends.
+const ROUTER_NAMES: [&str; 7] = ["app", "App", "router", "Router", "routes", "server", "fastify"];
 /// Objects whose `get('/path', …)` sends a request, and does not serve one.
 const HTTP_CLIENTS: [&str; 7] = ["axios", "http", "https", "request", "client", "agent", "cy"];
 
@@ -23,6 +25,7 @@ pub(super) fn call<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let method = callee.field("property").unwrap_or(callee).text();
     let receiver = callee.field("object");
     routers::declare(node, method, arguments, out);
+    computed_route(callee, arguments, out);
     let (kind, label) = match method {
         "schedule" | "scheduleJob" | "CronJob" | "Worker" => (ProcessType::Job, title?.to_owned()),
         "process" | "consume" if receiver.is_some() => (ProcessType::Job, title?.to_owned()),
@@ -33,6 +36,18 @@ pub(super) fn call<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let is_options = |argument: &Node<'t>| argument.is(&["object", "string", "template_string"]);
     let handler = arguments.children().filter(|argument| !is_options(argument)).last()?;
     register(arguments, handler, kind, label, out)
+}
+
+/// `router.get(path, handler)`, or `` app.get(`/reports/${kind}`, handler) ``.
+fn computed_route<'t>(callee: Node<'t>, arguments: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
+    let (receiver, path) = (callee.field("object")?.text(), arguments.first_child()?);
+    arguments.children().nth(1)?;
+    ROUTER_NAMES.iter().find(|name| receiver.ends_with(**name))?;
+    // In `app[verb](path, handler)` the verb is computed too.
+    let verb = callee.field("property").map_or("ALL", Node::text);
+    HTTP_METHODS.iter().find(|it| it.eq_ignore_ascii_case(verb))?;
+    let is_literal = path.is(&["string", "template_string"]) && !path.has("template_substitution");
+    (!is_literal).then(|| annotation::computed_route(verb, path, out))
 }
 
 fn route_label(

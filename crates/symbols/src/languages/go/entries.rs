@@ -30,8 +30,15 @@ pub(super) fn by_declaration(function: Node<'_>) -> Option<(ProcessType, String)
 pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let method = call.field("function")?.field("field")?.text();
     let arguments = call.field("arguments")?;
-    let title = string(arguments.first_child()?)?;
     let verb = HTTP_METHODS.into_iter().find(|verb| verb.eq_ignore_ascii_case(method));
+    let first = arguments.first_child()?;
+    let Some(title) = string(first) else {
+        let is_route = matches!(method, "Handle" | "HandleFunc")
+            || (verb.is_some() && call.parent_is(&["expression_statement"]));
+        // A store's `Delete(ctx, id)` is no route.
+        return (is_route && arguments.children().count() > 1 && !first.text().starts_with("ctx"))
+            .then(|| annotation::computed_route(verb.unwrap_or_default(), first, out));
+    };
     let route = |verb, path| {
         let prefix = routers::prefix_of(call);
         let label = match prefix.is_empty() {

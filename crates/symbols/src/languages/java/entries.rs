@@ -1,6 +1,6 @@
 //! Routes that are registered by a call, as in Javalin, Spark and Spring's router functions.
 
-use crate::languages::annotation::{route, string};
+use crate::languages::annotation::{computed_route, route, string};
 use crate::languages::jvm::entries::http_method;
 use crate::languages::prelude::*;
 
@@ -11,8 +11,14 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
         name => http_method(name)?,
     };
     let arguments = call.field("arguments")?;
-    let path = string(arguments.first_child()?).filter(|path| path.starts_with('/'))?;
-    let handler = arguments.children().last()?;
+    let (first, handler) = (arguments.first_child()?, arguments.children().last()?);
+    if string(first).is_none()
+        && handler.is(&["lambda_expression", "method_reference"])
+        && handler != first
+    {
+        computed_route(verb, first, out);
+    }
+    let path = string(first).filter(|path| path.starts_with('/'))?;
     let (kind, label) = route(verb, [path]);
     match handler.kind() {
         "lambda_expression" => out.inline_handler(arguments, kind, label),

@@ -43,18 +43,18 @@ impl Method<'_> {
         let (verb, mapping) =
             self.annotations.iter().find_map(|&mapping| Some((mapped_verb(mapping)?, mapping)))?;
         let path = mapping.path().or_else(|| find(&self.annotations, &PATHS)?.path());
-        Some(route(verb, self.prefix().into_iter().chain(path)))
+        Some(route(verb, self.prefix().iter().chain(&path).map(String::as_str)))
     }
 
     fn servlet_route(&self) -> Option<(ProcessType, String)> {
         let verb = http_method(self.name.strip_prefix("do")?)?;
-        self.extends("Servlet").then(|| route(verb, self.prefix()))
+        self.extends("Servlet").then(|| route(verb, self.prefix().as_deref()))
     }
 
-    fn prefix(&self) -> Option<&str> {
+    fn prefix(&self) -> Option<String> {
         let mappings =
             self.class_annotations.iter().filter(|mapping| PATHS.contains(&mapping.name));
-        mappings.filter_map(|mapping| mapping.path()).next()
+        mappings.filter_map(|mapping| mapping.path()).find(|path| path != COMPUTED_PATH)
     }
 
     fn by_annotation(&self) -> Option<ProcessType> {

@@ -33,6 +33,8 @@ fn served_route<'t>(node: Node<'t>, call: &Call<'t>) -> Option<(ProcessType, Str
         Some(receiver) => receiver.text() == "app" && path.is_some(),
         None => in_router(node),
     };
+    let is_computed = call.first_argument().is_some() && call.lambda.is_some();
+    let path = path.or(is_computed.then_some(COMPUTED_PATH));
     let groups = Call::around(node).filter(|outer| outer.name() == "route");
     let mut parts: Vec<&str> =
         path.into_iter().chain(groups.filter_map(|group| title(&group))).collect();

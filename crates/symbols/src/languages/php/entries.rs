@@ -39,7 +39,7 @@ pub(super) fn declare<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
 }
 
 fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
-    let (kind, label) = route(call).or_else(|| console_entry(call))?;
+    let (kind, label) = route(call, out).or_else(|| console_entry(call))?;
     let handler = arguments(call).last()?;
     if handler.is(CLOSURES) {
         out.define_named(call.child("arguments")?, label, Kind::Function)
@@ -55,18 +55,22 @@ fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     Some(())
 }
 
-fn route(call: Node<'_>) -> Option<(ProcessType, String)> {
+fn route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<(ProcessType, String)> {
     let (verb, position) = match called(call) {
         verb @ ("get" | "post" | "put" | "patch" | "delete" | "options" | "any") => (verb, 0),
         "match" | "map" => ("any", 1),
         _ => return None,
     };
-    let path = literal(arguments(call).nth(position)?)?;
+    let path = arguments(call).nth(position)?;
     arguments(call).nth(position + 1)?;
     let receiver = chain(call).last().and_then(|it| it.field("scope").or(it.field("object")))?;
     let is_router = last_part(receiver.text()) == "Route"
         || matches!(receiver.text(), "$app" | "$router" | "$group" | "$routes" | "$r");
-    is_router.then(|| annotation::route(verb, group_prefixes(call).into_iter().chain([path])))
+    if is_router && literal(path).is_none() {
+        annotation::computed_route(verb, path, out);
+    }
+    let path = literal(path).filter(|_| is_router)?;
+    Some(annotation::route(verb, group_prefixes(call).into_iter().chain([path])))
 }
 
 /// Those of `Route::prefix('a')->group(…)`, `Route::group(['prefix' => 'a'], …)` and `$app->group('/a', …)`.

@@ -1,10 +1,22 @@
 //! The routes, tasks and commands of Flask, FastAPI, Django, aiohttp, Celery, Click and their like.
 
+use crate::languages::annotation;
 use crate::languages::prelude::*;
 
 const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
 const VIEW_SET_ACTIONS: [&str; 6] =
     ["list", "create", "retrieve", "update", "partial_update", "destroy"];
+const REGISTRATIONS: [&str; 9] = [
+    "path",
+    "re_path",
+    "url",
+    "Route",
+    "add_url_rule",
+    "add_route",
+    "add_api_route",
+    "add_get",
+    "add_post",
+];
 
 /// `decorator` is the expression after the `@`.
 pub(super) fn by_decorator(decorator: Node<'_>) -> Option<(ProcessType, String)> {
@@ -56,20 +68,7 @@ pub(super) fn by_base_class(class: Node<'_>, method: &str) -> Option<(ProcessTyp
 
 /// `path("orders/", views.orders)` and the like.
 pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
-    let callee = call.field("function")?;
-    let registers = matches!(
-        callee.field("attribute").unwrap_or(callee).text(),
-        "path"
-            | "re_path"
-            | "url"
-            | "Route"
-            | "add_url_rule"
-            | "add_route"
-            | "add_api_route"
-            | "add_get"
-            | "add_post"
-    );
-    let path = title(call).filter(|_| registers)?;
+    let path = title(call).filter(|_| REGISTRATIONS.contains(&called(call)))?;
     let mut arguments = call.field("arguments")?.children().skip(1).filter_map(|argument| {
         match argument.field("name") {
             Some(keyword) => argument
@@ -93,6 +92,27 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
     }
     out.handler(view, ProcessType::Route, format!("/{}", path.trim_start_matches(['^', '/'])));
     Some(())
+}
+
+/// `@app.get(path)`, or `path(f"reports/{kind}/", digest)`.
+pub(super) fn computed_route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
+    let (name, arguments) = (called(call), call.field("arguments")?);
+    let is_literal = |path: &Node<'t>| path.kind() == "string" && !path.has("interpolation");
+    let path = arguments.first_child().filter(|it| !is_literal(it))?;
+    // A decorator may also be called by hand, as in `app.get(path)(handler)`.
+    let decorates = call.parent_is(&["decorator"]) || call.field_name() == Some("function");
+    let verb = match name {
+        "route" | "api_route" if decorates => "",
+        _ if decorates && HTTP_METHODS.contains(&name) => name,
+        _ if REGISTRATIONS.contains(&name) && arguments.children().count() > 1 => "",
+        _ => return None,
+    };
+    annotation::computed_route(verb, path, out);
+    Some(())
+}
+
+fn called(call: Node<'_>) -> &str {
+    call.field("function").map_or("", |callee| callee.field("attribute").unwrap_or(callee).text())
 }
 
 pub(super) fn by_convention(symbol: &Placed<'_>) -> Option<(ProcessType, String)> {

@@ -69,7 +69,10 @@ impl Language for Python {
     fn declare<'t>(&self, node: Node<'t>, out: &mut Outline<'t>) {
         match node.kind() {
             "import_statement" | "import_from_statement" => imports::import(node, out),
-            "call" => routers::declare(node, out).or_else(|| entries::registration(node, out)),
+            "call" => {
+                entries::computed_route(node, out);
+                routers::declare(node, out).or_else(|| entries::registration(node, out))
+            }
             _ => declarations::declare(node, out),
         };
     }

@@ -19,15 +19,20 @@ const ACTIONS: [(&str, &str, bool, &str); 8] = [
 /// `get "/orders", to: "orders#index"`, `get "/orders" => "orders#index"`, or `post :cancel` in a resource.
 pub(super) fn explicit<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<()> {
     let first = arguments(call).next()?;
+    let written = first.field("key").unwrap_or(first);
+    let (verb, path) = match verb {
+        "root" => ("get", Some("")),
+        "match" => ("", literal(written)),
+        _ => (verb, literal(written)),
+    };
     if in_loop(call, verb, out).is_some() {
         return Some(());
     }
-    let (verb, path) = match verb {
-        "root" => ("get", ""),
-        _ => {
-            (if verb == "match" { "" } else { verb }, literal(first.field("key").unwrap_or(first))?)
-        }
-    };
+    // Sinatra's routes have a block, and are read elsewhere.
+    if path.is_none() && call.field("block").is_none() {
+        annotation::computed_route(verb, written, out);
+    }
+    let path = path?;
     let (kind, label) = annotation::route(verb, [path_above(call).as_str(), path]);
     let target = option(call, "to").or(first.field("value")).unwrap_or(first);
     if let Some((controller, action)) = literal(target)?.split_once('#') {
@@ -58,7 +63,6 @@ fn in_loop<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) -> Option<()> 
             false => it.text().trim_matches(['"', '\'']).replace(&format!("#{{{variable}}}"), word),
         });
         let (controller, action) = target.split_once('#')?;
-        let verb = if verb == "match" { "" } else { verb };
         let (_, label) = annotation::route(verb, [path_above(call).as_str(), &path]);
         out.routing(
             call,

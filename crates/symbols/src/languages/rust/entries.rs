@@ -41,7 +41,10 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
     if last_name(callee) != "route" {
         return None;
     }
-    let path = chain(call).find_map(title)?;
+    let path = match call.field("arguments")?.children().count() {
+        1 => chain(call).find_map(title)?,
+        _ => title(call).unwrap_or(COMPUTED_PATH),
+    };
     for link in chain(call.field("arguments")?.children().last()?) {
         let verb = match called(link) {
             "to" => chain(link).map(called).find(|name| HTTP_METHODS.contains(name)),
