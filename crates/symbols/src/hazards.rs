@@ -1,5 +1,7 @@
 //! Lets `changegraph-hazards` read the two trees, and adds the routes that a change takes away.
 
+use std::cell::LazyCell;
+
 use changegraph_domain::paths::is_test_file;
 use changegraph_hazards::{Change, EditedSymbol, Hazard, Side};
 
@@ -7,7 +9,7 @@ use crate::diff::{Diff, Pair, Sides};
 use crate::facts::Kind;
 use crate::languages;
 use crate::languages::prelude::Mention;
-use crate::project::{Project, SymbolId};
+use crate::project::Project;
 use crate::routes;
 
 /// A longer constant is a table of data, and no setting.
@@ -38,14 +40,6 @@ impl<'a> Trees<'_, 'a> {
             Side::Before => &self.sides.before.project,
             Side::After => &self.sides.after.project,
         }
-    }
-
-    fn declaration(&self, side: Side, id: SymbolId) -> Option<String> {
-        let project = self.project(side);
-        let (first, last) = project.symbol(id).lines;
-        let text = project.text(project.path(id.file))?;
-        let lines = text.lines().take(last as usize).skip(first as usize - 1);
-        Some(Vec::from_iter(lines).join("\n"))
     }
 }
 
@@ -79,18 +73,29 @@ impl Change for Trees<'_, '_> {
     }
 
     fn edited_symbols(&self, words: &[&str]) -> Vec<EditedSymbol<'_>> {
-        let project = self.project(Side::After);
-        let edited = |&Pair { before, after }: &Pair| {
-            let (symbol, path) = (project.symbol(after), project.path(after.file));
-            let (line, last) = symbol.lines;
-            let is_constant = (symbol.kind.is_data() || symbol.kind == Kind::Object)
-                && last - line < LONGEST_CONSTANT_LINES;
-            (!is_test_file(path)).then_some(())?;
-            let text = self.declaration(Side::After, after)?;
-            (is_constant || words.iter().any(|word| text.contains(word))).then_some(())?;
-            let before = self.declaration(Side::Before, before)?;
-            Some(EditedSymbol { path, line, is_constant, before, after: text })
-        };
-        self.diff.modified.iter().filter_map(edited).collect()
+        let (old, new) = (self.project(Side::Before), self.project(Side::After));
+        let mut edited = Vec::new();
+        let files = |pair: &Pair| (pair.before.file, pair.after.file);
+        for pairs in self.diff.modified.chunk_by(|one, next| files(one) == files(next)) {
+            let (old_file, new_file) = files(&pairs[0]);
+            let path = new.path(new_file);
+            let Some(new_text) = new.text(path).filter(|_| !is_test_file(path)) else { continue };
+            let old_text = LazyCell::new(|| old.text(old.path(old_file)));
+            edited.extend(pairs.iter().filter_map(|pair| {
+                let symbol = new.symbol(pair.after);
+                let (line, last) = symbol.lines;
+                let is_constant = (symbol.kind.is_data() || symbol.kind == Kind::Object)
+                    && last - line < LONGEST_CONSTANT_LINES;
+                let after = lines_of(&new_text, symbol.lines);
+                (is_constant || words.iter().any(|word| after.contains(word))).then_some(())?;
+                let before = lines_of(old_text.as_ref()?, old.symbol(pair.before).lines);
+                Some(EditedSymbol { path, line, is_constant, before, after })
+            }));
+        }
+        edited
     }
+}
+
+fn lines_of(text: &str, (first, last): (u32, u32)) -> String {
+    Vec::from_iter(text.lines().take(last as usize).skip(first as usize - 1)).join("\n")
 }

@@ -56,8 +56,9 @@ pub(super) fn operations(code: &str) -> Vec<Found> {
             false => statement(&verb, rest).into_iter().map(|it| (start.start(), it)).collect(),
         };
         // SQL Server has the condition in front.
+        let since = index.checked_sub(1).map_or(0, |previous| starts[previous].end());
         let is_conditional = regex!(r"(?i)\bif\b[^;]*(?:null|\))\s*(?:begin\s*)?$")
-            .is_match(code[..start.start()].rsplit(';').next().unwrap_or_default());
+            .is_match(&code[since..start.start()]);
         let in_context = |(at, it): Found| {
             let is_guarded = it.is_guarded || is_conditional;
             (at, Operation { schema: schema_of(&it.table, rest), is_guarded, ..it })

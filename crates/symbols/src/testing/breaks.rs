@@ -68,6 +68,13 @@ fn a_use_that_something_unseen_may_serve_is_no_break_and_makes_a_lower_bound() {
             &[("shop/mw.py", "class Auth: pass"), ("settings.py", "MIDDLEWARE = ['shop.mw.Auth']")],
             Write("shop/mw.py", ""),
         ),
+        (
+            &[(
+                "a.cc",
+                "struct Box { int get() { return 1; } };\nvoid f(std::unique_ptr<Box> box) { use(box.get()); }",
+            )],
+            Replace("a.cc", "int get() { return 1; }", ""),
+        ),
         (&[("a.js", "function pad() {}"), ("b.js", "pad();")], Write("a.js", "")),
     ] {
         let report = report(files, &[edit]);
