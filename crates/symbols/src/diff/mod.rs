@@ -8,6 +8,7 @@ mod orphans;
 mod pairing;
 mod prototypes;
 mod relink;
+mod smart_pointers;
 mod stand_ins;
 
 use rustc_hash::FxHashMap;

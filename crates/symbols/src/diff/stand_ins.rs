@@ -21,11 +21,9 @@ const JAVASCRIPT_GLOBALS: &str = "AbortController AggregateError Blob FormData H
 const PYTHON_BUILTINS: &str = "BaseExceptionGroup ConnectionError ExceptionGroup FileNotFoundError \
     ModuleNotFoundError PermissionError TimeoutError aiter anext breakpoint";
 
-/// The engine looks through `Option<T>` and `unique_ptr<T>`, and takes these for the methods of `T`.
+/// The engine looks through `Option<T>` and `Rc<T>`, and takes these for the methods of `T`.
 const RUST_WRAPPER_METHODS: &str =
     "as_mut as_ref borrow expect is_none is_some lock map replace take unwrap";
-const CPP_WRAPPER_METHODS: &str = "has_value lock release reset swap";
-const CPP_EXTENSIONS: [&str; 5] = ["cc", "cpp", "cxx", "h", "hpp"];
 /// PHP's own base classes have these.
 const PHP_INTERFACE_METHODS: &str =
     "count getIterator jsonSerialize offsetExists offsetGet offsetSet offsetUnset";
@@ -81,30 +79,6 @@ pub(super) fn may_be_inherited(side: &Resolver<'_>, (file, reference): Site<'_>)
         && (facts.symbol(owner).kind == Kind::Module || has_outside_base())
 }
 
-/// `store.get()` may be the smart pointer's own `get`, which the engine takes for that of what it holds.
-pub(super) fn may_be_of_pointer(project: &Project<'_>, (file, reference): Site<'_>) -> bool {
-    let path = project.path(file);
-    let has_pointer_receiver = || {
-        let text = project.text(path)?;
-        let above = Vec::from_iter(text.lines().take(reference.line as usize));
-        let (before, _) = above.last()?.split_once(".get()")?;
-        let receiver = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()?;
-        let declares_it = |line: &&&str| {
-            [";", ",", ")", "(", "{", " ="]
-                .iter()
-                .any(|end| line.contains(&format!(" {receiver}{end}")))
-        };
-        Some(match above.iter().rfind(declares_it) {
-            Some(line) => line.contains("_ptr<") || line.contains("make_"),
-            // It is a member, which a header declares.
-            None => text.contains(&format!("{receiver}->")),
-        })
-    };
-    CPP_EXTENSIONS.contains(&paths::extension(path))
-        && project.facts(file).last_name(reference.expr) == Some("get")
-        && has_pointer_receiver() == Some(true)
-}
-
 /// Whether Lombok, Active Record or the standard library may supply a member of this name in the later tree.
 pub(super) fn may_be_supplied(Sides { before, after }: &Sides<'_>, id: SymbolId) -> bool {
     let (path, name) = (before.project.path(id.file), before.project.name(id));
@@ -114,7 +88,6 @@ pub(super) fn may_be_supplied(Sides { before, after }: &Sides<'_>, id: SymbolId)
     };
     match paths::extension(path) {
         "rs" => is_among(RUST_WRAPPER_METHODS),
-        cpp if CPP_EXTENSIONS.contains(&cpp) => is_among(CPP_WRAPPER_METHODS),
         "php" => is_among(PHP_INTERFACE_METHODS),
         "java" => {
             let annotations =

@@ -48,6 +48,29 @@ fn an_enums_lost_case_breaks_only_its_own_uses() {
 }
 
 #[test]
+fn a_smart_pointers_own_method_is_told_from_that_of_what_it_holds() {
+    let methods = "int get() { return 1; } void reset() {}";
+    let header = format!("struct Box {{ {methods} }};\nstruct Crate : Box {{}};");
+    for (user, is_breaking) in [
+        ("void f(const std::shared_ptr<Box> &box) { log(box); use(box.get()); }", false),
+        ("class S { Box* raw() { return box_.get(); }\nstd::unique_ptr<Box> box_; };", false),
+        ("using Held = std::shared_ptr<const Box>;\nvoid f(Held box) { use(box.get()); }", false),
+        ("void f() { auto it = std::make_unique<Crate>(); it.reset(); }", false),
+        ("void f(Box box, std::unique_ptr<Log> log) { use(log.get(), box.get()); }", true),
+        ("void f(std::unique_ptr<Box> box) { use(box.get(), box->get()); }", true),
+        ("void f(std::unique_ptr<Box> box) { box->reset(); }", true),
+        ("void f(std::unique_ptr<Box> box) {}\nint g(Box &box) { return box.get(); }", true),
+        ("void f(Box &box) {}\nvoid g(std::unique_ptr<Box> box) { use(box.get()); }", false),
+        ("void f() { Box box = make_box(); box.reset(); }", true),
+    ] {
+        let files =
+            [("box.hh", header.as_str()), ("a.cc", &format!("#include \"box.hh\"\n{user}"))];
+        let report = report(&files, &[Replace("box.hh", methods, "")]);
+        assert_eq!(report.is_breaking(), is_breaking, "{user}");
+    }
+}
+
+#[test]
 fn a_use_that_something_unseen_may_serve_is_no_break_and_makes_a_lower_bound() {
     let model =
         "class Cart < ApplicationRecord\n  def paid?; end\n  def show; self.paid?; end\nend";
@@ -67,13 +90,6 @@ fn a_use_that_something_unseen_may_serve_is_no_break_and_makes_a_lower_bound() {
         (
             &[("shop/mw.py", "class Auth: pass"), ("settings.py", "MIDDLEWARE = ['shop.mw.Auth']")],
             Write("shop/mw.py", ""),
-        ),
-        (
-            &[(
-                "a.cc",
-                "struct Box { int get() { return 1; } };\nvoid f(std::unique_ptr<Box> box) { use(box.get()); }",
-            )],
-            Replace("a.cc", "int get() { return 1; }", ""),
         ),
         (&[("a.js", "function pad() {}"), ("b.js", "pad();")], Write("a.js", "")),
     ] {

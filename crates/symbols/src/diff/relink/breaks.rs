@@ -3,9 +3,8 @@
 use super::suspects::imports;
 use super::{FilePair, Meaning};
 use crate::diff::orphans::is_orphaned;
-use crate::diff::stand_ins::{
-    is_built_in, is_stand_in, may_be_inherited, may_be_of_pointer, may_be_supplied,
-};
+use crate::diff::smart_pointers::may_be_of_pointer;
+use crate::diff::stand_ins::{is_built_in, is_stand_in, may_be_inherited, may_be_supplied};
 use crate::facts::{DEFAULT_EXPORT, Expr, ExprId, Facts, Kind, Reach, Reference, Usage};
 use crate::paths;
 use crate::project::{FileId, SymbolId};
@@ -38,7 +37,7 @@ impl FilePair<'_, '_> {
         }
         if self.is_left_to_subclasses(file, reference)
             || self.may_be_harmless(file, reference)
-            || may_be_of_pointer(&after.project, (file, reference))
+            || may_be_of_pointer(after, (file, reference))
         {
             return false;
         }
