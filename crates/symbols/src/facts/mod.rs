@@ -22,7 +22,7 @@ pub(crate) const DEFAULT_EXPORT: &str = "default";
 /// The export that replaces the module itself, as `module.exports = x` does.
 pub(crate) const WHOLE_EXPORT: &str = "=";
 
-/// Ends the label of a route whose path is computed, so that only parts of it are known.
+/// Ends a segment of a route's label that is computed. It may stand for any number of segments.
 pub(crate) const COMPUTED_PATH: &str = "…";
 
 /// The name under which calls such as `super(…)` are found.

@@ -20,7 +20,7 @@ impl<'t> Annotation<'t> {
         Self { name: name.text().rsplit('.').next().unwrap_or_default(), arguments }
     }
 
-    /// The path that it maps. It is computed if it ends in a constant of another file.
+    /// The path that it maps. A constant of another file is a computed part of it.
     pub(super) fn path(self) -> Option<String> {
         let is_path =
             |argument: &Node<'t>| key(*argument).is_none_or(|key| PATH_KEYS.contains(&key));
@@ -40,31 +40,43 @@ fn key(argument: Node<'_>) -> Option<&str> {
 
 /// Joins strings and the file's own constants. Of a list, it takes the first.
 fn text_of(value: Node<'_>, constants_left: usize) -> String {
+    let constant_text = |name: &str| {
+        let left = constants_left.checked_sub(1)?;
+        Some(text_of(constant(value, name)?, left))
+    };
     if let Some(text) = string(value) {
-        return text.to_owned();
+        // Kotlin writes "$BASE/all".
+        let parts = text.split('/').map(|part| {
+            let name = part.strip_prefix('$').map(|it| it.trim_matches(['{', '}']));
+            name.and_then(constant_text).unwrap_or_else(|| part.to_owned())
+        });
+        return Vec::from_iter(parts).join("/");
     }
     if value.has("+") {
         let parts = value.children().map(|part| text_of(part, constants_left));
-        return parts
-            .reduce(|head, tail| head.replace(COMPUTED_PATH, "") + &tail)
-            .unwrap_or_default();
+        let parts = parts.map(|it| if it == COMPUTED_PATH { format!("/{it}") } else { it });
+        return parts.collect();
     }
-    let name = value.text().rsplit('.').next().unwrap_or_default();
     if value.text().contains(['"', '{', '[']) {
         return value.children().next().map(|it| text_of(it, constants_left)).unwrap_or_default();
     }
-    match constant(value, name).filter(|_| constants_left > 0) {
-        Some(assigned) => text_of(assigned, constants_left - 1),
-        None => COMPUTED_PATH.to_owned(),
-    }
+    constant_text(value.text()).unwrap_or_else(|| COMPUTED_PATH.to_owned())
 }
 
-/// The value of the field or property `name`, in the nearest class around `used` that has one.
-fn constant<'t>(used: Node<'t>, name: &str) -> Option<Node<'t>> {
-    let declares = |node: &Node<'t>| {
+/// The value of a field or a property such as `Orders.PATH`, from the nearest class around `used`.
+fn constant<'t>(used: Node<'t>, path: &str) -> Option<Node<'t>> {
+    let mut names = path.rsplit('.');
+    let (name, class) = (names.next()?, names.next());
+    let is_in = |node: Node<'t>, class: &str| {
+        node.ancestors().any(|outer| outer.children().any(|it| it.is_leaf() && it.text() == class))
+    };
+    let declares = |&node: &Node<'t>| {
+        let declared = || node.child("variable_declaration").unwrap_or(node).first_child();
         node.is(&["variable_declarator", "property_declaration"])
+            && node.has("=")
             && !node.in_function()
-            && node.child("=").and_then(Node::previous_token).is_some_and(|it| it.text() == name)
+            && declared().is_some_and(|it| it.text() == name)
+            && class.is_none_or(|class| is_in(node, class))
     };
     used.ancestors().find_map(|outer| outer.subtree().find(declares))?.children().last()
 }
@@ -77,15 +89,6 @@ pub(super) fn find<'t>(annotations: &[Annotation<'t>], names: &[&str]) -> Option
 /// The text of `node`, if it is a string literal.
 pub(super) fn string(node: Node<'_>) -> Option<&str> {
     node.kind().ends_with("string_literal").then(|| node.unquoted())
-}
-
-/// Records a route whose `path` is an expression, so that its requests are not given to a look-alike.
-pub(super) fn computed_route<'t>(verb: &str, path: Node<'t>, out: &mut Outline<'t>) {
-    let written = path.text().split(['"', '\'', '`']).nth(1).unwrap_or_default();
-    // A pattern takes braces for a parameter, but not `%s` or `$kind`.
-    let parts = written.split('/').filter(|part| part.contains('{') || !part.contains(['%', '$']));
-    let (_, label) = route(verb, parts.chain([COMPUTED_PATH]));
-    out.routing(path, RoutingKind::Route, &label, Term::root());
 }
 
 /// A route, labelled as `GET /orders/{id}`. The verb and any part of the path may be empty.

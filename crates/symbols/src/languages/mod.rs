@@ -23,6 +23,7 @@ macro_rules! languages {
 }
 
 mod c;
+mod computed_route;
 mod csharp;
 pub(crate) mod ecmascript;
 mod go;

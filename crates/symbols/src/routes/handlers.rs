@@ -38,6 +38,14 @@ impl Registration {
         self.label.ends_with(COMPUTED_PATH)
     }
 
+    /// A path that is one constant, such as `HEALTH_PATH`, is taken to be what its name says.
+    fn may_end_in(&self, word: &str) -> bool {
+        let last = split_verb(&self.label).1.rsplit('/').next().unwrap_or_default();
+        let constant = last.replace(COMPUTED_PATH, "");
+        let plain = |text: &str| text.to_lowercase().replace(['-', '_'], "");
+        constant.is_empty() || plain(&constant).contains(&plain(word))
+    }
+
     /// `GET|POST /orders` is two routes.
     fn for_each_verb(self) -> Vec<Self> {
         let (first, path) = self.label.split_once(' ').unwrap_or((&self.label, ""));
@@ -99,7 +107,9 @@ pub(super) fn of_path(resolver: &Resolver<'_>, query: Query<'_>) -> Vec<SymbolId
     let has_computed_rival = |route: &Registration| {
         // A template such as `/reports/${kind}` is both written and computed, and no rival to itself.
         let own = split_verb(&route.label).1.trim_matches('/');
-        let mut others = computed.iter().filter(|it| !it.label.contains(own));
+        let last = request.fixed().last().unwrap_or_default();
+        let mut others =
+            computed.iter().filter(|it| !it.label.contains(own) && it.may_end_in(last));
         others.any(|it| patterns(it).any(|known| known.may_serve(&request)))
     };
     if fitting.iter().any(|&(fit, route, _)| fit.takes_word && has_computed_rival(route)) {

@@ -52,9 +52,10 @@ impl Pattern {
         // Rails ends each path with a format, and a regular expression has slashes of its own.
         let path = path.replace("(.:format)", "").replace("[^/", "[");
         let parts = path.split('/').map(|part| part.trim_matches(['^', '$', '?']));
+        let is_known = |part: &&str| !part.is_empty() && !part.contains(COMPUTED_PATH);
         Self {
             verb: verb.filter(|verb| !matches!(*verb, "ANY" | "ALL")),
-            segments: parts.filter(|part| !part.is_empty()).map(Segment::new).collect(),
+            segments: parts.filter(is_known).map(Segment::new).collect(),
         }
     }
 
@@ -87,7 +88,7 @@ impl Pattern {
     pub(super) fn may_serve(&self, request: &Self) -> bool {
         let is_asked_for = |ours: &str| request.fixed().any(|it| it.eq_ignore_ascii_case(ours));
         self.verb.zip(request.verb).is_none_or(|(ours, asked)| ours == asked)
-            && self.fixed().all(|it| it == COMPUTED_PATH || is_usual_prefix(it) || is_asked_for(it))
+            && self.fixed().all(|it| is_usual_prefix(it) || is_asked_for(it))
     }
 
     /// `None` when this route does not serve `request`. See [`super::Query`] for `is_stated`.
@@ -173,7 +174,10 @@ impl Segment {
     }
 
     fn is_word(&self) -> bool {
-        matches!(self, Self::Fixed(text) if !text.contains(|c: char| c.is_ascii_digit()))
+        let Self::Fixed(text) = self else { return false };
+        // `top10` is a word, and `a1b2` is an ID.
+        let letters = text.trim_end_matches(char::is_numeric);
+        !letters.is_empty() && !letters.contains(char::is_numeric)
     }
 }
 

@@ -9,7 +9,7 @@ use super::handlers::{MOUNT_WORDS, Registration, registrations};
 use super::mounts::Mounts;
 use super::pattern::{Pattern, split_verb};
 use crate::diff::Sides;
-use crate::facts::RoutingKind;
+use crate::facts::{COMPUTED_PATH, RoutingKind};
 use crate::project::{FileId, SymbolId};
 use crate::report::ProcessType;
 use crate::resolve::{Resolver, Value};
@@ -44,22 +44,21 @@ pub(crate) fn removed(sides: &Sides<'_>, changed: &[&str]) -> Vec<Hazard> {
         return Vec::new();
     }
     let (old, new) = (routes(before, changed), routes(after, changed));
-    let lacks =
-        |all: &[Route], route: &Route| !all.iter().any(|it| it.pattern.replaces(&route.pattern));
-    let (computed, added): (Vec<_>, Vec<_>) =
-        new.iter().filter(|route| lacks(&old, route)).partition(|it| it.registration.is_computed());
+    let lacks = |all: &[Route], route: &Route| !all.iter().any(|it| it.replaces(route));
+    let added = Vec::from_iter(new.iter().filter(|route| lacks(&old, route)));
     let mut seen = BTreeSet::new();
     let gone = old.iter().filter(|route| {
         !route.registration.is_computed()
             && lacks(&new, route)
             && !route.is_written_anew(&new, sides)
-            && !computed.iter().any(|it| it.may_stand_for(route, sides))
+            && !added.iter().any(|it| it.may_stand_for(route, sides))
     });
     let hazards = gone.filter_map(|route| {
         // A resource has only the routes that its controller has actions for.
         let handler = route.handler(before)?;
         seen.insert(&route.label).then_some(())?;
-        let mut successors = added.iter().filter(|it| route.is_renamed_to(it, handler, sides));
+        let mut successors = (added.iter().filter(|it| !it.registration.is_computed()))
+            .filter(|it| route.is_renamed_to(it, handler, sides));
         let (kind, side, at, reason) = match (successors.next(), &route.label) {
             (Some(&new), old) => {
                 let reason = format!("Renames the route {old} to {}.", new.label);
@@ -174,11 +173,23 @@ impl Route {
         !new.iter().any(is_known) && count(after) >= count(before).max(1)
     }
 
-    /// Whether this new route, whose path is computed, may be `old` in another spelling.
+    fn replaces(&self, other: &Self) -> bool {
+        self.pattern.replaces(&other.pattern)
+            && self.registration.is_computed() == other.registration.is_computed()
+    }
+
+    /// Whether this new route may be `old` in another spelling, as a part of one of them is computed.
     fn may_stand_for(&self, old: &Self, Sides { before, after }: &Sides<'_>) -> bool {
-        let file = |route: &Self| route.registration.site.within.file;
-        after.project.path(file(self)) == before.project.path(file(old))
-            && self.pattern.may_serve(&old.pattern)
+        let may_be = |route: &Self, other: &Self| {
+            route.label.contains(COMPUTED_PATH) && route.pattern.may_serve(&other.pattern)
+        };
+        let (ours, theirs) = (self.registration.site.within, old.registration.site.within);
+        let name = after.project.name(ours);
+        // A loop may declare many routes, but a method's annotation is for that method alone.
+        let is_of_method = self.registration.target.is_none() && !name.contains('/');
+        after.project.path(ours.file) == before.project.path(theirs.file)
+            && (may_be(self, old) || may_be(old, self))
+            && (!is_of_method || name == before.project.name(theirs))
     }
 
     /// A new route with the same verb, and with the same handler or in the same place.

@@ -223,7 +223,23 @@ end";
 fn a_word_that_a_computed_route_may_serve_is_not_given_to_a_parameter() {
     let controller = "class ReportsController\n  def show; end\nend";
     let php = "<?php class Reports { public function show() {} }";
-    let layouts: [&[(&str, &str)]; 11] = [
+    let layouts: [&[(&str, &str)]; 15] = [
+        &[(
+            "app.js",
+            "function show() {}\n<<for (const kind of KINDS) api.get('/reports/' + kind, digest);>>\napi.get('/reports/:id', show);",
+        )],
+        &[(
+            "app.js",
+            "function show() {}\n<<for (const kind of KINDS) app.route('/reports/' + kind).get(digest);>>\napp.get('/reports/:id', show);",
+        )],
+        &[(
+            "reports.ts",
+            "@Controller('reports') class R {\n<<@Get(paths.DAILY)>> digest() {}\n@Get(':id') show() {}\n}",
+        )],
+        &[(
+            "main.go",
+            "package main\nfunc main() {\n<<for _, it := range table { r.Get(it.Path, it.Run) }>>\nr.Get(\"/reports/{id}\", show)\n}\nfunc show() {}",
+        )],
         &[(
             "app.js",
             "const app = express();\nfunction show() {}\n<<for (const kind of KINDS) app.get('/reports/' + kind, digest);>>\napp.get('/reports/:id', show);",
@@ -303,6 +319,72 @@ app.get('/users/:name', user);";
     check(
         &[("app.js", app)],
         &[("GET /users/alice", "app.js:user"), ("GET /reports/daily", "app.js:digest")],
+    );
+}
+
+#[test]
+fn a_computed_route_may_serve_any_word() {
+    let app = "function show() {}
+for (const kind of KINDS) app.get('/reports/by-' + kind, digest);
+app.get('/reports/:id', show);";
+    check(
+        &[("app.js", app)],
+        &[
+            ("GET /reports/by-day", ""),
+            ("GET /reports/top10", ""),
+            ("GET /reports/a1b2", "app.js:show"),
+        ],
+    );
+}
+
+#[test]
+fn a_store_or_an_unrelated_constant_hides_no_route() {
+    for (path, text) in [
+        (
+            "main.go",
+            "package main\nfunc main() {\nhttp.Handle(cfg.MetricsPath, metrics)\nr.GET(\"/users/:name\", show)\n}\nfunc show() { db.Get(&user, query) }",
+        ),
+        (
+            "U.java",
+            "class U { @GetMapping(\"/users/{name}\") void show() { cache.get(name, it -> load(it)); } }",
+        ),
+        (
+            "app.js",
+            "function show() {}\napp.get(config.healthPath, ping);\napp.get('/users/:name', show);\napp.get(/.*/, page);\napi.get('/me');\nconst load = (url) => api.get(url, options);",
+        ),
+        (
+            "app.py",
+            "@app.get(HEALTH)\ndef ping(): pass\n@app.get(path='/users/{name}')\ndef show(name): pass",
+        ),
+    ] {
+        let steps = flow(&[(path, text)], "GET /users/alice").expect(path).steps;
+        assert!(steps[0].place.name.ends_with("show"), "{path}");
+    }
+}
+
+#[test]
+fn a_constant_is_told_from_its_namesakes() {
+    let java = r#"class Shop {
+  static class Users { static final String PATH = "/users"; }
+  static class Tills { static final String PATH = "/tills"; }
+  @GetMapping(Orders.PATH) void orders() {}
+  @GetMapping(Tills.PATH) void tills() {}
+  @GetMapping(Users.PATH) void users() {}
+}"#;
+    let kotlin = r#"const val CARTS: String = "/carts"
+class Carts {
+  @GetMapping("$CARTS/all") fun all() {}
+}"#;
+    let script = "const HEALTH = '/healthz';\nfunction ping() {}\napp.get(HEALTH, ping);";
+    check(
+        &[("Shop.java", java), ("Carts.kt", kotlin), ("app.js", script)],
+        &[
+            ("GET /users", "Shop.java:Shop.users"),
+            ("GET /tills", "Shop.java:Shop.tills"),
+            ("GET /carts/all", "Carts.kt:Carts.all"),
+            ("GET /orders/all", ""),
+            ("GET /healthz", "app.js:ping"),
+        ],
     );
 }
 

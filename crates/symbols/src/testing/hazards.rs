@@ -77,6 +77,21 @@ fn a_removed_or_renamed_route_is_named_with_its_prefix() {
 }
 
 #[test]
+fn a_computed_path_hides_no_other_routes_removal() {
+    let class = "@RequestMapping(\"/a\") class A {\n@GetMapping(\"/b\") void b() {}\n@GetMapping(\"/c\") void c() {}\n}";
+    let remove = Replace("A.java", "@GetMapping(\"/c\") void c() {}", "");
+    let rewritten = class.replace("\"/b\"", "Paths.B").replace("@GetMapping(\"/c\")", "");
+    assert_eq!(
+        reasons(&[("A.java", class)], &[Write("A.java", &rewritten)]),
+        ["A.java:3 Removes the route GET /a/c."]
+    );
+    assert_eq!(
+        reasons(&[("A.java", &class.replace("\"/a\"", "Paths.A"))], &[remove]),
+        ["A.java:3 Removes the route GET /…/c."]
+    );
+}
+
+#[test]
 fn a_route_that_is_still_served_is_no_hazard() {
     let moved = [
         Replace("orders.js", "router.post('/orders', () => 2);", ""),
@@ -92,6 +107,7 @@ fn a_route_that_is_still_served_is_no_hazard() {
     for edit in [
         Replace("A.java", "@RequestMapping(\"/a\") class A {", own_constant),
         Replace("A.java", "\"/b\"", "Paths.B"),
+        Replace("A.java", "\"/a\"", "Paths.A"),
     ] {
         assert_eq!(reasons(&spring, &[edit]), [""; 0]);
     }

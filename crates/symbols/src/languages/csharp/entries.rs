@@ -59,7 +59,6 @@ fn action(
         return None;
     }
     let prefix = find(&shared, &["Route", "RoutePrefix"]).and_then(Annotation::path);
-    let prefix = prefix.filter(|path| path != COMPUTED_PATH);
     let path = mappings.iter().find_map(|mapping| mapping.path());
     let parts = match (prefix.as_deref(), path.as_deref()) {
         (None, None) => ["[controller]", "[action]"],

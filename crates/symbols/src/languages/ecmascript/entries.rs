@@ -2,12 +2,10 @@
 
 use super::{FUNCTION_VALUES, routers, unwrapped};
 use crate::facts::DEFAULT_EXPORT;
-use crate::languages::annotation;
 use crate::languages::prelude::*;
+use crate::languages::{annotation, computed_route};
 
 const HTTP_METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "ALL"];
-/// How the name of an object that serves routes ends.
-const ROUTER_NAMES: [&str; 7] = ["app", "App", "router", "Router", "routes", "server", "fastify"];
 /// Objects whose `get('/path', …)` sends a request, and does not serve one.
 const HTTP_CLIENTS: [&str; 7] = ["axios", "http", "https", "request", "client", "agent", "cy"];
 
@@ -25,40 +23,63 @@ pub(super) fn call<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let method = callee.field("property").unwrap_or(callee).text();
     let receiver = callee.field("object");
     routers::declare(node, method, arguments, out);
-    computed_route(callee, arguments, out);
+    computed_route(node, callee, arguments, out);
     let (kind, label) = match method {
         "schedule" | "scheduleJob" | "CronJob" | "Worker" => (ProcessType::Job, title?.to_owned()),
         "process" | "consume" if receiver.is_some() => (ProcessType::Job, title?.to_owned()),
         "action" => (ProcessType::Command, chained_title(receiver?, "command")?.to_owned()),
         "route" => return route_object(arguments.first_child()?, out),
-        _ => (ProcessType::Route, route_label(node, receiver?, method, title)?),
+        _ => {
+            // Only a call with a handler is worth a search for its constant.
+            let path =
+                || routers::text_of(arguments.children().nth(1).and(arguments.first_child())?);
+            (ProcessType::Route, route_label(node, receiver?, method, || title.or_else(path))?)
+        }
     };
     let is_options = |argument: &Node<'t>| argument.is(&["object", "string", "template_string"]);
     let handler = arguments.children().filter(|argument| !is_options(argument)).last()?;
     register(arguments, handler, kind, label, out)
 }
 
-/// `router.get(path, handler)`, or `` app.get(`/reports/${kind}`, handler) ``.
-fn computed_route<'t>(callee: Node<'t>, arguments: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
-    let (receiver, path) = (callee.field("object")?.text(), arguments.first_child()?);
-    arguments.children().nth(1)?;
-    ROUTER_NAMES.iter().find(|name| receiver.ends_with(**name))?;
-    // In `app[verb](path, handler)` the verb is computed too.
-    let verb = callee.field("property").map_or("ALL", Node::text);
-    HTTP_METHODS.iter().find(|it| it.eq_ignore_ascii_case(verb))?;
-    let is_literal = path.is(&["string", "template_string"]) && !path.has("template_substitution");
-    (!is_literal).then(|| annotation::computed_route(verb, path, out))
+/// `router.get(path, handler)`, `` app.get(`/reports/${kind}`, handler) `` or `app.route(path).get(handler)`.
+fn computed_route<'t>(
+    call: Node<'t>,
+    callee: Node<'t>,
+    arguments: Node<'t>,
+    out: &mut Outline<'t>,
+) -> Option<()> {
+    let (receiver, path) = (callee.field("object")?, arguments.first_child()?);
+    let has_handler = arguments.children().skip(1).last().is_some_and(|it| it.kind() != "object");
+    let verb = match callee.field("property").map(Node::text) {
+        Some("route") if call.parent_is(&["member_expression"]) => "ALL",
+        _ if !has_handler || HTTP_CLIENTS.contains(&receiver.text()) => return None,
+        Some(method) => HTTP_METHODS.into_iter().find(|it| it.eq_ignore_ascii_case(method))?,
+        // In `app[verb](path, handler)` the verb is computed too.
+        None => "ALL",
+    };
+    let is_computed = match path.kind() {
+        "template_string" => path.has("template_substitution"),
+        // One with no letters, such as `/.*/`, takes only what the other routes leave.
+        "regex" => path.text().contains(char::is_alphabetic),
+        _ => routers::text_of(path).is_none(),
+    };
+    // A client such as `api` has paths too, but its caller wants the result.
+    let is_router = || match call.parent_is(&["expression_statement"]) {
+        true => computed_route::is_router(receiver),
+        false => computed_route::has_router_name(receiver),
+    };
+    (is_computed && is_router()).then(|| computed_route::record(verb, path, out))
 }
 
-fn route_label(
-    call: Node<'_>,
-    receiver: Node<'_>,
+fn route_label<'t>(
+    call: Node<'t>,
+    receiver: Node<'t>,
     method: &str,
-    title: Option<&str>,
+    title: impl FnOnce() -> Option<&'t str>,
 ) -> Option<String> {
     let verb =
         HTTP_METHODS.into_iter().chain(["USE"]).find(|verb| verb.eq_ignore_ascii_case(method))?;
-    let path = title.or_else(|| chained_title(receiver, "route"))?;
+    let path = title().or_else(|| chained_title(receiver, "route"))?;
     let is_served =
         call.parent_is(&["expression_statement", "member_expression", "variable_declarator"])
             && !HTTP_CLIENTS.contains(&receiver.text())
@@ -131,8 +152,8 @@ pub(super) fn by_decorator(member: Node<'_>) -> Option<(ProcessType, String)> {
     member.attributes().chain(own).find_map(|decorator| {
         let call = decorator.first_child()?;
         let name = call.field("function")?.text();
-        let title = call.field("arguments")?.first_child().filter(|first| first.kind() == "string");
-        let title = title.map_or("", Node::unquoted);
+        let first = call.field("arguments")?.first_child();
+        let title = first.filter(|first| first.kind() == "string").map_or("", Node::unquoted);
         match name {
             "Query" | "Mutation" | "Subscription" | "SubscribeMessage" => {
                 Some((ProcessType::Route, title.into()))
@@ -142,7 +163,8 @@ pub(super) fn by_decorator(member: Node<'_>) -> Option<(ProcessType, String)> {
             }
             _ => {
                 let verb = HTTP_METHODS.into_iter().find(|verb| verb.eq_ignore_ascii_case(name))?;
-                Some(annotation::route(verb, [routers::controller_prefix(member), title]))
+                let path = first.map_or("", |it| routers::text_of(it).unwrap_or(COMPUTED_PATH));
+                Some(annotation::route(verb, [routers::controller_prefix(member), path]))
             }
         }
     })

@@ -53,7 +53,7 @@ pub(super) fn page<'t>(pair: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
 }
 
 /// A string, or the one that an earlier statement gave a constant.
-fn text_of(value: Node<'_>) -> Option<&str> {
+pub(super) fn text_of(value: Node<'_>) -> Option<&str> {
     let is_it = |it: &Node<'_>| it.field("name").is_some_and(|name| name.text() == value.text());
     let declared = || {
         let earlier = value
@@ -94,7 +94,7 @@ pub(super) fn controller_prefix(member: Node<'_>) -> &str {
     let path = decorators.filter_map(Node::first_child).find_map(|call| {
         call.field("function").filter(|name| name.text().ends_with("Controller"))?;
         let first = call.field("arguments")?.first_child()?;
-        if first.kind() == "string" { Some(first.unquoted()) } else { option(first, "path") }
+        text_of(first).or(option(first, "path"))
     });
     path.unwrap_or_default()
 }

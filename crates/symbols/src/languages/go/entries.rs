@@ -2,6 +2,7 @@
 
 use super::routers;
 use crate::languages::annotation::{self, string};
+use crate::languages::computed_route;
 use crate::languages::prelude::*;
 
 pub(super) const HTTP_METHODS: [&str; 8] =
@@ -35,9 +36,16 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
     let Some(title) = string(first) else {
         let is_route = matches!(method, "Handle" | "HandleFunc")
             || (verb.is_some() && call.parent_is(&["expression_statement"]));
-        // A store's `Delete(ctx, id)` is no route.
-        return (is_route && arguments.children().count() > 1 && !first.text().starts_with("ctx"))
-            .then(|| annotation::computed_route(verb.unwrap_or_default(), first, out));
+        let receiver = call.field("function")?.field("operand")?;
+        let is_on_router = || {
+            verb == Some(method)
+                || (verb.is_none() && receiver.text() == "http")
+                || computed_route::is_router(receiver)
+        };
+        // A store's `Delete(ctx, id)` is no route, whatever the store is called.
+        let has_handler = arguments.children().count() > 1 && !first.text().starts_with("ctx");
+        return (is_route && has_handler && is_on_router())
+            .then(|| computed_route::record(verb.unwrap_or_default(), first, out));
     };
     let route = |verb, path| {
         let prefix = routers::prefix_of(call);

@@ -1,6 +1,7 @@
 //! Routes that are registered by a call, as in Javalin, Spark and Spring's router functions.
 
-use crate::languages::annotation::{computed_route, route, string};
+use crate::languages::annotation::{route, string};
+use crate::languages::computed_route;
 use crate::languages::jvm::entries::http_method;
 use crate::languages::prelude::*;
 
@@ -15,8 +16,9 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
     if string(first).is_none()
         && handler.is(&["lambda_expression", "method_reference"])
         && handler != first
+        && call.field("object").is_none_or(computed_route::is_router)
     {
-        computed_route(verb, first, out);
+        computed_route::record(verb, first, out);
     }
     let path = string(first).filter(|path| path.starts_with('/'))?;
     let (kind, label) = route(verb, [path]);

@@ -54,7 +54,7 @@ impl Method<'_> {
     fn prefix(&self) -> Option<String> {
         let mappings =
             self.class_annotations.iter().filter(|mapping| PATHS.contains(&mapping.name));
-        mappings.filter_map(|mapping| mapping.path()).find(|path| path != COMPUTED_PATH)
+        mappings.filter_map(|mapping| mapping.path()).next()
     }
 
     fn by_annotation(&self) -> Option<ProcessType> {

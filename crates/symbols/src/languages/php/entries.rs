@@ -4,8 +4,8 @@ use super::callables::named_by_string;
 use super::syntax::{
     CLOSURES, arguments, attribute, bases, called, last_part, literal, named_class,
 };
-use crate::languages::annotation;
 use crate::languages::prelude::*;
+use crate::languages::{annotation, computed_route};
 
 /// Where Laravel looks for a controller that a string names.
 const CONTROLLERS: &str = "App\\Http\\Controllers";
@@ -67,7 +67,7 @@ fn route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<(ProcessType, Stri
     let is_router = last_part(receiver.text()) == "Route"
         || matches!(receiver.text(), "$app" | "$router" | "$group" | "$routes" | "$r");
     if is_router && literal(path).is_none() {
-        annotation::computed_route(verb, path, out);
+        computed_route::record(verb, path, out);
     }
     let path = literal(path).filter(|_| is_router)?;
     Some(annotation::route(verb, group_prefixes(call).into_iter().chain([path])))

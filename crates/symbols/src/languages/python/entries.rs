@@ -1,6 +1,6 @@
 //! The routes, tasks and commands of Flask, FastAPI, Django, aiohttp, Celery, Click and their like.
 
-use crate::languages::annotation;
+use crate::languages::computed_route;
 use crate::languages::prelude::*;
 
 const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
@@ -98,7 +98,7 @@ pub(super) fn registration<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<
 pub(super) fn computed_route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
     let (name, arguments) = (called(call), call.field("arguments")?);
     let is_literal = |path: &Node<'t>| path.kind() == "string" && !path.has("interpolation");
-    let path = arguments.first_child().filter(|it| !is_literal(it))?;
+    let path = first_argument(call).filter(|it| !is_literal(it))?;
     // A decorator may also be called by hand, as in `app.get(path)(handler)`.
     let decorates = call.parent_is(&["decorator"]) || call.field_name() == Some("function");
     let verb = match name {
@@ -107,7 +107,7 @@ pub(super) fn computed_route<'t>(call: Node<'t>, out: &mut Outline<'t>) -> Optio
         _ if REGISTRATIONS.contains(&name) && arguments.children().count() > 1 => "",
         _ => return None,
     };
-    annotation::computed_route(verb, path, out);
+    computed_route::record(verb, path, out);
     Some(())
 }
 
@@ -125,8 +125,14 @@ pub(super) fn by_convention(symbol: &Placed<'_>) -> Option<(ProcessType, String)
 
 /// A call's first argument, if it is a string.
 pub(super) fn title(call: Node<'_>) -> Option<&str> {
-    call.field("arguments")?
-        .first_child()
-        .filter(|first| first.kind() == "string")
-        .map(Node::unquoted)
+    first_argument(call).filter(|first| first.kind() == "string").map(Node::unquoted)
+}
+
+/// A path may also be passed by keyword.
+fn first_argument(call: Node<'_>) -> Option<Node<'_>> {
+    let first = call.field("arguments")?.first_child()?;
+    match first.field("name").map(Node::text) {
+        Some("path" | "rule") => first.field("value"),
+        _ => Some(first),
+    }
 }

@@ -1,8 +1,8 @@
 //! The route table of Rails.
 
 use super::syntax::{arguments, camelize, command, constant_named, literal, option};
-use crate::languages::annotation;
 use crate::languages::prelude::*;
+use crate::languages::{annotation, computed_route};
 
 /// Each action of a resource, with its verb, whether it is of one member, and what follows.
 const ACTIONS: [(&str, &str, bool, &str); 8] = [
@@ -30,7 +30,7 @@ pub(super) fn explicit<'t>(call: Node<'t>, verb: &str, out: &mut Outline<'t>) ->
     }
     // Sinatra's routes have a block, and are read elsewhere.
     if path.is_none() && call.field("block").is_none() {
-        annotation::computed_route(verb, written, out);
+        computed_route::record(verb, written, out);
     }
     let path = path?;
     let (kind, label) = annotation::route(verb, [path_above(call).as_str(), path]);
