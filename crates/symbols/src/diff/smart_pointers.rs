@@ -23,6 +23,9 @@ pub(super) fn may_be_of_pointer(side: &Resolver<'_>, (file, reference): Site<'_>
     let text = project.text(project.path(file)).unwrap_or_default();
     let above = String::from_iter(text.split_inclusive('\n').take(reference.line as usize));
     let line = above.lines().last().unwrap_or_default();
+    if line.contains(&format!("->{method}(")) {
+        return false;
+    }
     let call = format!(".{method}(");
     let may_be_held = |class: &str| {
         let mut receivers = line.match_indices(&call).map(|(at, _)| last_word(&line[..at]));
@@ -30,8 +33,7 @@ pub(super) fn may_be_of_pointer(side: &Resolver<'_>, (file, reference): Site<'_>
             && is_ever_held(project, class)
     };
     let types = side.types_of(&side.evaluate(file.symbol(reference.from), object));
-    !line.contains(&format!("->{method}("))
-        && types.iter().filter_map(Value::symbol).any(|class| may_be_held(project.name(class)))
+    types.iter().filter_map(Value::symbol).any(|class| may_be_held(project.name(class)))
 }
 
 /// Whether the last declaration of `variable` in `text` is like `Store store` or `Store& store`.

@@ -67,6 +67,7 @@ fn a_smart_pointers_own_method_is_told_from_that_of_what_it_holds() {
             [("box.hh", header.as_str()), ("a.cc", &format!("#include \"box.hh\"\n{user}"))];
         let report = report(&files, &[Replace("box.hh", methods, "")]);
         assert_eq!(report.is_breaking(), is_breaking, "{user}");
+        assert!(is_breaking || report.summary.lower_bound, "{user}");
     }
 }
 

@@ -29,12 +29,7 @@ pub(super) fn call<'t>(node: Node<'t>, out: &mut Outline<'t>) -> Option<()> {
         "process" | "consume" if receiver.is_some() => (ProcessType::Job, title?.to_owned()),
         "action" => (ProcessType::Command, chained_title(receiver?, "command")?.to_owned()),
         "route" => return route_object(arguments.first_child()?, out),
-        _ => {
-            // Only a call with a handler is worth a search for its constant.
-            let path =
-                || routers::text_of(arguments.children().nth(1).and(arguments.first_child())?);
-            (ProcessType::Route, route_label(node, receiver?, method, || title.or_else(path))?)
-        }
+        _ => (ProcessType::Route, route_label(node, receiver?, method, title)?),
     };
     let is_options = |argument: &Node<'t>| argument.is(&["object", "string", "template_string"]);
     let handler = arguments.children().filter(|argument| !is_options(argument)).last()?;
@@ -71,22 +66,24 @@ fn computed_route<'t>(
     (is_computed && is_router()).then(|| computed_route::record(verb, path, out))
 }
 
-fn route_label<'t>(
-    call: Node<'t>,
-    receiver: Node<'t>,
+fn route_label(
+    call: Node<'_>,
+    receiver: Node<'_>,
     method: &str,
-    title: impl FnOnce() -> Option<&'t str>,
+    title: Option<&str>,
 ) -> Option<String> {
     let verb =
         HTTP_METHODS.into_iter().chain(["USE"]).find(|verb| verb.eq_ignore_ascii_case(method))?;
-    let path = title().or_else(|| chained_title(receiver, "route"))?;
+    let arguments = call.field("arguments")?;
+    // Only a call with a handler is worth a search for its constant.
+    let constant = || routers::text_of(arguments.children().nth(1).and(arguments.first_child())?);
+    let path = title.or_else(constant).or_else(|| chained_title(receiver, "route"))?;
     let is_served =
         call.parent_is(&["expression_statement", "member_expression", "variable_declarator"])
             && !HTTP_CLIENTS.contains(&receiver.text())
             && path.starts_with(['/', '*']);
     // `app.use('/api', router)` mounts handlers that are registered elsewhere.
-    let mounts =
-        verb == "USE" && !call.field("arguments")?.children().any(|last| last.is(FUNCTION_VALUES));
+    let mounts = verb == "USE" && !arguments.children().any(|last| last.is(FUNCTION_VALUES));
     (is_served && !mounts).then(|| format!("{verb} {path}"))
 }
 

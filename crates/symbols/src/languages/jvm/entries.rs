@@ -52,9 +52,9 @@ impl Method<'_> {
     }
 
     fn prefix(&self) -> Option<String> {
-        let mappings =
+        let mut mappings =
             self.class_annotations.iter().filter(|mapping| PATHS.contains(&mapping.name));
-        mappings.filter_map(|mapping| mapping.path()).next()
+        mappings.find_map(|mapping| mapping.path())
     }
 
     fn by_annotation(&self) -> Option<ProcessType> {
